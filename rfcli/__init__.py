@@ -1,0 +1,29 @@
+"""Fast, exact random forests. Start with `train` and `load`."""
+
+from typing import TYPE_CHECKING, Any
+
+from rfcli.errors import DataError, ModelError, OptionError, RfcliError
+
+if TYPE_CHECKING:
+    from rfcli.api import Model, load, read_data, train
+
+__version__ = "0.1.0"
+__all__ = [
+    "DataError",
+    "Model",
+    "ModelError",
+    "OptionError",
+    "RfcliError",
+    "load",
+    "read_data",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # The API imports NumPy and Numba, which `--help` must not wait for.
+    if name not in __all__:
+        raise AttributeError(f"module 'rfcli' has no attribute {name!r}")
+    from rfcli import api
+
+    return getattr(api, name)

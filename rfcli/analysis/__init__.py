@@ -1,0 +1,1 @@
+"""Figures about a model and its predictions."""

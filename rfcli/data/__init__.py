@@ -1,0 +1,1 @@
+"""Reading data, and checking what callers pass in."""

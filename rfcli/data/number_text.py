@@ -1,0 +1,61 @@
+"""Text that holds only numbers, read in blocks of whole lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.kernels.numbers import POWERS_OF_TEN, scan_numbers
+
+_BLOCK_CHARACTERS = 1 << 20
+
+
+@dataclass(frozen=True)
+class NumberBlock:
+    values: NDArray[np.float64]  # NaN for a word that is no number
+    line_counts: NDArray[np.int32]  # values on each line
+    first_line: int
+    words: list[bytes]  # the spelling of the values at `word_places`, which include every NaN
+    word_places: NDArray[np.intp]
+
+    def locate(self, index: int) -> tuple[int, int]:
+        """The line and column of `values[index]`, both counted from 1."""
+        ends = np.cumsum(self.line_counts)
+        line = int(np.searchsorted(ends, index, side="right"))
+        return self.first_line + line, int(index - ends[line] + self.line_counts[line]) + 1
+
+    def spelling(self, index: int) -> str:
+        word = int(np.searchsorted(self.word_places, index))
+        if word < len(self.words) and self.word_places[word] == index:
+            return self.words[word].decode(errors="replace")
+        return f"{self.values[index]:.15g}"
+
+
+def read_numbers(text: IO[str], first_line: int) -> Iterator[NumberBlock]:
+    """The rest of `text`, whose next line has the number `first_line`."""
+    while lines := text.read(_BLOCK_CHARACTERS) + text.readline():
+        block = parse_numbers(lines, first_line)
+        first_line += len(block.line_counts)
+        yield block
+
+
+def parse_numbers(lines: str, first_line: int) -> NumberBlock:
+    raw = np.frombuffer((lines if lines.endswith("\n") else lines + "\n").encode(), np.uint8)
+    values = np.empty(len(raw) // 2 + 1)
+    line_counts, set_aside = np.empty(len(raw), np.int32), np.empty_like(raw)
+    n_values, n_lines, n_aside = scan_numbers(
+        raw, len(raw), POWERS_OF_TEN, values, line_counts, set_aside
+    )
+    values, words = values[:n_values], set_aside[:n_aside].tobytes().split()
+    places = np.flatnonzero(np.isnan(values)) if words else np.empty(0, np.intp)
+    values[places] = [_to_float(word) for word in words]
+    return NumberBlock(values, line_counts[:n_lines], first_line, words, places)
+
+
+def _to_float(word: bytes) -> float:
+    try:
+        return np.nan if 95 in word else float(word)  # Python alone reads 1_0 as 10
+    except ValueError:
+        return np.nan

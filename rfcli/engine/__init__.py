@@ -1,0 +1,1 @@
+"""Training and prediction: the Python that allocates for the kernels and calls them."""

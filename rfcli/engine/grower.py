@@ -1,0 +1,167 @@
+"""One thread's tree grower: its memory, and the call into the kernel."""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.kernels import state
+from rfcli.kernels.buckets import HISTOGRAM_CELLS, MAX_BUCKETS
+from rfcli.kernels.grow import grow_trees
+from rfcli.kernels.ordering import TALLY_SIZE
+from rfcli.model.trees import Trees
+from rfcli.options import Options
+
+# A call to the kernel takes as many trees as make about this many rows times drawn features.
+# That hides the cost of the call, and keeps the wait after Ctrl-C short.
+_WORK_PER_CALL = 1 << 19
+_MOST_TREES_PER_CALL = 128
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs to grow any tree of the forest."""
+
+    columns: state.Columns
+    targets: state.Targets
+    options: Options
+
+    @property
+    def trees_per_call(self) -> int:
+        per_row = self.options.split_variables * max(1, self.targets.n_targets)
+        return max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // (self.columns.n_rows * per_row)))
+
+
+class Batch(NamedTuple):
+    trees: Trees
+    bags: NDArray[np.uint8]  # per tree: one bit for each row, set if the tree drew it
+
+
+class TreeGrower:
+    def __init__(self, plan: Plan) -> None:
+        self._state = _allocate(plan)
+
+    def __call__(self, numbers: range) -> Batch:
+        """Grow the trees with these numbers; at most `trees_per_call` of them."""
+        n_nodes, n_leaves, n_entries = grow_trees(self._state, numbers.start, len(numbers))
+        grown = self._state.grown
+        trees = Trees(
+            grown.tree_size[: len(numbers)].copy(),
+            grown.feature[:n_nodes].copy(),
+            grown.threshold[:n_nodes].copy(),
+            grown.leaf_weight[:n_leaves].copy(),
+            grown.leaf_size[:n_leaves].copy(),
+            grown.entry_output[:n_entries].copy(),
+            grown.entry_value[:n_entries].copy(),
+        )
+        return Batch(trees, grown.bags[: len(numbers)].copy())
+
+
+def _ints(size: int) -> NDArray[np.int32]:
+    return np.zeros(size + state.PADDING, np.int32)
+
+
+def _floats(size: int) -> NDArray[np.float64]:
+    return np.zeros(size + state.PADDING)
+
+
+@functools.cache
+def _packing_table() -> NDArray[np.uint8]:
+    is_marked = np.arange(256)[:, None] >> np.arange(8) & 1
+    return np.argsort(-is_marked, axis=1, kind="stable").astype(np.uint8)
+
+
+def _allocate(plan: Plan) -> state.Grower:
+    """Sizes allow for the worst case. Pages that a tree never reaches cost nothing."""
+    options, n_targets = plan.options, plan.targets.n_targets
+    n_rows, n_features = plan.columns.n_rows, plan.columns.n_features
+    n_outputs = n_targets or len(plan.targets.class_end)
+    n_leaves = min(n_rows, 2 ** min(options.max_depth, 31))
+    n_nodes = 2 * n_leaves
+    n_entries = n_leaves * n_targets or n_rows
+    n_cells = HISTOGRAM_CELLS + 4 * n_outputs
+    n_trees = min(plan.trees_per_call, options.trees)
+    by_determinant = options.criterion == "determinant" and n_targets > 1
+    all_positions = np.arange(n_rows + state.PADDING, dtype=np.int32)
+    rows = _ints(n_rows)
+
+    def candidate() -> state.Candidate:
+        return state.Candidate(
+            codes=_ints(n_rows),
+            positions=all_positions,
+            sparse_positions=_ints(n_rows),
+            weight_before=_floats(MAX_BUCKETS),
+            sums_before=_floats(n_cells),
+            bound=_floats(MAX_BUCKETS),
+        )
+
+    return state.Grower(
+        columns=plan.columns,
+        targets=plan.targets,
+        settings=state.Settings(
+            seed=options.seed,
+            max_depth=options.max_depth,
+            split_variables=options.split_variables,
+            min_samples_split=options.min_samples_split,
+            bootstrap=options.bootstrap,
+            grid_cuts={1: 0, 2: options.cuts, 3: 1}[options.randomness],
+            random_cut=options.randomness == 3,
+            determinant=by_determinant,
+        ),
+        node=state.Node(
+            rows=rows,
+            is_classes=n_targets == 0,
+            weight=_floats(n_rows),
+            output_mean=_floats(n_outputs),
+            plane=n_rows + state.PADDING,
+            residual=_floats(n_targets * (n_rows + state.PADDING)),
+            offset=_floats(n_targets),
+            copies=_ints(n_rows),
+            output_of=_ints(n_rows),
+            output_class=np.arange(n_outputs, dtype=np.int32),  # as it stays for targets
+            output_end=_ints(n_outputs),
+            output_copies=_ints(n_outputs),
+        ),
+        leader=candidate(),
+        rival=candidate(),
+        best=state.Split(),
+        draft=state.Draft(
+            start=_ints(n_nodes),
+            end=_ints(n_nodes),
+            depth=_ints(n_nodes),
+            feature=_ints(n_nodes),
+            left=_ints(n_nodes),
+            number=_floats(n_nodes),
+            entry_output=_ints(n_entries),
+            entry_value=_floats(n_entries),
+            pending=_ints(n_nodes),
+        ),
+        grown=state.Grown(
+            tree_size=_ints(n_trees),
+            feature=_ints(n_trees * n_nodes),
+            threshold=_floats(n_trees * n_nodes),
+            leaf_weight=_floats(n_trees * n_leaves),
+            leaf_size=_ints(n_trees * n_leaves),
+            entry_output=_ints(n_trees * n_entries),
+            entry_value=_floats(n_trees * n_entries),
+            bags=np.zeros((n_trees, (n_rows + 7) // 8), np.uint8),
+        ),
+        drawn=_ints(n_rows),
+        copies=_ints(n_rows),
+        rows=rows,
+        feature_order=_ints(n_features),
+        constant_until=_ints(n_features),
+        grid=_floats(3 * n_features),
+        all_positions=all_positions,
+        packing=_packing_table(),
+        float_codes=_floats(n_rows),
+        histogram=_floats(4 * n_cells),
+        sums=_floats(4 * n_outputs),
+        moments=_floats(3 * (n_targets + 1) ** 2 * by_determinant),
+        keys=np.zeros(n_rows + 1, np.int64),
+        spare_keys=np.zeros(n_rows + 1, np.int64),
+        spare=_ints(n_rows),
+        tally=_ints(TALLY_SIZE),
+    )

@@ -1,0 +1,126 @@
+"""Worker processes that grow trees from one shared copy of the data.
+
+Each worker has a pipe to itself. Its death then shows at once as the end of that pipe, whereas a
+pool's shared queue can hang on a result that was half written.
+"""
+
+import contextlib
+import dataclasses
+import multiprocessing
+import os
+import queue
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rfcli.engine.grower import Batch, Plan, TreeGrower
+from rfcli.errors import RfcliError
+from rfcli.kernels.memory import Struct
+from rfcli.kernels.state import Columns, Targets
+from rfcli.options import Options
+
+# Forking a process that has threads is not safe.
+_CONTEXT = multiprocessing.get_context("spawn")
+
+
+class _SharedArray(NamedTuple):
+    memory: Any  # has no name in the file system, so nothing outlives the processes
+    dtype: str
+    size: int
+
+
+@contextlib.contextmanager
+def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]]:
+    TreeGrower(plan)(range(0))  # compile here, once, and the workers find it in the cache
+    shared = _share(plan.columns), _share(plan.targets), plan.options
+    idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+    workers = []
+
+    def grow(numbers: range) -> Batch:
+        connection = idle.get()
+        try:
+            connection.send(numbers)
+            reply: Batch | Exception = connection.recv()
+        except (EOFError, OSError):
+            raise RfcliError(
+                "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
+            ) from None
+        finally:
+            idle.put(connection)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    try:
+        with _interrupts_held():
+            for _ in range(jobs):
+                ours, theirs = _CONTEXT.Pipe()
+                worker = _CONTEXT.Process(target=_serve, args=(theirs, *shared), daemon=True)
+                worker.start()
+                workers.append(worker)
+                theirs.close()
+                idle.put(ours)
+        yield grow
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.join()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started in this block never see Ctrl-C. The parent does, and ends them."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _share(struct: Struct) -> dict[str, Any]:
+    fields = {}
+    for field in dataclasses.fields(struct):
+        value = getattr(struct, field.name)
+        if isinstance(value, np.ndarray):
+            memory = _CONTEXT.RawArray("B", value.nbytes)
+            np.frombuffer(memory, value.dtype)[:] = value.ravel()
+            value = _SharedArray(memory, value.dtype.str, value.size)
+        fields[field.name] = value
+    return fields
+
+
+def _attach(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: np.frombuffer(*value) if isinstance(value, _SharedArray) else value
+        for name, value in fields.items()
+    }
+
+
+def _serve(
+    connection: Connection, columns: dict[str, Any], targets: dict[str, Any], options: Options
+) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with contextlib.suppress(EOFError, OSError):
+        try:
+            plan = Plan(Columns(**_attach(columns)), Targets(**_attach(targets)), options)
+            grow = TreeGrower(plan)
+            while True:
+                connection.send(grow(connection.recv()))
+        except MemoryError as error:
+            connection.send(error)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,36 @@
+"""The exceptions that rfcli raises, and how it words things for users."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger("rfcli")
+
+
+class RfcliError(Exception):
+    """A failure that the user can act on. The message names the file, the place and the remedy."""
+
+
+class DataError(RfcliError, ValueError):
+    """The data is malformed, or does not fit the model."""
+
+
+class ModelError(RfcliError, ValueError):
+    """A model file is damaged, or is no model."""
+
+
+class OptionError(RfcliError, ValueError):
+    """A setting is unknown or out of range."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or lists them."""
+    by_lower = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f"Did you mean {by_lower[close[0]]}?"
+    return f"Choose from {', '.join(by_lower.values())}."
+
+
+def quoted(text: str) -> str:
+    """Users' text for a message: short, and without control characters."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")

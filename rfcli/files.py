@@ -1,0 +1,92 @@
+"""Opening inputs, and writing outputs whole or not at all."""
+
+import contextlib
+import gzip
+import io
+import os
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from rfcli.errors import RfcliError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def open_input(path: PathLike) -> Iterator[io.BufferedReader | gzip.GzipFile]:
+    """The file's bytes, unpacked if it is gzipped. The stream can `peek`."""
+    try:
+        with Path(path).open("rb") as stream:
+            yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise RfcliError(f"{path}: the gzip file is damaged or cut short ({error}).") from None
+    except OSError as error:
+        raise RfcliError(f"{path}: cannot read it ({error.strerror or error}).") from None
+
+
+def as_text(stream: io.BufferedReader | gzip.GzipFile) -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse now an output that could not be written after the work, or that is an input."""
+    with _writing(path):
+        if _is_stream(path):
+            return
+        target = Path(path).resolve()
+        if target.is_dir() or os.fspath(path).endswith(os.sep):
+            raise RfcliError(f"{path}: that is a folder. Name a file to write.")
+        if target.exists():
+            if any(other and Path(other).exists() and target.samefile(other) for other in inputs):
+                raise RfcliError(f"{path}: that is also an input. Choose another output name.")
+            target.open("ab").close()
+        draft = _draft_of(target)
+        draft.touch(exist_ok=False)
+        draft.unlink()
+
+
+@contextlib.contextmanager
+def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose content replaces the file only if the block ends without an error."""
+    with _writing(path):
+        if _is_stream(path):
+            with Path(path).open("ab") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = _draft_of(target)
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Pipes and devices are written to, never replaced."""
+    file = Path(path)
+    return file == Path("/dev/stdout") or file.is_char_device() or file.is_fifo()
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".rfcli-{os.urandom(8).hex()}.part")
+
+
+@contextlib.contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        reason = "its folder does not exist" if missing else error.strerror or error
+        raise RfcliError(f"{path}: cannot write it ({reason}).") from None

@@ -1,0 +1,155 @@
+"""The first search of a large node: sum the rows into buckets of neighbouring codes.
+
+The cuts between buckets are scored exactly. For the cuts inside a bucket, the same sums give an
+upper bound on the gain, and `scan` later looks inside only where the bound beats the best cut.
+"""
+
+import math
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import (
+    Lanes,
+    every,
+    floats,
+    lane_max,
+    lane_numbers,
+    larger,
+    load,
+    repeat_last,
+    running_sum,
+    smaller,
+    store,
+    to_floats,
+    where,
+)
+from rfcli.kernels.pairs import offer
+from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Node
+
+MAX_BUCKETS = 1024
+# Buckets times outputs stay within this, so that the histogram stays in the cache.
+HISTOGRAM_CELLS = 16384
+_ROWS_PER_BUCKET = 4
+
+
+@inline
+def _choose_buckets(node: Node, candidate: Candidate) -> int:
+    """Set the candidate's `shift` and `n_buckets`. Return how many buckets are in use."""
+    span = candidate.highest - candidate.lowest_member
+    most = max(4, min(MAX_BUCKETS, HISTOGRAM_CELLS // node.n_outputs))
+    shift = 0
+    # A bucket for each code costs more to score, but leaves nothing to scan.
+    if span >= min(most, 16 + 2 * candidate.count // node.n_outputs):
+        wanted = max(4, min(most, candidate.count // _ROWS_PER_BUCKET))
+        while span >> shift >= wanted:
+            shift += 1
+    candidate.shift, candidate.n_buckets = shift, ((span >> shift) + 4) & -4
+    return (span >> shift) + 1
+
+
+@inline
+def _fill_class_histogram(grower: Grower, candidate: Candidate) -> None:
+    """Per class and bucket: the weight."""
+    histogram, weight, output_of = grower.histogram, grower.node.weight, grower.node.output_of
+    codes, positions, highest = candidate.codes, candidate.positions, candidate.highest
+    shift, n_buckets = candidate.shift, candidate.n_buckets
+    for member in range(candidate.count):
+        position = positions[member]
+        bucket = (highest - codes[member]) >> shift
+        histogram[output_of[position] * n_buckets + bucket] += weight[position]
+
+
+@inline
+def _fill_target_histogram(grower: Grower, candidate: Candidate) -> None:
+    """Per target and bucket, four numbers: the weight, the residual, and twice its size."""
+    node, weight = grower.node, grower.node.weight
+    codes, positions, highest = candidate.codes, candidate.positions, candidate.highest
+    shift, lane = candidate.shift, lane_numbers(4)
+    for target in range(node.n_outputs):
+        histogram = grower.histogram[4 * target * candidate.n_buckets :]
+        residual = node.residual[target * node.plane :]
+        for member in range(candidate.count):
+            position = positions[member]
+            cell = 4 * ((highest - codes[member]) >> shift)
+            row = where(lane == 0, weight[position], residual[position])
+            store(histogram, cell, load(histogram, cell, 4) + where(lane > 1, abs(row), row))
+
+
+@inline
+def _gain_bound(node: Node, reach: Lanes, before: Lanes, after: Lanes) -> Lanes:
+    """The most gain for |S|^2 up to `reach` and a right weight between `before` and `after`.
+
+    The gain's denominator is concave, so it is smallest at one end. The outer buckets' ends would
+    make it 0, but a side needs a weight of |S| / residual_limit to build up S at all.
+    """
+    least = math.sqrt(reach) * (1.0 / node.residual_limit)
+    right, left = larger(before, least), larger(node.total - after, least)
+    balance = smaller(right * (node.total - right), left * (node.total - left))
+    return reach / larger(balance, 1e-200)
+
+
+@helper
+def search_buckets(grower: Grower, candidate: Candidate) -> None:
+    """Offer the best cut between buckets, and leave sums and bounds in the candidate."""
+    node, histogram, carries = grower.node, grower.histogram, grower.sums
+    n_used = _choose_buckets(node, candidate)
+    n_buckets, n_outputs, total = candidate.n_buckets, node.n_outputs, node.total
+    is_classes, sums_before = node.is_classes, candidate.sums_before
+    if is_classes:
+        _fill_class_histogram(grower, candidate)
+    else:
+        _fill_target_histogram(grower, candidate)
+    # The cut after the last bucket needs rows that are not members to its left.
+    n_cuts = n_used - (candidate.lowest_member == candidate.lowest)
+
+    zeros = floats(0.0, 4)
+    for output in range(n_outputs):
+        store(carries, 4 * output, zeros)
+    after, best_buckets = zeros, zeros
+    best_gains = top_bounds = floats(NO_GAIN, 4)
+    for first in range(0, n_buckets, 4):
+        weight = zeros
+        if is_classes:
+            for output in range(n_outputs):
+                weight += load(histogram, output * n_buckets + first, 4)
+        else:
+            weight = every(load(histogram, 4 * first, 16), 0, 4)
+        after = running_sum(weight) + repeat_last(after)
+
+        squares = reach = zeros
+        for output in range(n_outputs):
+            cell = output * n_buckets + first
+            if is_classes:
+                inside = load(histogram, cell, 4)
+                store(histogram, cell, zeros)
+                share = node.output_mean[output]
+                sums = running_sum(inside) + load(carries, 4 * output, 4)
+                centred = sums - after * share
+                # Rows of this class raise S by 1 - share each, and the others lower it by share.
+                rise, fall = inside * (1.0 - share), (weight - inside) * share
+            else:
+                cells = load(histogram, 4 * cell, 16)
+                store(histogram, 4 * cell, floats(0.0, 16))
+                inside, size = every(cells, 1, 4), every(cells, 2, 4)
+                centred = sums = running_sum(inside) + load(carries, 4 * output, 4)
+                rise, fall = (size + inside) * 0.5, (size - inside) * 0.5
+            store(carries, 4 * output, repeat_last(sums))
+            store(sums_before, cell, sums - inside)
+            squares += centred * centred
+            # Inside the bucket S lies between centred - rise and centred + fall.
+            farthest = larger(centred + fall, rise - centred)
+            reach += farthest * farthest
+
+        buckets = to_floats(lane_numbers(4) + first)
+        gains = squares / (after * (total - after))
+        is_better = (gains > best_gains) & (buckets < n_cuts) & (after > 0.0)
+        best_gains = where(is_better, gains, best_gains)
+        best_buckets = where(is_better, buckets, best_buckets)
+        if candidate.shift > 0:
+            bounds = where(weight > 0.0, _gain_bound(node, reach, after - weight, after), NO_GAIN)
+            store(candidate.bound, first, bounds)
+            store(candidate.weight_before, first, after - weight)
+            top_bounds = larger(top_bounds, bounds)
+
+    candidate.top_bound = lane_max(top_bounds)
+    cuts = (candidate.highest + 1) - (best_buckets + 1.0) * (1 << candidate.shift)
+    offer(grower.best, candidate.feature, best_gains, larger(cuts, candidate.lowest_member))

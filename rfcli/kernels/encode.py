@@ -1,0 +1,103 @@
+"""Turn feature values into codes: their ranks among the column's distinct values."""
+
+import numpy as np
+
+from rfcli.kernels.jit import kernel
+from rfcli.kernels.memory import Floats, Ints, Longs
+from rfcli.kernels.state import Columns
+
+# Whole numbers that span less than this are ranked by counting, with no sort.
+COUNTING_SPAN = 1 << 16
+
+
+@kernel
+def transpose(rows: Floats, n_rows: int, n_columns: int, columns: Floats) -> None:
+    """Copy in strips of rows, so that both sides stay in the cache."""
+    for first in range(0, n_rows, 64):
+        for column in range(n_columns):
+            for row in range(first, min(first + 64, n_rows)):
+                columns[column * n_rows + row] = rows[row * n_columns + column]
+
+
+@kernel
+def rank_by_counting(
+    columns: Floats,
+    n_rows: int,
+    chosen: Longs,
+    n_chosen: int,
+    lowest: Floats,
+    highest: Floats,
+    table: Ints,
+    codes: Ints,
+    n_distinct: Longs,
+) -> None:
+    """Rank those of the chosen columns that hold whole steps from their lowest value.
+
+    For each, set `n_distinct` and overwrite the column's start with its distinct values.
+    """
+    for pick in range(n_chosen):
+        column = chosen[pick]
+        values, steps, low = columns[column * n_rows :], codes[column * n_rows :], lowest[column]
+        n_fractions = 0
+        for row in range(n_rows):
+            step = np.int32(values[row] - low)
+            steps[row] = step
+            n_fractions += low + step != values[row]
+        if n_fractions:
+            continue
+        span = int(highest[column] - low) + 1
+        for step in range(span):
+            table[step] = 0
+        for row in range(n_rows):
+            table[steps[row]] = 1
+        rank = 0
+        for step in range(span):
+            if table[step]:
+                table[step], values[rank] = rank, low + step
+                rank += 1
+        if rank < span:
+            for row in range(n_rows):
+                steps[row] = table[steps[row]]
+        n_distinct[column] = rank
+
+
+@kernel
+def rank_by_order(
+    columns: Floats,
+    n_rows: int,
+    chosen: Longs,
+    n_chosen: int,
+    unsorted: Floats,
+    orders: Longs,
+    codes: Ints,
+    n_distinct: Longs,
+) -> None:
+    """Rank the chosen columns, given copies of them in `unsorted` and the orders that sort those.
+
+    The results go where `rank_by_counting` puts them.
+    """
+    for pick in range(n_chosen):
+        column = chosen[pick]
+        values, order = unsorted[pick * n_rows :], orders[pick * n_rows :]
+        distinct, ranks = columns[column * n_rows :], codes[column * n_rows :]
+        rank, previous = 0, values[order[0]]
+        for place in range(n_rows):
+            value = values[order[place]]
+            rank += value != previous
+            distinct[rank], ranks[order[place]], previous = value, rank, value
+        n_distinct[column] = rank + 1
+
+
+@kernel
+def copy_by_row(columns: Columns, first_row: int, end_row: int) -> None:
+    """Fill in these rows of the second copy of the codes."""
+    row_width = columns.row_width
+    for first in range(first_row, end_row, 64):
+        end = min(first + 64, end_row)
+        for feature in range(columns.n_features):
+            width = columns.width[feature]
+            source = columns.codes[columns.column_start[feature] :]
+            target = columns.codes[columns.row_start[feature] :]
+            for byte in range(width):
+                for row in range(first, end):
+                    target[row * row_width + byte] = source[row * width + byte]

@@ -1,0 +1,116 @@
+"""Sum up a node's rows, and decide whether it is worth splitting."""
+
+import math
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import (
+    floats,
+    ints,
+    lane_max,
+    lane_numbers,
+    lane_sum,
+    larger,
+    load,
+    mask_count,
+    store,
+    take,
+    to_floats,
+    where,
+)
+from rfcli.kernels.state import Grower
+
+
+@helper
+def summarise_classes(grower: Grower) -> bool:
+    """Fill in `grower.node`. Return whether its classes and size call for a split."""
+    node, targets = grower.node, grower.targets
+    rows, size, row_copies = node.rows, node.size, grower.copies
+    copies, weight, output_of = node.copies, node.weight, node.output_of
+    position = n_outputs = total = largest = second = 0
+    while position < size:
+        label = targets.labels[rows[position]]
+        class_end = targets.class_end[label]
+        class_sums = ints(0, 8)
+        while True:
+            inside = (load(rows, position, 8) < class_end) & (lane_numbers(8) < size - position)
+            counts = take(row_copies, rows, position, 8)
+            class_sums += where(inside, counts, 0)
+            # Lanes past the class's end are written again by the next class.
+            store(copies, position, counts)
+            store(weight, position, to_floats(counts))
+            store(output_of, position, ints(n_outputs, 8))
+            if mask_count(inside) < 8:
+                position += mask_count(inside)
+                break
+            position += 8
+        class_total = lane_sum(class_sums)
+        node.output_class[n_outputs] = label
+        node.output_end[n_outputs] = position
+        node.output_copies[n_outputs] = class_total
+        n_outputs += 1
+        total += class_total
+        second = max(second, min(largest, class_total))
+        largest = max(largest, class_total)
+
+    squares, rarest = 0.0, 1.0
+    for output in range(n_outputs):
+        share = node.output_copies[output] / total
+        node.output_mean[output] = share
+        squares += share * share
+        rarest = min(rarest, share)
+    node.n_outputs, node.total, node.share_squares = n_outputs, total, squares
+    node.residual_limit = math.sqrt(1.0 - 2.0 * rarest + squares)
+    return n_outputs > 1 and (total > grower.settings.min_samples_split or largest == second)
+
+
+@helper
+def summarise_targets(grower: Grower) -> bool:
+    """Fill in `grower.node`. Return whether its targets and size call for a split."""
+    node, targets = grower.node, grower.targets
+    rows, size, weight, row_copies = node.rows, node.size, node.weight, grower.copies
+    totals = ints(0, 8)
+    for position in range(0, size, 8):
+        counts = where(lane_numbers(8) < size - position, take(row_copies, rows, position, 8), 0)
+        store(weight, position, to_floats(counts))
+        totals += counts
+    total = float(lane_sum(totals))
+    node.total, node.n_outputs = total, targets.n_targets
+
+    is_pure = True
+    for target in range(targets.n_targets):
+        values = targets.values[target * grower.columns.n_rows :]
+        distances = node.residual[target * node.plane :]
+        # Distances from one of the node's own values keep their digits under a large offset.
+        first = values[rows[0]]
+        sums = distance_sums = spread = floats(0.0, 8)
+        for position in range(0, size, 8):
+            y, weights = take(values, rows, position, 8), load(weight, position, 8)
+            distance = y - first
+            store(distances, position, distance)
+            sums += weights * y
+            distance_sums += weights * distance
+            spread = larger(spread, abs(distance))
+        is_constant = lane_max(spread) == 0.0
+        node.output_mean[target] = first if is_constant else lane_sum(sums) / total
+        node.offset[target] = lane_sum(distance_sums) / total
+        is_pure &= is_constant
+    if is_pure or total <= grower.settings.min_samples_split:
+        return False
+    _centre_residuals(grower)
+    return True
+
+
+@inline
+def _centre_residuals(grower: Grower) -> None:
+    node = grower.node
+    weight, squared_limit = node.weight, 0.0
+    for target in range(node.n_outputs):
+        residual = node.residual[target * node.plane :]
+        offset, scale = node.offset[target], grower.targets.scale[target]
+        limit = floats(0.0, 8)
+        for position in range(0, node.size, 8):
+            centred = (load(residual, position, 8) - offset) * scale
+            store(residual, position, centred * load(weight, position, 8))
+            limit = larger(limit, abs(centred))
+        squared_limit += lane_max(limit) * lane_max(limit)
+    node.residual_limit = math.sqrt(squared_limit)

@@ -1,0 +1,72 @@
+"""Sort some of a candidate's members from the highest code down.
+
+A key is (highest - code) << 32 | position.
+"""
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import ints, load, store, where
+from rfcli.kernels.memory import Longs
+from rfcli.kernels.state import Candidate, Grower
+
+POSITION_MASK = 2**32 - 1
+_RANK_LIMIT = 96
+_DIGIT_BITS = 8
+TALLY_SIZE = 1 << _DIGIT_BITS
+
+
+@inline
+def member_key(candidate: Candidate, member: int) -> int:
+    key: int = (candidate.highest - candidate.codes[member]) << 32 | candidate.positions[member]
+    return key
+
+
+@helper
+def sort_keys(grower: Grower, count: int) -> Longs:
+    """Sort `grower.keys[:count]`. The result is in one of the two key buffers."""
+    if count <= _RANK_LIMIT:
+        return _rank_sort(grower, count)
+    return _radix_sort(grower, count)
+
+
+@inline
+def _rank_sort(grower: Grower, count: int) -> Longs:
+    """A key's place is the number of smaller codes, plus the equal ones placed so far."""
+    keys, ordered, codes = grower.keys, grower.spare_keys, grower.spare
+    ranks, placed = grower.tally, grower.tally[_RANK_LIMIT + 16 :]
+    for i in range(count):
+        codes[i] = keys[i] >> 32
+    for first in range(0, count, 16):
+        own, below = load(codes, first, 16), ints(0, 16)
+        for i in range(count):
+            below += where(own > codes[i], 1, 0)
+        store(ranks, first, below)
+        store(placed, first, ints(0, 16))
+    for i in range(count):
+        rank = ranks[i]
+        ordered[rank + placed[rank]] = keys[i]
+        placed[rank] += 1
+    return ordered
+
+
+@inline
+def _radix_sort(grower: Grower, count: int) -> Longs:
+    keys, ordered, tally = grower.keys, grower.spare_keys, grower.tally
+    lowest = highest = keys[0] >> 32
+    for i in range(count):
+        lowest, highest = min(lowest, keys[i] >> 32), max(highest, keys[i] >> 32)
+    shift = 0
+    while (highest - lowest) >> shift > 0:
+        for digit in range(TALLY_SIZE):
+            tally[digit] = 0
+        for i in range(count):
+            tally[((keys[i] >> 32) - lowest) >> shift & TALLY_SIZE - 1] += 1
+        place = 0
+        for digit in range(TALLY_SIZE):
+            tally[digit], place = place, place + tally[digit]
+        for i in range(count):
+            digit = ((keys[i] >> 32) - lowest) >> shift & TALLY_SIZE - 1
+            ordered[tally[digit]] = keys[i]
+            tally[digit] += 1
+        keys, ordered = ordered, keys
+        shift += _DIGIT_BITS
+    return keys

@@ -1,0 +1,70 @@
+"""Random draws: the bag and the features. A tree depends on (seed, tree number) alone."""
+
+import numpy as np
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import load, mask_bits
+from rfcli.kernels.memory import Bytes
+from rfcli.kernels.state import Grower
+
+# SplitMix64 (Steele, Lea and Flood, 2014).
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_FACTOR = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_FACTOR = np.uint64(0x94D049BB133111EB)
+
+
+@inline
+def _mix(state: np.uint64) -> np.uint64:
+    state = (state ^ (state >> np.uint64(30))) * _FIRST_FACTOR
+    state = (state ^ (state >> np.uint64(27))) * _SECOND_FACTOR
+    return state ^ (state >> np.uint64(31))
+
+
+@inline
+def _fraction(state: np.uint64) -> float:
+    return np.int64(_mix(state) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+
+
+@inline
+def uniform(grower: Grower) -> float:
+    """The next random number in [0, 1)."""
+    state = np.uint64(grower.random_state) + _INCREMENT
+    grower.random_state = state  # type: ignore[assignment]
+    return _fraction(state)
+
+
+@inline
+def draw_feature(grower: Grower, n_drawn: int) -> int:
+    """One of the features that this node has not drawn yet."""
+    order = grower.feature_order
+    pick = n_drawn + int(uniform(grower) * (grower.columns.n_features - n_drawn))
+    feature: int = order[pick]
+    order[pick] = order[n_drawn]
+    order[n_drawn] = feature
+    return feature
+
+
+@helper
+def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
+    """Seed the tree and fill `rows`, `copies` and `bag_bits`. Return the distinct rows drawn."""
+    n_rows, drawn = grower.columns.n_rows, grower.drawn
+    state = _mix(_mix(np.uint64(grower.settings.seed) + _INCREMENT) + np.uint64(tree))
+    to_start_with = 0 if grower.settings.bootstrap else 1
+    for row in range(n_rows):
+        drawn[row] = to_start_with
+    if grower.settings.bootstrap:
+        for _ in range(n_rows):
+            state += _INCREMENT
+            drawn[int(_fraction(state) * n_rows)] += 1
+    grower.random_state = state  # type: ignore[assignment]
+
+    for row in range(0, n_rows, 8):
+        bag_bits[row >> 3] = mask_bits(load(drawn, row, 8) > 0)
+    rows, copies, source_row = grower.rows, grower.copies, grower.targets.source_row
+    size = 0
+    for row in range(n_rows):
+        count = drawn[source_row[row]]
+        copies[row] = count
+        rows[size] = row
+        size += count > 0
+    return size

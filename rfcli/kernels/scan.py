@@ -1,0 +1,85 @@
+"""The second search of a large node: try every cut inside the buckets that could hold a better one.
+
+Their rows are sorted in linear time, so no input makes the search quadratic.
+"""
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.memory import Longs
+from rfcli.kernels.ordering import POSITION_MASK, sort_keys
+from rfcli.kernels.state import Candidate, Grower
+
+
+@helper
+def scan_buckets(grower: Grower, candidate: Candidate) -> None:
+    """Finish the search that `search_buckets` began for this candidate."""
+    codes, positions, bound, keys = candidate.codes, candidate.positions, candidate.bound, grower.keys
+    highest, shift, to_beat = candidate.highest, candidate.shift, grower.best.gain
+    count = 0
+    for member in range(candidate.count):
+        distance = highest - codes[member]
+        keys[count] = distance << 32 | positions[member]
+        count += bound[distance >> shift] > to_beat
+    ordered = sort_keys(grower, count)
+    if grower.node.is_classes:
+        _scan_classes(grower, candidate, ordered, count)
+    else:
+        _scan_targets(grower, candidate, ordered, count)
+
+
+@inline
+def _offer_cut(grower: Grower, candidate: Candidate, squares: float, right: float, key: int) -> None:
+    """Offer the cut that sends this key's row, and those before it, to the right."""
+    best, balance = grower.best, right * (grower.node.total - right)
+    if squares > best.gain * balance:
+        best.gain, best.feature = squares / balance, candidate.feature
+        best.cut = candidate.highest - (key >> 32)
+
+
+@inline
+def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int) -> None:
+    node, class_right, bucket_shift = grower.node, grower.sums, 32 + candidate.shift
+    shares, weight, output_of = node.output_mean, node.weight, node.output_of
+    i = 0
+    while i < count:
+        bucket = keys[i] >> bucket_shift
+        right, squares, overlap = candidate.weight_before[bucket], 0.0, 0.0
+        for output in range(node.n_outputs):
+            before = candidate.sums_before[output * candidate.n_buckets + bucket]
+            class_right[output] = before
+            squares += before * before
+            overlap += before * shares[output]
+        i += 1
+        while i < count and keys[i] >> bucket_shift == bucket:
+            position = keys[i - 1] & POSITION_MASK
+            output, added = output_of[position], weight[position]
+            squares += added * (2.0 * class_right[output] + added)
+            overlap += added * shares[output]
+            class_right[output] += added
+            right += added
+            centred = squares + right * (right * node.share_squares - 2.0 * overlap)
+            is_cut = keys[i] >> 32 != keys[i - 1] >> 32
+            _offer_cut(grower, candidate, centred if is_cut else -1e300, right, keys[i - 1])
+            i += 1
+
+
+@inline
+def _scan_targets(grower: Grower, candidate: Candidate, keys: Longs, count: int) -> None:
+    node, sums, bucket_shift = grower.node, grower.sums, 32 + candidate.shift
+    weight, residual = node.weight, node.residual
+    i = 0
+    while i < count:
+        bucket = keys[i] >> bucket_shift
+        right = candidate.weight_before[bucket]
+        for target in range(node.n_outputs):
+            sums[target] = candidate.sums_before[target * candidate.n_buckets + bucket]
+        i += 1
+        while i < count and keys[i] >> bucket_shift == bucket:
+            position = keys[i - 1] & POSITION_MASK
+            right += weight[position]
+            squares = 0.0
+            for target in range(node.n_outputs):
+                sums[target] += residual[target * node.plane + position]
+                squares += sums[target] * sums[target]
+            is_cut = keys[i] >> 32 != keys[i - 1] >> 32
+            _offer_cut(grower, candidate, squares if is_cut else -1e300, right, keys[i - 1])
+            i += 1

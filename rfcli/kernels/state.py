@@ -1,0 +1,173 @@
+"""The structs that the tree grower works on. `engine.grower` allocates them.
+
+A *code* is the rank of a value among its column's distinct values. A *cut* is a code too: rows
+whose code is at least the cut go right. An *output* is a target, or a class present in the node.
+
+All searches maximise one gain. Let S be the sum over the right side of weight * (y - node mean),
+with y the targets or the one-hot class. Then
+
+    gain = |S|^2 / (right weight * left weight)
+
+is the fall in variance or Gini impurity that the cut brings. Only one side has to be summed.
+"""
+
+from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
+
+# Lanes may read and write this many elements past the end of a range, so buffers have them spare.
+PADDING = 16
+NO_GAIN = -1e300
+LEAF = -1
+
+
+class Columns(Struct):
+    """The features as codes of 1, 2 or 4 bytes. Rows are in the order of `Targets.source_row`."""
+
+    n_rows: int
+    n_features: int
+    codes: Bytes  # column after column, then perhaps the same again row after row
+    width: Longs  # per feature: bytes per code
+    column_start: Longs  # per feature: where its column starts in `codes`
+    row_start: Longs  # per feature: where its first code lies in the second copy
+    row_width: int  # bytes per row in the second copy
+    by_row_limit: int  # nodes of up to this many rows read the second copy
+    values: Floats  # each feature's distinct values, rising
+    value_start: Longs  # per feature: where they start in `values`
+    sparse: Bytes  # per feature: code 0 is common enough to be worth leaving out
+
+
+class Targets(Struct):
+    """What is learned. Rows are sorted by class, and a node's rows stay in rising order."""
+
+    source_row: Ints  # each row's place in the caller's data
+    n_targets: int  # 0 for classification
+    values: Floats  # (n_targets, n_rows)
+    scale: Floats  # per target: the factor on its residuals
+    labels: Ints  # per row
+    class_end: Ints  # per class: the first row of the next class
+
+
+class Settings(Struct):
+    seed: int
+    max_depth: int
+    split_variables: int
+    min_samples_split: int
+    bootstrap: bool
+    grid_cuts: int  # cuts tried per feature; 0 tries all
+    random_cut: bool  # the grid is one cut at a random place
+    determinant: bool
+
+
+class Node(Struct):
+    """The node being split. A *position* counts its rows from 0."""
+
+    rows: Ints  # followed by PADDING copies of the last
+    size: int = 0
+    total: float = 0.0  # its weight
+    is_classes: bool
+    n_outputs: int = 0
+    weight: Floats  # per position
+    output_mean: Floats  # per output: the target's mean, or the class's share
+    residual_limit: float = 0.0  # no row's |y - node mean| is larger
+    # Regression
+    plane: int  # distance between two targets in `residual`
+    residual: Floats  # per target and position: weight * (y - node mean), scaled
+    offset: Floats  # per target: the node mean less the first row's value
+    # Classification
+    copies: Ints  # `weight` in whole numbers
+    output_of: Ints  # per position
+    output_class: Ints  # per output
+    output_end: Ints  # per output: the position where its rows end
+    output_copies: Ints  # per output
+    share_squares: float = 0.0  # the sum of the squared shares
+
+
+class Candidate(Struct):
+    """One feature's codes in the node. Its *members* are all rows, or those whose code is not 0."""
+
+    feature: int = 0
+    count: int = 0  # members
+    codes: Ints  # per member
+    positions: Ints  # per member; either `sparse_positions` or `Grower.all_positions`
+    sparse_positions: Ints
+    lowest: int = 0  # of all rows; a cut must be above it
+    lowest_member: int = 0
+    highest: int = 0
+    # A code's bucket is (highest - code) >> shift, so the buckets before it lie to its right.
+    shift: int = 0
+    n_buckets: int = 0  # rounded up to whole lanes
+    weight_before: Floats  # per bucket
+    sums_before: Floats  # per output and bucket: S, or the class's weight
+    bound: Floats  # per bucket: no cut inside it has a larger gain
+    top_bound: float = 0.0
+
+
+class Split(Struct):
+    """The best cut found so far."""
+
+    gain: float = 0.0
+    feature: int = 0
+    cut: int = 0
+
+
+class Draft(Struct):
+    """The tree being grown, with nodes numbered as they are made."""
+
+    n_nodes: int = 0
+    n_entries: int = 0
+    start: Ints  # per node: its range of `Grower.rows`; for a finished leaf, of the entries
+    end: Ints
+    depth: Ints
+    feature: Ints  # LEAF in leaves
+    left: Ints  # the right child is left + 1
+    number: Floats  # the threshold, or a leaf's weight
+    entry_output: Ints
+    entry_value: Floats
+    pending: Ints  # a stack of nodes while growing, a queue while writing the tree out
+
+
+class Grown(Struct):
+    """Finished trees, in the layout of `model.trees.Trees`."""
+
+    n_nodes: int = 0
+    n_leaves: int = 0
+    n_entries: int = 0
+    tree_size: Ints
+    feature: Ints
+    threshold: Floats
+    leaf_weight: Floats
+    leaf_size: Ints
+    entry_output: Ints
+    entry_value: Floats
+    bags: Bytes  # per tree: one bit for each of the caller's rows, set if the tree drew it
+
+
+class Grower(Struct):
+    """Everything that one thread needs to grow trees."""
+
+    columns: Columns
+    targets: Targets
+    settings: Settings
+    node: Node
+    leader: Candidate  # the most promising feature, whose buckets are searched last
+    rival: Candidate  # the feature being tried
+    best: Split
+    draft: Draft
+    grown: Grown
+    random_state: int = 0
+    drawn: Ints  # per row of the caller's: copies in the bag
+    copies: Ints  # the same, per row
+    rows: Ints  # the bag's distinct rows; each node is a range of it
+    feature_order: Ints  # shuffled as features are drawn
+    constant_until: Ints  # per feature: it is constant in nodes that end here or earlier
+    grid: Floats  # per feature: origin, step and ceiling of its cuts in this node
+    all_positions: Ints  # 0, 1, 2, ...
+    packing: Bytes  # per 8-bit mask: the lanes that it marks, then the others
+    # Scratch
+    float_codes: Floats
+    histogram: Floats  # all zero between uses
+    sums: Floats
+    moments: Floats
+    keys: Longs
+    spare_keys: Longs
+    spare: Ints
+    tally: Ints

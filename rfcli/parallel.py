@@ -1,0 +1,50 @@
+"""Running work on several threads. Kernels and NumPy release the GIL."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from rfcli.errors import OptionError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_JOBS = 1024
+
+
+def count_jobs(jobs: int | None) -> int:
+    """The number of workers. None or -1 means the CPUs that this process may use."""
+    if jobs is None or jobs == -1:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS:
+        raise OptionError(f"jobs must be from 1 to {MAX_JOBS}, or -1 for all CPUs, not {jobs!r}.")
+    return jobs
+
+
+@contextlib.contextmanager
+def results_in_order(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Iterator[Result]]:
+    """Map in the background. Leaving the block early, as on Ctrl-C, drops the items not begun."""
+    if jobs == 1 or len(items) <= 1:
+        yield map(function, items)
+        return
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+    with results_in_order(function, items, jobs) as results:
+        return list(results)
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """`range(total)` in pieces of at most `size`."""
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
