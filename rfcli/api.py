@@ -100,7 +100,9 @@ class Model:
     @functools.cached_property
     def _predictor(self) -> Predictor:
         forest = self.forest
-        return Predictor(forest.trees, forest.schema, forest.options.voting, forest.single_precision)
+        return Predictor(
+            forest.trees, forest.schema, forest.options.voting, forest.single_precision
+        )
 
     def _sum_leaves(self, x: ArrayLike, jobs: int | None) -> tuple[NDArray[np.float64], bool]:
         given = feature_matrix(x)

@@ -14,6 +14,7 @@ Voting: TypeAlias = Literal["soft", "hard", "confidence"]
 Criterion: TypeAlias = Literal["variance", "determinant"]
 Backend: TypeAlias = Literal["auto", "threads", "processes"]
 
+MAX_JOBS = 1024
 MAX_TREES = 1_000_000
 MAX_DETERMINANT_TARGETS = 100
 

@@ -7,11 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from rfcli.errors import OptionError
+from rfcli.options import MAX_JOBS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-MAX_JOBS = 1024
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -40,7 +39,9 @@ def results_in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def map_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+def map_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> list[Result]:
     with results_in_order(function, items, jobs) as results:
         return list(results)
 

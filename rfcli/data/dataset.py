@@ -44,6 +44,11 @@ class Schema:
         ):
             if here != there:
                 raise DataError(f"{source} has {here} {what}, but the model has {there}.")
+        if self.classes != model.classes:
+            raise DataError(
+                f"{source} numbers its classes from 0, but the model has other labels, such as"
+                f" {model.classes[-1]!r}."
+            )
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ def _read_header(text: IO[str], path: str, task: Task | None) -> _Header:
         elif line and not line.startswith("#") and (numbers or line[0] == "@"):
             raise DataError(f"{path}, line {n_lines}: expected {_EXAMPLE}, found {quoted(line)}.")
     else:
-        raise DataError(f"{path}: found no header. The file must be UTF-8 and start with {_EXAMPLE}.")
+        raise DataError(
+            f"{path}: found no header. The file must be UTF-8 and start with {_EXAMPLE}."
+        )
 
     # The original goes by position and ignores the names, so other names are allowed.
     places = [_FIELDS[name][0] if name in _FIELDS else i for i, name in enumerate(names)]
@@ -82,7 +84,9 @@ def _read_header(text: IO[str], path: str, task: Task | None) -> _Header:
         (n_outputs, MAX_OUTPUTS, "classes" if task == "classification" else "targets"),
     ):
         if not 1 <= number <= most:
-            raise DataError(f"{path}: the header declares {number} {what}; 1 to {most:,} are allowed.")
+            raise DataError(
+                f"{path}: the header declares {number} {what}; 1 to {most:,} are allowed."
+            )
     if task == "classification":
         return _Header(n_rows, Schema(n_features, tuple(range(n_outputs))), n_lines)
     return _Header(n_rows, Schema(n_features, (), n_outputs), n_lines)

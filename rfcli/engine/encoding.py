@@ -15,8 +15,9 @@ from rfcli.parallel import blocks, map_threads
 _BLOCK_CELLS = 1 << 21
 # Smaller jobs are over before a thread has started.
 _CELLS_PER_JOB = 1 << 14
-# The cache that one core has to itself, roughly.
+# Rough sizes of the cache that a core has to itself, and of its part of the shared one.
 _CACHE_BYTES = 1 << 19
+_SHARED_CACHE_BYTES = 1 << 23
 _CACHE_LINE = 64
 # A column is sparse if this share of its rows has the lowest value.
 _SPARSE_SHARE = 0.4
@@ -64,7 +65,9 @@ def encode_columns(x: NDArray[Any], row_order: NDArray[np.int32], jobs: int) -> 
     n_rows, n_features = x.shape
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
     per_block = max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs))))
-    parts = map_threads(lambda block: _rank(x[row_order, block]), blocks(n_features, per_block), jobs)
+    parts = map_threads(
+        lambda block: _rank(_fetch(x, block, row_order)), blocks(n_features, per_block), jobs
+    )
     width = np.concatenate([part.width for part in parts])
     offsets = starts_of(width)
     row_width = int(offsets[-1])
@@ -93,13 +96,24 @@ def encode_columns(x: NDArray[Any], row_order: NDArray[np.int32], jobs: int) -> 
 
 def _by_row_limit(n_rows: int, row_width: int) -> int:
     """Rows pay once a node's rows are too far apart to share the cache lines of a column."""
-    return min(n_rows // 32, 8 * _CACHE_BYTES // max(row_width, _CACHE_LINE))
+    return min(n_rows // 32, _SHARED_CACHE_BYTES // max(row_width, _CACHE_LINE))
 
 
-def _rank(block: NDArray[Any]) -> _Ranked:
-    n_rows, n_columns = block.shape
-    columns = np.empty((n_columns, n_rows))
-    encode.transpose(np.ascontiguousarray(block, np.float64), n_rows, n_columns, columns)
+def _fetch(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Some columns of `x` as (columns, rows)."""
+    n_columns = block.stop - block.start
+    if x.dtype != np.float64 or not x.flags.forc:
+        x, block = x[:, block].astype(np.float64, order="A"), slice(0, n_columns)
+    row_step, column_step = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
+    cells = x.ravel(order="A")[block.start * column_step :]
+    columns = np.empty((n_columns, len(x)))
+    encode.fetch_columns(cells, row_step, column_step, row_order, len(x), n_columns, columns)
+    return columns
+
+
+def _rank(columns: NDArray[np.float64]) -> _Ranked:
+    """Overwrites `columns`."""
+    n_columns, n_rows = columns.shape
     codes, n_distinct = np.empty(columns.shape, np.int32), np.zeros(n_columns, np.int64)
 
     lowest, highest = columns.min(axis=1), columns.max(axis=1)

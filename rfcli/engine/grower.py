@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rfcli.kernels import state
 from rfcli.kernels.buckets import HISTOGRAM_CELLS, MAX_BUCKETS
 from rfcli.kernels.grow import grow_trees
+from rfcli.kernels.histogram import SPARE_CELLS
 from rfcli.kernels.ordering import TALLY_SIZE
 from rfcli.model.trees import Trees
 from rfcli.options import Options
@@ -59,12 +60,18 @@ class TreeGrower:
         return Batch(trees, grown.bags[: len(numbers)].copy())
 
 
+def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
+    """With padding, and starting on a cache line so that no group of lanes straddles two."""
+    array: NDArray[Any] = np.zeros(size + state.PADDING + 16, dtype)
+    return array[-array.ctypes.data % 64 // array.itemsize :][: size + state.PADDING]
+
+
 def _ints(size: int) -> NDArray[np.int32]:
-    return np.zeros(size + state.PADDING, np.int32)
+    return _aligned_zeros(size, np.int32)
 
 
 def _floats(size: int) -> NDArray[np.float64]:
-    return np.zeros(size + state.PADDING)
+    return _aligned_zeros(size, np.float64)
 
 
 @functools.cache
@@ -85,7 +92,8 @@ def _allocate(plan: Plan) -> state.Grower:
     n_trees = min(plan.trees_per_call, options.trees)
     by_determinant = options.criterion == "determinant" and n_targets > 1
     all_positions = np.arange(n_rows + state.PADDING, dtype=np.int32)
-    rows = _ints(n_rows)
+    rows, copies = _ints(n_rows), _ints(n_rows)
+    plane = (n_rows + state.PADDING) & -8
 
     def candidate() -> state.Candidate:
         return state.Candidate(
@@ -112,21 +120,22 @@ def _allocate(plan: Plan) -> state.Grower:
         ),
         node=state.Node(
             rows=rows,
+            copies=copies,
             is_classes=n_targets == 0,
             weight=_floats(n_rows),
             output_mean=_floats(n_outputs),
-            plane=n_rows + state.PADDING,
-            residual=_floats(n_targets * (n_rows + state.PADDING)),
+            plane=plane,
+            residual=_floats(n_targets * plane),
+            pairs=_floats(2 * n_targets * plane),
             offset=_floats(n_targets),
-            copies=_ints(n_rows),
-            output_of=_ints(n_rows),
+            output_of=_ints(max(1, n_targets) * plane),
             output_class=np.arange(n_outputs, dtype=np.int32),  # as it stays for targets
             output_end=_ints(n_outputs),
             output_copies=_ints(n_outputs),
         ),
         leader=candidate(),
         rival=candidate(),
-        best=state.Split(),
+        best=state.Split(lane_gains=_floats(8), lane_choices=_floats(8)),
         draft=state.Draft(
             start=_ints(n_nodes),
             end=_ints(n_nodes),
@@ -149,19 +158,20 @@ def _allocate(plan: Plan) -> state.Grower:
             bags=np.zeros((n_trees, (n_rows + 7) // 8), np.uint8),
         ),
         drawn=_ints(n_rows),
-        copies=_ints(n_rows),
         rows=rows,
+        copies=copies,
         feature_order=_ints(n_features),
         constant_until=_ints(n_features),
         grid=_floats(3 * n_features),
         all_positions=all_positions,
         packing=_packing_table(),
         float_codes=_floats(n_rows),
-        histogram=_floats(4 * n_cells),
+        histogram=_floats(4 * n_cells + SPARE_CELLS),
         sums=_floats(4 * n_outputs),
         moments=_floats(3 * (n_targets + 1) ** 2 * by_determinant),
         keys=np.zeros(n_rows + 1, np.int64),
         spare_keys=np.zeros(n_rows + 1, np.int64),
         spare=_ints(n_rows),
+        spare_copies=_ints(n_rows),
         tally=_ints(TALLY_SIZE),
     )

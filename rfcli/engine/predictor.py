@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Schema, check_finite
 from rfcli.errors import RfcliError
 from rfcli.kernels import predict
-from rfcli.kernels.predict import ABREAST, ALL_ROWS, WALKERS_PER_PASS, PackedTrees
+from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
+from rfcli.kernels.predict import ALL_ROWS
 from rfcli.model.trees import Trees
 from rfcli.options import Voting
 from rfcli.parallel import blocks, map_threads
@@ -17,16 +18,18 @@ from rfcli.parallel import blocks, map_threads
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
 _BLOCK_BYTES = 1 << 18
-_LEAST_BLOCK_ROWS = 256
+_BLOCK_PER_TREE_BYTE = 4
+_LEAST_BLOCK_ROWS = 16
 # Rows times trees below which a second thread costs more than it saves.
 _WALKS_PER_JOB = 20_000
-# Links are 31-bit counts of 8-byte words, and a node has two words.
-_MOST_NODES = 2**30
+# With more classes, a leaf lists only those that it has.
+_MOST_DENSE_CLASSES = 3
+_TOO_LARGE = "The forest is too large. Use fewer trees or a larger MinSamplesSplit."
 _NO_BAGS = np.empty((0, 0), np.uint8)
 
 
 class Tally:
-    """For each row, the sum of the leaves that it has reached, and their number."""
+    """For each row, the sum of the leaves that it has reached, and, under bags, their number."""
 
     def __init__(self, n_rows: int, schema: Schema) -> None:
         self.sums = np.zeros((n_rows, schema.n_outputs))
@@ -37,34 +40,13 @@ class Predictor:
     def __init__(
         self, trees: Trees, schema: Schema, voting: Voting, single_precision: bool = False
     ) -> None:
-        if len(trees.feature) >= _MOST_NODES:
-            raise RfcliError(
-                f"A forest can have {_MOST_NODES:,} nodes. Use fewer trees or a larger MinSamplesSplit."
-            )
         if schema.classes and voting != "soft":
             trees = _with_one_vote_per_leaf(trees, voting)
-        nodes, entries = np.empty(2 * len(trees.feature)), np.empty(2 * len(trees.entry_value))
-        self._packed = PackedTrees(
-            n_trees=len(trees),
-            n_features=schema.n_features,
-            n_outputs=schema.n_outputs,
-            single_precision=single_precision,
-            roots=np.empty(len(trees) + 1, np.int64),
-            thresholds=nodes,
-            node_words=nodes.view(np.int64),
-            links=nodes.view(np.int32),
-            values=entries,
-            entry_fields=entries.view(np.int32),
+        self._packed = _pack(trees, schema, single_precision)
+        block_bytes = max(
+            _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self._packed.nodes.nbytes // len(trees)
         )
-        predict.pack_trees(
-            trees.tree_size,
-            trees.feature,
-            trees.threshold,
-            trees.leaf_size,
-            trees.entry_output,
-            trees.entry_value,
-            self._packed,
-        )
+        self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
 
     def add_to(
         self,
@@ -78,10 +60,8 @@ class Predictor:
 
         def add_block(rows: slice) -> None:
             block = np.ascontiguousarray(x[rows], np.float64)
-            if which == ALL_ROWS:  # training rows have been checked
-                check_finite(block, "x", rows.start)
-            scratch = np.empty(3 * (max(len(block), WALKERS_PER_PASS) + ABREAST), np.int64)
-            predict.add_leaves(
+            scratch = np.empty(predict.scratch_size(*block.shape), np.uint32)
+            is_finite = predict.add_leaves(
                 self._packed,
                 block,
                 len(block),
@@ -93,13 +73,49 @@ class Predictor:
                 tally.votes[rows],
                 scratch,
             )
+            if not is_finite:
+                check_finite(block, "x", rows.start)
 
-        n_rows, n_features = x.shape
+        n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self._packed.n_trees // _WALKS_PER_JOB)
-        most_rows = max(_LEAST_BLOCK_ROWS, _BLOCK_BYTES // (8 * n_features))
-        n_blocks = jobs * -(-n_rows // (most_rows * jobs))
+        n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
         if n_rows:
             map_threads(add_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+
+
+def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
+    n_classes, n_leaves = len(schema.classes), len(trees.leaf_size)
+    is_dense = n_classes <= _MOST_DENSE_CLASSES
+    if not n_classes:
+        values = trees.entry_value
+    elif is_dense:
+        values = np.zeros((n_classes + n_leaves) * n_classes)
+    else:
+        values = np.zeros(2 * (n_classes + len(trees.entry_value)))
+    if max(len(values), len(trees.feature)) >= 2**31:
+        raise RfcliError(_TOO_LARGE)
+    packed = PackedTrees(
+        n_trees=len(trees),
+        n_features=schema.n_features,
+        n_outputs=schema.n_outputs,
+        single_precision=single_precision,
+        slot_bits=schema.n_features.bit_length(),
+        roots=np.empty(len(trees) + 1, np.int64),
+        nodes=np.empty(2 * len(trees.feature), np.uint32),
+        threshold=trees.threshold,
+        is_dense=is_dense,
+        values=values,
+    )
+    if n_classes:
+        places = np.empty(n_leaves, np.int32)
+        pack_shares(
+            n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
+        )
+    else:
+        places = np.arange(0, len(values), schema.n_targets, dtype=np.int32)
+    if not pack_nodes(trees.tree_size, trees.feature, places, packed):
+        raise RfcliError(_TOO_LARGE)
+    return packed
 
 
 def _with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:

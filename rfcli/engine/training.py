@@ -50,7 +50,9 @@ def train_forest(
 ) -> Trained:
     options = options.for_data(data.schema.task, data.schema.n_features)
     if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
-        raise OptionError(f"The determinant criterion takes up to {MAX_DETERMINANT_TARGETS} targets.")
+        raise OptionError(
+            f"The determinant criterion takes up to {MAX_DETERMINANT_TARGETS} targets."
+        )
     targets = encode_targets(data, options.normalize_targets)
     plan = Plan(encode_columns(data.x, targets.source_row, jobs), targets, options)
     stage_size = watcher.every if watcher else options.trees

@@ -6,12 +6,14 @@ upper bound on the gain, and `scan` later looks inside only where the bound beat
 
 import math
 
+from rfcli.kernels.histogram import fill_histogram
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
     Lanes,
     every,
     floats,
     lane_max,
+    lane_min,
     lane_numbers,
     larger,
     load,
@@ -22,13 +24,13 @@ from rfcli.kernels.lanes import (
     to_floats,
     where,
 )
-from rfcli.kernels.pairs import offer
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Node
 
-MAX_BUCKETS = 1024
+MAX_BUCKETS = 512
 # Buckets times outputs stay within this, so that the histogram stays in the cache.
 HISTOGRAM_CELLS = 16384
 _ROWS_PER_BUCKET = 4
+_CELLS_PER_ROW = 4
 
 
 @inline
@@ -38,40 +40,12 @@ def _choose_buckets(node: Node, candidate: Candidate) -> int:
     most = max(4, min(MAX_BUCKETS, HISTOGRAM_CELLS // node.n_outputs))
     shift = 0
     # A bucket for each code costs more to score, but leaves nothing to scan.
-    if span >= min(most, 16 + 2 * candidate.count // node.n_outputs):
-        wanted = max(4, min(most, candidate.count // _ROWS_PER_BUCKET))
+    if span >= min(most, 16 + _CELLS_PER_ROW * candidate.count // node.n_outputs):
+        wanted = max(4, min(most, candidate.count // (_ROWS_PER_BUCKET + node.n_outputs // 4)))
         while span >> shift >= wanted:
             shift += 1
     candidate.shift, candidate.n_buckets = shift, ((span >> shift) + 4) & -4
     return (span >> shift) + 1
-
-
-@inline
-def _fill_class_histogram(grower: Grower, candidate: Candidate) -> None:
-    """Per class and bucket: the weight."""
-    histogram, weight, output_of = grower.histogram, grower.node.weight, grower.node.output_of
-    codes, positions, highest = candidate.codes, candidate.positions, candidate.highest
-    shift, n_buckets = candidate.shift, candidate.n_buckets
-    for member in range(candidate.count):
-        position = positions[member]
-        bucket = (highest - codes[member]) >> shift
-        histogram[output_of[position] * n_buckets + bucket] += weight[position]
-
-
-@inline
-def _fill_target_histogram(grower: Grower, candidate: Candidate) -> None:
-    """Per target and bucket, four numbers: the weight, the residual, and twice its size."""
-    node, weight = grower.node, grower.node.weight
-    codes, positions, highest = candidate.codes, candidate.positions, candidate.highest
-    shift, lane = candidate.shift, lane_numbers(4)
-    for target in range(node.n_outputs):
-        histogram = grower.histogram[4 * target * candidate.n_buckets :]
-        residual = node.residual[target * node.plane :]
-        for member in range(candidate.count):
-            position = positions[member]
-            cell = 4 * ((highest - codes[member]) >> shift)
-            row = where(lane == 0, weight[position], residual[position])
-            store(histogram, cell, load(histogram, cell, 4) + where(lane > 1, abs(row), row))
 
 
 @inline
@@ -94,10 +68,10 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
     n_used = _choose_buckets(node, candidate)
     n_buckets, n_outputs, total = candidate.n_buckets, node.n_outputs, node.total
     is_classes, sums_before = node.is_classes, candidate.sums_before
-    if is_classes:
-        _fill_class_histogram(grower, candidate)
-    else:
-        _fill_target_histogram(grower, candidate)
+    fill_histogram(grower, candidate)
+    # One of two classes mirrors the other, so it is enough to follow the first.
+    n_followed = 1 if is_classes and n_outputs == 2 else n_outputs
+    mirrors = float(n_outputs // n_followed)
     # The cut after the last bucket needs rows that are not members to its left.
     n_cuts = n_used - (candidate.lowest_member == candidate.lowest)
 
@@ -111,12 +85,15 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
         if is_classes:
             for output in range(n_outputs):
                 weight += load(histogram, output * n_buckets + first, 4)
+            if n_followed < n_outputs:
+                store(histogram, n_buckets + first, zeros)
         else:
-            weight = every(load(histogram, 4 * first, 16), 0, 4)
+            cells = load(histogram, 4 * first, 16)
+            weight = every(cells, 0, 4) + every(cells, 2, 4)
         after = running_sum(weight) + repeat_last(after)
 
         squares = reach = zeros
-        for output in range(n_outputs):
+        for output in range(n_followed):
             cell = output * n_buckets + first
             if is_classes:
                 inside = load(histogram, cell, 4)
@@ -129,9 +106,9 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
             else:
                 cells = load(histogram, 4 * cell, 16)
                 store(histogram, 4 * cell, floats(0.0, 16))
-                inside, size = every(cells, 1, 4), every(cells, 2, 4)
+                rise, fall = every(cells, 1, 4), abs(every(cells, 3, 4))
+                inside = rise - fall
                 centred = sums = running_sum(inside) + load(carries, 4 * output, 4)
-                rise, fall = (size + inside) * 0.5, (size - inside) * 0.5
             store(carries, 4 * output, repeat_last(sums))
             store(sums_before, cell, sums - inside)
             squares += centred * centred
@@ -139,6 +116,7 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
             farthest = larger(centred + fall, rise - centred)
             reach += farthest * farthest
 
+        squares, reach = squares * mirrors, reach * mirrors
         buckets = to_floats(lane_numbers(4) + first)
         gains = squares / (after * (total - after))
         is_better = (gains > best_gains) & (buckets < n_cuts) & (after > 0.0)
@@ -151,5 +129,12 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
             top_bounds = larger(top_bounds, bounds)
 
     candidate.top_bound = lane_max(top_bounds)
-    cuts = (candidate.highest + 1) - (best_buckets + 1.0) * (1 << candidate.shift)
-    offer(grower.best, candidate.feature, best_gains, larger(cuts, candidate.lowest_member))
+    best, gain = grower.best, lane_max(best_gains)
+    if gain > best.gain:
+        bucket = int(lane_min(where(best_gains == gain, best_buckets, float(MAX_BUCKETS))))
+        cut = candidate.highest + 1 - ((bucket + 1) << candidate.shift)
+        best.gain, best.feature, best.cut = (
+            gain,
+            candidate.feature,
+            max(cut, candidate.lowest_member),
+        )

@@ -11,12 +11,21 @@ COUNTING_SPAN = 1 << 16
 
 
 @kernel
-def transpose(rows: Floats, n_rows: int, n_columns: int, columns: Floats) -> None:
-    """Copy in strips of rows, so that both sides stay in the cache."""
+def fetch_columns(
+    cells: Floats,
+    row_step: int,
+    column_step: int,
+    row_order: Ints,
+    n_rows: int,
+    n_columns: int,
+    columns: Floats,
+) -> None:
+    """Copy columns out of a table. Working in strips of rows keeps both sides in the cache."""
     for first in range(0, n_rows, 64):
         for column in range(n_columns):
+            source, target = cells[column * column_step :], columns[column * n_rows :]
             for row in range(first, min(first + 64, n_rows)):
-                columns[column * n_rows + row] = rows[row * n_columns + column]
+                target[row] = source[row_order[row] * row_step]
 
 
 @kernel

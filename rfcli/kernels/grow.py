@@ -25,7 +25,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, int,
 
 @inline
 def _grow_draft(grower: Grower, bag_size: int) -> None:
-    draft, node, rows = grower.draft, grower.node, grower.rows
+    draft, node, rows, copies = grower.draft, grower.node, grower.rows, grower.copies
     draft.n_nodes, draft.n_entries = 1, 0
     draft.start[0], draft.end[0], draft.depth[0] = 0, bag_size, 0
     draft.pending[0], n_pending = 0, 1
@@ -33,10 +33,11 @@ def _grow_draft(grower: Grower, bag_size: int) -> None:
         n_pending -= 1
         index = draft.pending[n_pending]
         start, end, depth = draft.start[index], draft.end[index], draft.depth[index]
-        node.rows, node.size = rows[start:], end - start
-        # Lanes run past the node's end, so copies of its last row stand in for the next node's.
-        following = load(rows, end, 8)
+        node.rows, node.copies, node.size = rows[start:], copies[start:], end - start
+        # Lanes run past the node's end, so its last row, without weight, stands in for the next node's.
+        next_rows, next_copies = load(rows, end, 8), load(copies, end, 8)
         store(rows, end, ints(rows[end - 1], 8))
+        store(copies, end, ints(0, 8))
 
         is_open = summarise_classes(grower) if node.is_classes else summarise_targets(grower)
         if is_open and depth < grower.settings.max_depth and find_split(grower, end):
@@ -52,7 +53,8 @@ def _grow_draft(grower: Grower, bag_size: int) -> None:
             n_pending += 2
         else:
             _make_leaf(draft, node, index)
-        store(rows, end, following)
+        store(rows, end, next_rows)
+        store(copies, end, next_copies)
 
 
 @inline

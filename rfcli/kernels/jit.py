@@ -21,7 +21,9 @@ _compiling = threading.Lock()
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    # Left unset, `forceinline` would be inherited from the first caller.
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=False, **_OPTIONS)(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

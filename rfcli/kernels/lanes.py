@@ -35,7 +35,9 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], *match: Any) -> None:
+def _define(
+    function: Any, result: Callable[..., Any], emit: Callable[..., Any], *match: Any
+) -> None:
     """Teach Numba that `function` of arguments like `match` has the type `result` and runs `emit`."""
 
     class Template(AbstractTemplate):
@@ -137,6 +139,7 @@ for _function, _combine in {
     operator.truediv: ir.IRBuilder.fdiv,
     operator.and_: ir.IRBuilder.and_,
     operator.or_: ir.IRBuilder.or_,
+    operator.xor: ir.IRBuilder.xor,
     operator.rshift: ir.IRBuilder.lshr,
     smaller: _extreme("<"),
     larger: _extreme(">"),
@@ -337,3 +340,10 @@ def every(context: Any, builder: Any, signature: Any, lanes: Any, first: Any, st
     """`lanes[first::step]`."""
     start, stride = (given.literal_value for given in signature.args[1:])
     return _shuffle(builder, lanes, lanes, range(start, lanes.type.count, stride))
+
+
+@_operation(lambda first, _: LanesType(first.dtype, 2 * first.count), LanesType, LanesType)
+def interleave(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
+    """`first[0], second[0], first[1], second[1], ...`"""
+    count = first.type.count
+    return _shuffle(builder, first, second, [i // 2 + i % 2 * count for i in range(2 * count)])

@@ -32,12 +32,14 @@ from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Ints: TypeAlias = NDArray[np.int32]
+Words: TypeAlias = NDArray[np.uint32]
 Longs: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 
 ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
     Bytes: np.dtype(np.uint8),
     Ints: np.dtype(np.int32),
+    Words: np.dtype(np.uint32),
     Longs: np.dtype(np.int64),
     Floats: np.dtype(np.float64),
 }
@@ -228,3 +230,28 @@ def local_longs(typing_context: Any, size: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, [data, WORD(size.literal_value)])
 
     return BufferType(types.int64)(size), emit
+
+
+@intrinsic
+def rarely(typing_context: Any, condition: Any) -> Any:
+    """The condition, marked so that LLVM moves what depends on it out of the way."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bit = args[0].type
+        kind = ir.FunctionType(bit, [bit, bit])
+        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], bit(0)])
+
+    return types.boolean(types.boolean), emit
+
+
+@intrinsic
+def as_ints(typing_context: Any, buffer: Any) -> Any:
+    """The same memory as a buffer of int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = builder.bitcast(builder.extract_value(args[0], 0), ir.IntType(32).as_pointer())
+        size = builder.mul(builder.extract_value(args[0], 1), WORD(buffer.dtype.bitwidth // 32))
+        return cgutils.make_anonymous_struct(builder, [data, size])
+
+    return BufferType(types.int32)(buffer), emit

@@ -5,6 +5,7 @@ import math
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
     floats,
+    interleave,
     ints,
     lane_max,
     lane_numbers,
@@ -15,8 +16,10 @@ from rfcli.kernels.lanes import (
     store,
     take,
     to_floats,
+    to_ints,
     where,
 )
+from rfcli.kernels.pairs import TARGET_PAIRS_LIMIT
 from rfcli.kernels.state import Grower
 
 
@@ -24,7 +27,7 @@ from rfcli.kernels.state import Grower
 def summarise_classes(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its classes and size call for a split."""
     node, targets = grower.node, grower.targets
-    rows, size, row_copies = node.rows, node.size, grower.copies
+    rows, size = node.rows, node.size
     copies, weight, output_of = node.copies, node.weight, node.output_of
     position = n_outputs = total = largest = second = 0
     while position < size:
@@ -33,10 +36,9 @@ def summarise_classes(grower: Grower) -> bool:
         class_sums = ints(0, 8)
         while True:
             inside = (load(rows, position, 8) < class_end) & (lane_numbers(8) < size - position)
-            counts = take(row_copies, rows, position, 8)
+            counts = load(copies, position, 8)
             class_sums += where(inside, counts, 0)
             # Lanes past the class's end are written again by the next class.
-            store(copies, position, counts)
             store(weight, position, to_floats(counts))
             store(output_of, position, ints(n_outputs, 8))
             if mask_count(inside) < 8:
@@ -67,10 +69,10 @@ def summarise_classes(grower: Grower) -> bool:
 def summarise_targets(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its targets and size call for a split."""
     node, targets = grower.node, grower.targets
-    rows, size, weight, row_copies = node.rows, node.size, node.weight, grower.copies
+    rows, size, weight = node.rows, node.size, node.weight
     totals = ints(0, 8)
     for position in range(0, size, 8):
-        counts = where(lane_numbers(8) < size - position, take(row_copies, rows, position, 8), 0)
+        counts = load(node.copies, position, 8)
         store(weight, position, to_floats(counts))
         totals += counts
     total = float(lane_sum(totals))
@@ -103,14 +105,22 @@ def summarise_targets(grower: Grower) -> bool:
 @inline
 def _centre_residuals(grower: Grower) -> None:
     node = grower.node
-    weight, squared_limit = node.weight, 0.0
+    weight, is_large, squared_limit = node.weight, node.size > TARGET_PAIRS_LIMIT, 0.0
     for target in range(node.n_outputs):
         residual = node.residual[target * node.plane :]
         offset, scale = node.offset[target], grower.targets.scale[target]
+        pairs, is_below = (
+            node.pairs[2 * target * node.plane :],
+            node.output_of[target * node.plane :],
+        )
         limit = floats(0.0, 8)
         for position in range(0, node.size, 8):
             centred = (load(residual, position, 8) - offset) * scale
-            store(residual, position, centred * load(weight, position, 8))
+            weights = load(weight, position, 8)
+            store(residual, position, centred * weights)
+            if is_large:
+                store(pairs, 2 * position, interleave(weights, centred * weights))
+                store(is_below, position, to_ints(centred < 0.0))
             limit = larger(limit, abs(centred))
         squared_limit += lane_max(limit) * lane_max(limit)
     node.residual_limit = math.sqrt(squared_limit)

@@ -23,7 +23,9 @@ def _is_gap(byte: int) -> bool:
 @inline
 def _read_digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
     while _ZERO <= text[at] <= _NINE:
-        number = (number & (1 << 56) - 1) * 10 + text[at] - _ZERO  # too long a run must not overflow
+        number = (
+            (number & (1 << 56) - 1) * 10 + text[at] - _ZERO
+        )  # too long a run must not overflow
         at += 1
     return at, number
 

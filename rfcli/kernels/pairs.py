@@ -18,26 +18,34 @@ from rfcli.kernels.lanes import (
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Split
 
 # The most distinct rows for which this search is the fastest.
-CLASS_PAIRS_LIMIT = 64
-TARGET_PAIRS_LIMIT = 32
+CLASS_PAIRS_LIMIT = 48
+TARGET_PAIRS_LIMIT = 24
 
 
 @inline
-def offer(best: Split, feature: int, gains: Lanes, cuts: Lanes) -> None:
-    """Keep the best of these cuts, if it beats the best so far."""
-    gain = lane_max(gains)
-    cut = int(lane_min(where(gains == gain, cuts, 2.0**31)))
-    is_better = gain > best.gain
-    best.feature = feature if is_better else best.feature
-    best.cut = cut if is_better else best.cut
-    best.gain = max(gain, best.gain)
+def begin_pairs(best: Split) -> None:
+    store(best.lane_gains, 0, floats(NO_GAIN, 8))
 
 
 @inline
-def search_class_pairs(grower: Grower, candidate: Candidate) -> None:
+def _offer(best: Split, gains: Lanes, is_valid: Lanes, choices: Lanes) -> None:
+    is_better = is_valid & (gains > load(best.lane_gains, 0, 8))
+    store(best.lane_gains, 0, where(is_better, gains, load(best.lane_gains, 0, 8)))
+    store(best.lane_choices, 0, where(is_better, choices, load(best.lane_choices, 0, 8)))
+
+
+@inline
+def finish_pairs(grower: Grower) -> None:
+    """Pick the best lane. Among equals, the feature drawn first wins."""
+    best, gains = grower.best, load(grower.best.lane_gains, 0, 8)
+    choice = int(lane_min(where(gains == lane_max(gains), load(best.lane_choices, 0, 8), 2.0**60)))
+    best.feature, best.cut = grower.feature_order[choice >> 32], choice & 2**32 - 1
+
+
+@inline
+def search_class_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
     node, codes = grower.node, candidate.codes
     copies, total = node.copies, node.total
-    best_gains, best_cuts = floats(NO_GAIN, 8), floats(0.0, 8)
     for first in range(0, node.size, 8):
         cuts = load(codes, first, 8)
         below_cuts = cuts - 1
@@ -58,19 +66,15 @@ def search_class_pairs(grower: Grower, candidate: Candidate) -> None:
         correction = weight * node.share_squares - to_floats(overlap) * (2.0 / total)
         balance = weight * (total - weight)
         gains = (to_floats(squares) + weight * correction) / balance
-        is_better = (gains > best_gains) & (balance > 0.0)
-        best_gains = where(is_better, gains, best_gains)
-        best_cuts = where(is_better, to_floats(cuts), best_cuts)
-    offer(grower.best, candidate.feature, best_gains, best_cuts)
+        _offer(grower.best, gains, balance > 0.0, to_floats(cuts) + (draw << 32))
 
 
 @inline
-def search_target_pairs(grower: Grower, candidate: Candidate) -> None:
+def search_target_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
     node, codes = grower.node, grower.float_codes
     size, weight, residual = node.size, node.weight, node.residual
     for first in range(0, size, 8):
         store(codes, first, to_floats(load(candidate.codes, first, 8)))
-    best_gains, best_cuts = floats(NO_GAIN, 8), floats(0.0, 8)
     for first in range(0, size, 8):
         cuts = load(codes, first, 8)
         right = sums = floats(0.0, 8)
@@ -85,7 +89,4 @@ def search_target_pairs(grower: Grower, candidate: Candidate) -> None:
                 sums += where(cuts <= codes[position], further[position], 0.0)
             squares += sums * sums
         gains = squares / (right * (node.total - right))
-        is_better = (gains > best_gains) & (cuts > candidate.lowest)
-        best_gains = where(is_better, gains, best_gains)
-        best_cuts = where(is_better, cuts, best_cuts)
-    offer(grower.best, candidate.feature, best_gains, best_cuts)
+        _offer(grower.best, gains, cuts > candidate.lowest, cuts + (draw << 32))

@@ -1,106 +1,26 @@
-"""Send rows down trees and add up the leaves that they reach."""
+"""Send rows down trees and add up the leaves that they reach.
+
+A *walker* is one row on its way down one tree.
+"""
 
 import numpy as np
 
-from rfcli.kernels.jit import inline, kernel
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, local_longs
-from rfcli.kernels.state import LEAF
+from rfcli.kernels.jit import helper, inline, kernel
+from rfcli.kernels.memory import Bytes, Floats, Ints, Words, as_ints, local_longs, rarely
+from rfcli.kernels.packing import PackedTrees, write_keys
 
 ALL_ROWS, OUT_OF_BAG, IN_BAG = -1, 0, 1
 # Walkers in flight together. One alone would wait for memory at every step.
-ABREAST = 8
+_ABREAST = 8
 # Steps between two looks at which walkers have arrived.
 _STRIDE = 4
-# A pass takes as many trees as give about this many walkers.
-WALKERS_PER_PASS = 256
-# A leaf's threshold is a NaN, which no value exceeds. Its low bits hold the leaf's first entry.
-_NAN_BITS = 0x7FF8 << 48
-_ENTRY_MASK = (1 << 48) - 1
+# A pass takes about this many walkers: some of the rows, or few rows on several trees.
+_WALKERS = 1024
+_ROOM = _WALKERS + _ABREAST
 
 
-class PackedTrees(Struct):
-    """Trees as 16-byte records, so that a step reads one cache line.
-
-    A node is (float64 threshold, int32 feature, uint32 left child) and is known by its offset in
-    8-byte words. A leaf is its own left child, so a walker that has arrived steps on the spot.
-    An entry is (float64 value, int32 output, int32 entries left in this leaf).
-    """
-
-    n_trees: int
-    n_features: int
-    n_outputs: int
-    single_precision: bool
-    roots: Longs  # per tree, and then any one leaf
-    thresholds: Floats  # three views of the nodes
-    node_words: Longs
-    links: Ints
-    values: Floats  # two views of the entries
-    entry_fields: Ints
-
-
-@kernel
-def pack_trees(
-    tree_size: Ints,
-    feature: Ints,
-    threshold: Floats,
-    leaf_size: Ints,
-    entry_output: Ints,
-    entry_value: Floats,
-    packed: PackedTrees,
-) -> None:
-    """Fill `packed` from the arrays of a `model.trees.Trees`."""
-    node_words, thresholds, links = packed.node_words, packed.thresholds, packed.links
-    root = leaf = entry = 0
-    for tree in range(packed.n_trees):
-        packed.roots[tree] = 2 * root
-        child = root + 1
-        for node in range(root, root + tree_size[tree]):
-            is_leaf = feature[node] == LEAF
-            thresholds[2 * node] = threshold[node]
-            node_words[2 * node] = _NAN_BITS | entry if is_leaf else node_words[2 * node]
-            links[4 * node + 2] = max(feature[node], 0)
-            links[4 * node + 3] = 2 * (node if is_leaf else child)
-            child += 2 - 2 * is_leaf
-            entry += leaf_size[leaf] * is_leaf  # a tree ends in a leaf, so this one exists
-            leaf += is_leaf
-        root += tree_size[tree]
-    packed.roots[packed.n_trees] = 2 * (root - 1)
-    entry = 0
-    for each_leaf in range(leaf):
-        for remaining in range(leaf_size[each_leaf] - 1, -1, -1):
-            packed.values[2 * entry] = entry_value[entry]
-            packed.entry_fields[4 * entry + 2] = entry_output[entry]
-            packed.entry_fields[4 * entry + 3] = remaining
-            entry += 1
-
-
-@inline
-def _walk(trees: PackedTrees, x: Floats, at: Longs, row_of: Longs, moving: Longs, n: int) -> None:
-    """Step the first `n` walkers until each is `at` a leaf."""
-    thresholds, links, n_features = trees.thresholds, trees.links, trees.n_features
-    nodes, offsets, walkers = local_longs(ABREAST), local_longs(ABREAST), local_longs(ABREAST)
-    for walker in range(n):
-        moving[walker] = walker
-    # The last group is filled up with a spare walker that stands on a leaf.
-    spare = n
-    at[spare], row_of[spare] = trees.roots[trees.n_trees], 0
-    while n:
-        for lane in range(ABREAST):
-            moving[n + lane] = spare
-        still_moving = 0
-        for first in range(0, n, ABREAST):
-            for lane in range(ABREAST):
-                walkers[lane] = moving[first + lane]
-                nodes[lane], offsets[lane] = at[walkers[lane]], row_of[walkers[lane]] * n_features
-            for _ in range(_STRIDE):
-                for lane in range(ABREAST):
-                    node = nodes[lane]
-                    goes_right = x[offsets[lane] + links[2 * node + 2]] > thresholds[node]
-                    nodes[lane] = links[2 * node + 3] + 2 * goes_right
-            for lane in range(ABREAST):
-                at[walkers[lane]], moving[still_moving] = nodes[lane], walkers[lane]
-                still_moving += links[2 * nodes[lane] + 3] != nodes[lane]
-        n = still_moving
+def scratch_size(n_rows: int, n_features: int) -> int:
+    return 3 * _ROOM + n_rows * (n_features + 1)
 
 
 @kernel
@@ -111,43 +31,103 @@ def add_leaves(
     which: int,
     bags: Bytes,
     bag_bytes: int,
-    first_row: int,
+    bag_offset: int,
     sums: Floats,
     votes: Ints,
-    scratch: Longs,
-) -> None:
-    """Add each row's leaves to its `sums`, in the order of the trees, and count them in `votes`.
+    scratch: Words,
+) -> bool:
+    """Add each row's leaves to its `sums`, in the order of the trees.
 
-    Unless `which` is ALL_ROWS, a tree skips the rows whose bit in its bag differs from `which`;
-    `x` then starts at row `first_row` of the bags. `scratch` holds three lists of walkers.
+    Unless `which` is ALL_ROWS, a tree skips the rows whose bit in its bag differs from `which`, and
+    counts the others in `votes`; `x` then starts at row `bag_offset` of the bags.
+    Return False, with nothing added, if `x` is not all finite.
     """
-    trees_per_pass = max(1, WALKERS_PER_PASS // n_rows)
-    room = trees_per_pass * n_rows + ABREAST
-    at, row_of, moving = scratch[:room], scratch[room : 2 * room], scratch[2 * room :]
-    values, fields, node_words = trees.values, trees.entry_fields, trees.node_words
-    n_outputs, single_precision = trees.n_outputs, trees.single_precision
+    at, row_of, moving = scratch[:_ROOM], scratch[_ROOM : 2 * _ROOM], scratch[2 * _ROOM : 3 * _ROOM]
+    keys, n_features = scratch[3 * _ROOM :], trees.n_features
+    for row in range(n_rows):
+        row_keys = as_ints(keys[row * (n_features + 1) :])
+        row_keys[0] = 0
+        if not write_keys(x[row * n_features :], n_features, row_keys[1:]):
+            return False
+
+    trees_per_pass = max(1, _WALKERS // n_rows)
     for first_tree in range(0, trees.n_trees, trees_per_pass):
-        n = 0
-        for tree in range(first_tree, min(first_tree + trees_per_pass, trees.n_trees)):
-            root = trees.roots[tree]
-            if which == ALL_ROWS:
-                for row in range(n_rows):
-                    at[n + row], row_of[n + row] = root, row
-                n += n_rows
-            else:
+        for first_row in range(0, n_rows, _WALKERS):
+            n, end_row = 0, min(first_row + _WALKERS, n_rows)
+            for tree in range(first_tree, min(first_tree + trees_per_pass, trees.n_trees)):
+                root = trees.roots[tree]
+                if which == ALL_ROWS:
+                    for row in range(first_row, end_row):
+                        at[n], row_of[n] = root, row
+                        n += 1
+                    continue
                 bag = bags[tree * bag_bytes :]
-                for row in range(n_rows):
+                for row in range(first_row, end_row):
+                    bit = bag_offset + row
+                    is_wanted = (bag[bit >> 3] >> (bit & 7) & 1) == which
                     at[n], row_of[n] = root, row
-                    n += (bag[(first_row + row) >> 3] >> ((first_row + row) & 7) & 1) == which
-        _walk(trees, x, at, row_of, moving, n)
-        for walker in range(n):
-            votes[row_of[walker]] += 1
-            row_sums = sums[row_of[walker] * n_outputs :]
-            entry = node_words[at[walker]] & _ENTRY_MASK
-            while True:
-                output = fields[4 * entry + 2]
-                total = row_sums[output] + values[2 * entry]
-                row_sums[output] = np.float32(total) if single_precision else total
-                if fields[4 * entry + 3] == 0:
-                    break
-                entry += 1
+                    votes[row] += is_wanted
+                    n += is_wanted
+            _walk(trees, x, keys, at, row_of, moving, n)
+            _add(trees, at, row_of, n, sums)
+    return True
+
+
+@helper
+def _walk(
+    trees: PackedTrees, x: Floats, keys: Words, at: Words, row_of: Words, moving: Words, n: int
+) -> None:
+    """Step the first `n` walkers until each is `at` a leaf."""
+    nodes, width = trees.nodes, trees.n_features + 1
+    slot_bits, slot_mask = trees.slot_bits & 31, (1 << trees.slot_bits) - 1
+    places, row_starts = local_longs(_ABREAST), local_longs(_ABREAST)
+    for walker in range(n):
+        moving[walker] = walker
+    # The last group is filled up with a spare walker that stands on a leaf.
+    spare = n
+    at[spare], row_of[spare] = trees.roots[trees.n_trees], 0
+    while n:
+        for lane in range(_ABREAST):
+            moving[n + lane] = spare
+        still_moving = 0
+        for first in range(0, n, _ABREAST):
+            group = moving[first:]
+            for lane in range(_ABREAST):
+                places[lane], row_starts[lane] = at[group[lane]], row_of[group[lane]] * width
+            for _ in range(_STRIDE):
+                for lane in range(_ABREAST):
+                    node = places[lane]
+                    link = nodes[2 * node + 1]
+                    key = keys[row_starts[lane] :][link & slot_mask]
+                    if rarely(key == nodes[2 * node]):
+                        row = row_of[group[lane]]
+                        value = x[row * trees.n_features + (link & slot_mask) - 1]
+                        key += value > trees.threshold[node]
+                    places[lane] = node + (link >> slot_bits) + (key > nodes[2 * node])
+            for lane in range(_ABREAST):
+                walker = group[lane]
+                at[walker], moving[still_moving] = places[lane], walker
+                still_moving += nodes[2 * places[lane] + 1] != 0
+        n = still_moving
+
+
+@inline
+def _add(trees: PackedTrees, at: Words, row_of: Words, n: int, sums: Floats) -> None:
+    nodes, values, n_outputs = trees.nodes, trees.values, trees.n_outputs
+    single_precision = trees.single_precision
+    if trees.is_dense:
+        for output in range(n_outputs):
+            for walker in range(n):
+                cell = row_of[walker] * n_outputs + output
+                total = sums[cell] + values[nodes[2 * at[walker]] - 1 + output]
+                sums[cell] = np.float32(total) if single_precision else total
+        return
+    tags = as_ints(values)
+    for walker in range(n):
+        place, more = nodes[2 * at[walker]] - 1, True
+        while more:
+            tag = tags[2 * place + 2]
+            cell = row_of[walker] * n_outputs + (tag >> 1)
+            total = sums[cell] + values[place]
+            sums[cell] = np.float32(total) if single_precision else total
+            place, more = place + 2, tag & 1 == 1

@@ -26,18 +26,25 @@ def _fraction(state: np.uint64) -> float:
 
 
 @inline
-def uniform(grower: Grower) -> float:
-    """The next random number in [0, 1)."""
+def _advance(grower: Grower) -> np.uint64:
     state = np.uint64(grower.random_state) + _INCREMENT
     grower.random_state = state  # type: ignore[assignment]
-    return _fraction(state)
+    return state
+
+
+@inline
+def uniform(grower: Grower) -> float:
+    """The next random number in [0, 1)."""
+    return _fraction(_advance(grower))
 
 
 @inline
 def draw_feature(grower: Grower, n_drawn: int) -> int:
     """One of the features that this node has not drawn yet."""
     order = grower.feature_order
-    pick = n_drawn + int(uniform(grower) * (grower.columns.n_features - n_drawn))
+    # 39 random bits times fewer than 2^24 features fit in 63 bits.
+    bits = np.int64(_mix(_advance(grower)) >> np.uint64(25))
+    pick = n_drawn + (bits * (grower.columns.n_features - n_drawn) >> 39)
     feature: int = order[pick]
     order[pick] = order[n_drawn]
     order[n_drawn] = feature
@@ -64,7 +71,6 @@ def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
     size = 0
     for row in range(n_rows):
         count = drawn[source_row[row]]
-        copies[row] = count
-        rows[size] = row
+        rows[size], copies[size] = row, count
         size += count > 0
     return size

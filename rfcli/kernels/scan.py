@@ -3,22 +3,18 @@
 Their rows are sorted in linear time, so no input makes the search quadratic.
 """
 
+from rfcli.kernels.candidate import marked_first
 from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import ints, lane_numbers, load, mask_bits, mask_count, store
 from rfcli.kernels.memory import Longs
-from rfcli.kernels.ordering import POSITION_MASK, sort_keys
+from rfcli.kernels.ordering import POSITION_MASK, member_key, sort_keys
 from rfcli.kernels.state import Candidate, Grower
 
 
 @helper
 def scan_buckets(grower: Grower, candidate: Candidate) -> None:
     """Finish the search that `search_buckets` began for this candidate."""
-    codes, positions, bound, keys = candidate.codes, candidate.positions, candidate.bound, grower.keys
-    highest, shift, to_beat = candidate.highest, candidate.shift, grower.best.gain
-    count = 0
-    for member in range(candidate.count):
-        distance = highest - codes[member]
-        keys[count] = distance << 32 | positions[member]
-        count += bound[distance >> shift] > to_beat
+    count = _select_members(grower, candidate)
     ordered = sort_keys(grower, count)
     if grower.node.is_classes:
         _scan_classes(grower, candidate, ordered, count)
@@ -27,7 +23,36 @@ def scan_buckets(grower: Grower, candidate: Candidate) -> None:
 
 
 @inline
-def _offer_cut(grower: Grower, candidate: Candidate, squares: float, right: float, key: int) -> None:
+def _select_members(grower: Grower, candidate: Candidate) -> int:
+    """Write the keys of the members of promising buckets to `grower.keys`, and count them."""
+    codes, bound, to_beat = candidate.codes, candidate.bound, grower.best.gain
+    highest, shift, n_members = candidate.highest, candidate.shift, candidate.count
+    # A rough pass first. It works on lanes, because 32 groups of buckets fit in the bits of one.
+    group_shift = promising = 0
+    while candidate.n_buckets > 32 << group_shift:
+        group_shift += 1
+    for bucket in range(candidate.n_buckets):
+        promising |= (bound[bucket] > to_beat) << (bucket >> group_shift)
+    members, packing, n_rough = grower.spare, grower.packing, 0
+    for first in range(0, n_members, 8):
+        groups, places = (
+            (highest - load(codes, first, 8)) >> shift >> group_shift,
+            lane_numbers(8) + first,
+        )
+        is_kept = ((ints(promising, 8) >> groups & 1) > 0) & (places < n_members)
+        store(members, n_rough, marked_first(packing, mask_bits(is_kept), places))
+        n_rough += mask_count(is_kept)
+    keys, count = grower.keys, 0
+    for i in range(n_rough):
+        keys[count] = key = member_key(candidate, members[i])
+        count += bound[key >> 32 + shift] > to_beat
+    return count
+
+
+@inline
+def _offer_cut(
+    grower: Grower, candidate: Candidate, squares: float, right: float, key: int
+) -> None:
     """Offer the cut that sends this key's row, and those before it, to the right."""
     best, balance = grower.best, right * (grower.node.total - right)
     if squares > best.gain * balance:
@@ -43,8 +68,12 @@ def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int)
     while i < count:
         bucket = keys[i] >> bucket_shift
         right, squares, overlap = candidate.weight_before[bucket], 0.0, 0.0
+        before = 0.0
         for output in range(node.n_outputs):
-            before = candidate.sums_before[output * candidate.n_buckets + bucket]
+            if output == 1 and node.n_outputs == 2:  # only the first was followed
+                before = right - before
+            else:
+                before = candidate.sums_before[output * candidate.n_buckets + bucket]
             class_right[output] = before
             squares += before * before
             overlap += before * shares[output]

@@ -28,6 +28,8 @@ from rfcli.kernels.lanes import (
 from rfcli.kernels.pairs import (
     CLASS_PAIRS_LIMIT,
     TARGET_PAIRS_LIMIT,
+    begin_pairs,
+    finish_pairs,
     search_class_pairs,
     search_target_pairs,
 )
@@ -41,11 +43,14 @@ def find_split(grower: Grower, node_end: int) -> bool:
     """Leave the best split in `grower.best`. Return False if every feature is constant."""
     node, settings, best = grower.node, grower.settings, grower.best
     by_determinant = settings.determinant and prepare_determinant(grower)
-    by_pairs = node.size <= (CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT)
+    pairs_limit = CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT
+    by_pairs = node.size <= pairs_limit and not by_determinant
     leader, rival = grower.leader, grower.rival
     best.gain = leader.top_bound = NO_GAIN
+    begin_pairs(best)
+    can_split = False
     for n_drawn in range(grower.columns.n_features):
-        if n_drawn >= settings.split_variables and best.gain > NO_GAIN:
+        if n_drawn >= settings.split_variables and can_split:
             break
         feature = draw_feature(grower, n_drawn)
         # Nodes are split depth first from the left, so only an ancestor ends this late.
@@ -58,6 +63,7 @@ def find_split(grower: Grower, node_end: int) -> bool:
         if rival.lowest == rival.highest:
             grower.constant_until[feature] = node_end
             continue
+        can_split = True
         if settings.grid_cuts:
             lay_grid(grower, rival)
             snap_to_grid(grower, rival)
@@ -65,9 +71,9 @@ def find_split(grower: Grower, node_end: int) -> bool:
         if by_determinant:
             search_determinant(grower, rival)
         elif by_pairs and node.is_classes:
-            search_class_pairs(grower, rival)
+            search_class_pairs(grower, rival, n_drawn)
         elif by_pairs:
-            search_target_pairs(grower, rival)
+            search_target_pairs(grower, rival, n_drawn)
         else:
             search_buckets(grower, rival)
             # The scan of the more promising feature waits: a later one may make it needless.
@@ -77,7 +83,9 @@ def find_split(grower: Grower, node_end: int) -> bool:
                 scan_buckets(grower, rival)
     if leader.top_bound > best.gain:
         scan_buckets(grower, leader)
-    return best.gain > NO_GAIN
+    if by_pairs and can_split:
+        finish_pairs(grower)
+    return can_split
 
 
 @helper
@@ -91,20 +99,26 @@ def apply_split(grower: Grower) -> tuple[int, float]:
     if grower.settings.grid_cuts:
         snap_to_grid(grower, candidate)
     rows, size, codes = grower.node.rows, grower.node.size, candidate.codes
-    right_rows, packing = grower.spare, grower.packing
+    copies, packing = grower.node.copies, grower.packing
+    right_rows, right_copies = grower.spare, grower.spare_copies
     below, above = ints(0, 8), ints(TOP_CODE, 8)
     n_left = 0
     for position in range(0, size, 8):
-        found, moving = load(codes, position, 8), load(rows, position, 8)
+        found = load(codes, position, 8)
         is_left = found < cut
-        store(rows, n_left, marked_first(packing, mask_bits(is_left), moving))
-        store(right_rows, position - n_left, marked_first(packing, mask_bits(is_left) ^ 255, moving))
+        lefts, rights, n_right = mask_bits(is_left), mask_bits(is_left) ^ 255, position - n_left
+        these_rows, these_copies = load(rows, position, 8), load(copies, position, 8)
+        store(rows, n_left, marked_first(packing, lefts, these_rows))
+        store(copies, n_left, marked_first(packing, lefts, these_copies))
+        store(right_rows, n_right, marked_first(packing, rights, these_rows))
+        store(right_copies, n_right, marked_first(packing, rights, these_copies))
         n_left += mask_count(is_left)
         below = larger(below, where(is_left, found, 0))
         above = smaller(above, where(is_left, TOP_CODE, found))
     n_left -= (-size & 7) * (codes[size - 1] < cut)  # the padding went with the last row
     for position in range(0, size - n_left, 8):
         store(rows, n_left + position, load(right_rows, position, 8))
+        store(copies, n_left + position, load(right_copies, position, 8))
     return n_left, _threshold(grower, feature, lane_max(below), lane_min(above))
 
 

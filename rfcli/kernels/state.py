@@ -60,21 +60,22 @@ class Settings(Struct):
 class Node(Struct):
     """The node being split. A *position* counts its rows from 0."""
 
-    rows: Ints  # followed by PADDING copies of the last
+    rows: Ints  # padded with the last one
+    copies: Ints  # per position; 0 in the padding
     size: int = 0
     total: float = 0.0  # its weight
     is_classes: bool
     n_outputs: int = 0
     weight: Floats  # per position
+    output_of: Ints  # per position: its class's output; or per target, 1 if y is below the mean
     output_mean: Floats  # per output: the target's mean, or the class's share
     residual_limit: float = 0.0  # no row's |y - node mean| is larger
     # Regression
     plane: int  # distance between two targets in `residual`
     residual: Floats  # per target and position: weight * (y - node mean), scaled
+    pairs: Floats  # in large nodes: the same, each after its weight
     offset: Floats  # per target: the node mean less the first row's value
     # Classification
-    copies: Ints  # `weight` in whole numbers
-    output_of: Ints  # per position
     output_class: Ints  # per output
     output_end: Ints  # per output: the position where its rows end
     output_copies: Ints  # per output
@@ -107,6 +108,9 @@ class Split(Struct):
     gain: float = 0.0
     feature: int = 0
     cut: int = 0
+    # Small nodes keep a best cut in each of eight lanes, and pick among them at the end.
+    lane_gains: Floats
+    lane_choices: Floats  # number of the draw * 2^32 + cut
 
 
 class Draft(Struct):
@@ -155,8 +159,8 @@ class Grower(Struct):
     grown: Grown
     random_state: int = 0
     drawn: Ints  # per row of the caller's: copies in the bag
-    copies: Ints  # the same, per row
     rows: Ints  # the bag's distinct rows; each node is a range of it
+    copies: Ints  # how often each of them was drawn
     feature_order: Ints  # shuffled as features are drawn
     constant_until: Ints  # per feature: it is constant in nodes that end here or earlier
     grid: Floats  # per feature: origin, step and ceiling of its cuts in this node
@@ -170,4 +174,5 @@ class Grower(Struct):
     keys: Longs
     spare_keys: Longs
     spare: Ints
+    spare_copies: Ints
     tally: Ints

@@ -1,6 +1,7 @@
 """A forest: its trees, the columns that it expects, and how it was grown."""
 
 import dataclasses
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ class Forest:
         schema = self.schema
         if not (1 <= schema.n_features <= MAX_FEATURES and 1 <= schema.n_outputs <= MAX_OUTPUTS):
             raise ModelError("its number of features, classes or targets is out of range.")
+        if self.options.trees != len(self.trees):
+            raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
         self.trees.check(schema)
 
     def describe(self) -> dict[str, Any]:
@@ -57,3 +60,13 @@ class Forest:
         schema = Schema(field("n_features", int), tuple(classes), n_targets)
         n_rows, single_precision = field("n_training_rows", int), field("single_precision", bool)
         return Forest(trees, schema, options, n_rows, single_precision)
+
+
+def parse_description(text: bytes) -> dict[str, Any]:
+    try:
+        description = json.loads(text)
+    except (ValueError, RecursionError):
+        description = None
+    if not isinstance(description, dict):
+        raise ModelError("its description is damaged.")
+    return description

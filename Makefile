@@ -1,0 +1,112 @@
+# Every target sets up what it needs in $(VENV). docs/pipeline.md explains the pipeline.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: help demo test lint docs bench experiments models metrics clean
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+help:
+	@echo 'make demo         train and test on pendigits'
+	@echo 'make test         run the tests'
+	@echo 'make lint         run ruff, mypy and the import check'
+	@echo 'make docs         regenerate the command reference'
+	@echo 'make metrics      train and test on every data file [DATA=folder CONFIGS=files FLAGS=... OUT=folder]'
+	@echo 'make experiments  rerun a table of published errors [PUBLISHED=folder]'
+	@echo 'make bench        time rfcli beside its peers [SETS=names]'
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+# Each extra waits for the one before it, so that `make -j` never runs two pips at once.
+$(VENV)/dev-installed: $(VENV)/installed
+$(VENV)/bench-installed: $(VENV)/dev-installed
+$(VENV)/dev-installed $(VENV)/bench-installed: $(VENV)/%-installed:
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+# One small run compiles the kernels, so that parallel jobs do not all do it.
+$(VENV)/compiled: $(VENV)/installed $(wildcard rfcli/kernels/*.py)
+	$(BIN)/rf-train -d DataSet/Classification/penguins.data --trees 1 > /dev/null
+	@touch $@
+
+demo: $(VENV)/compiled
+	$(BIN)/rf-train -p 0 -c configs/classification.xml -d DataSet/Classification/pendigits.tra -o model.xml
+	$(BIN)/rf-test -p 0 -c model.xml -d DataSet/Classification/pendigits.tes -o predictions.out
+
+test: $(VENV)/dev-installed
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/installed
+	$(BIN)/python docs/reference.py > docs/commands.md
+
+PUBLISHED ?= $(if $(RFCLI_SHARED),$(RFCLI_SHARED),../shared)/data
+
+experiments: $(VENV)/compiled
+	$(BIN)/python benchmarks/published.py '$(PUBLISHED)'
+
+bench: $(VENV)/bench-installed $(VENV)/compiled
+	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
+	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
+
+# The pipeline: data and config -> model -> metrics.
+
+DATA ?= DataSet
+CONFIGS ?= configs/default.xml
+FLAGS ?=
+OUT ?= build
+
+data := $(DATA:%/=%)
+training_endings := .tra .tra.gz .data .data.gz
+test_endings := .tes .tes.gz
+# The data files with these endings, as names below $(data) without the ending.
+stems = $(sort $(foreach ending,$1,$(patsubst $(data)/%$(ending),%,$(shell find -L '$(data)' -type f -name '*$(ending)'))))
+trained := $(call stems,$(training_endings))
+tested := $(filter $(trained),$(call stems,$(test_endings)))
+
+folder = $(OUT)/$(basename $(notdir $1))
+for_each_config = $(foreach config,$(CONFIGS),$(addprefix $(call folder,$(config))/,$1))
+# Make cannot see that a variable has changed, so a file is named after their values.
+stamp = $(call folder,$1)/.settings-$(firstword $(shell echo '$(abspath $(data) $1) $(FLAGS)' | cksum))
+
+# Arguments: a config, its folder, its stamp, an ending.
+define train_rule
+$2/%.model $2/%.train.json: $(data)/%$4 $1 $3 | $(VENV)/compiled
+	@mkdir -p $$(@D)
+	$(BIN)/rf-train -c $1 -d $$< -o $2/$$*.model $(FLAGS) --json > $2/$$*.train.part
+	@cat $2/$$*.train.part > $2/$$*.train.json && rm $2/$$*.train.part
+endef
+
+define test_rule
+$2/%.test.json: $(data)/%$4 $2/%.model | $(VENV)/compiled
+	$(BIN)/rf-test -c $2/$$*.model -d $$< --json > $$@
+endef
+
+define config_rules
+$3:
+	@mkdir -p $2 && rm -f $2/.settings-* && touch $$@
+$(foreach ending,$(training_endings),$(eval $(call train_rule,$1,$2,$3,$(ending))))
+$(foreach ending,$(test_endings),$(eval $(call test_rule,$1,$2,$3,$(ending))))
+endef
+
+$(foreach config,$(CONFIGS),$(eval $(call config_rules,$(config),$(call folder,$(config)),$(call stamp,$(config)))))
+
+models: $(call for_each_config,$(trained:=.model))
+	$(if $(trained),,$(error $(DATA) has no files that end in $(training_endings)))
+
+metrics: models $(call for_each_config,$(trained:=.train.json) $(tested:=.test.json))
+	@grep -HoE '"(oob_error|oob_mse|error_rate|mse)": (\[[^]]*\]|[^,]*)' $(filter %.json,$^)
+
+clean:
+	rm -f model.xml predictions.out
+	rm -rf build

@@ -1,0 +1,139 @@
+"""Time whole commands beside scripts that do the same, and compare model sizes."""
+
+import contextlib
+import gzip
+import shutil
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+BIN = Path(sys.executable).parent
+DATASET = Path(__file__).parents[1] / "DataSet"
+
+SCIKIT_LEARN_TRAIN = """
+import pickle, sys
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+table = np.loadtxt(sys.argv[1], skiprows=3, dtype=np.float32)
+forest = RandomForestClassifier(200, max_depth=40, min_samples_split=6, oob_score=True, n_jobs=-1)
+print(forest.fit(table[:, 1:], table[:, 0]).oob_score_)
+with open(sys.argv[2], "wb") as stream:
+    pickle.dump(forest, stream)
+"""
+SCIKIT_LEARN_TEST = """
+import pickle, sys
+import numpy as np
+
+table = np.loadtxt(sys.argv[1], skiprows=3, dtype=np.float32)
+with open(sys.argv[2], "rb") as stream:
+    predicted = pickle.load(stream).predict(table[:, 1:])
+np.savetxt("predictions.out", np.c_[table[:, 0], predicted], "%d")
+"""
+ONE_NUMBA_CALL = """
+import numba, numpy as np
+
+@numba.njit(cache=True)
+def total(values):
+    return values.sum()
+
+total(np.ones(3))
+"""
+
+
+def run(*command, repeats=5, **environment):
+    """The shortest time in seconds, and the peak memory in MB."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        times.append(time.perf_counter() - start)
+        if status:
+            raise click.ClickException(f"{command} failed")
+    return min(times), usage.ru_maxrss / 1000
+
+
+def script(text, *arguments, repeats=5):
+    file = Path(f"script{abs(hash(text))}.py")
+    file.write_text(text)
+    return run(sys.executable, file, *arguments, repeats=repeats)
+
+
+def show(what, ours, baseline, theirs):
+    cells = [f"{seconds:.3g} s, {memory:.0f} MB" for seconds, memory in (ours, theirs)]
+    print(
+        f"| {what} | {cells[0]} | {baseline} | {cells[1]} | {theirs[0] / ours[0]:.2f} |", flush=True
+    )
+
+
+def compare_commands(data):
+    train, test, peer = BIN / "rf-train", BIN / "rf-test", "scikit-learn script"
+    tiny = DATASET / "Classification/penguins.data"
+    print("\n| Command | rfcli | Baseline | Its cost | Baseline / rfcli |\n|---|---|---|---|---|")
+    show("`--help`", run(train, "--help"), "`import click`", script("import click"))
+    show(
+        "rf-train, penguins",
+        run(train, "-d", tiny),
+        "one cached Numba call",
+        script(ONE_NUMBA_CALL),
+    )
+    tra, tes = (DATASET / f"Classification/pendigits.{ending}" for ending in ("tra", "tes"))
+    trained, tested = (
+        script(SCIKIT_LEARN_TRAIN, tra, "m.pkl"),
+        script(SCIKIT_LEARN_TEST, tes, "m.pkl"),
+    )
+    for model, kind in ("m.xml", "XML"), ("m.model", "binary"):
+        show(f"rf-train, pendigits, {kind}", run(train, "-d", tra, "-o", model), peer, trained)
+        show(
+            f"rf-test, pendigits, {kind}",
+            run(test, "-d", tes, "-c", model, "-o", "p.out"),
+            peer,
+            tested,
+        )
+    if (mnist := data / "Classification/mnist.tra.gz").exists():
+        with gzip.open(mnist) as packed, Path("mnist.tra").open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+        ours = run(train, "-d", "mnist.tra", "-o", "m.model", repeats=1)
+        show(
+            "rf-train, MNIST, binary",
+            ours,
+            peer,
+            script(SCIKIT_LEARN_TRAIN, "mnist.tra", "m.pkl", repeats=1),
+        )
+    seconds, _ = run(train, "-d", tiny, "--quiet", repeats=1, NUMBA_CACHE_DIR="empty-cache")
+    print(f"\nThe first run, which compiles, took {seconds:.1f} s.")
+
+
+def compare_sizes(data):
+    import contenders
+    from workloads import WORKLOADS
+
+    print(
+        "\n| Model size, MB | rfcli | scikit-learn's pickle | Pickle / rfcli |\n|---|---|---|---|"
+    )
+    for name in "pendigits", "magic", "elevators", "flights", "26-class", "multi-target":
+        if work := WORKLOADS[name](data):
+            contenders.rfcli(work, -1)[0]().save("m.model")
+            ours = Path("m.model").stat().st_size / 1e6
+            theirs = len(pickle.dumps(contenders.scikit_learn(work, -1)[0]())) / 1e6
+            print(f"| {name} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.1f} |")
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=Path, default="DataSet", help="The folder of the published sets.")
+def main(data):
+    data = data.resolve()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        compare_commands(data)
+        compare_sizes(data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""Sum a candidate's rows into its buckets.
+
+Classes have one cell per class and bucket: the weight. Targets have four per target and bucket:
+weight and residual of the rows above the node's mean, then of those below it.
+
+The cells' places are worked out ahead of the additions. That is twice as fast as doing both in one
+loop, where each load waits to learn the address of the store before it.
+"""
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.lanes import floats, lane_numbers, load, store, take, where
+from rfcli.kernels.memory import Floats, Ints
+from rfcli.kernels.state import Candidate, Grower
+
+# An addition to a cell waits for the one before it. So where cells are few and rows many, rows
+# take turns among four copies of the histogram, which are added up afterwards.
+_COPIES = 4
+_MOST_COPIED_CELLS = 512
+_ROWS_PER_COPIED_CELL = 4
+# The histogram has this much room after its cells: for the copies, and for padding to land in.
+SPARE_CELLS = _COPIES * _MOST_COPIED_CELLS + 16
+
+
+@helper
+def fill_histogram(grower: Grower, candidate: Candidate) -> None:
+    """Add the members to `grower.histogram`, which is all zero."""
+    node, cells, positions = grower.node, grower.spare, candidate.positions
+    n_buckets, padded = candidate.n_buckets, (candidate.count + 7) & -8
+    if node.is_classes:
+        histogram, weight, size = grower.histogram, node.weight, node.n_outputs * n_buckets
+        is_copied = _place_members(grower, candidate, node.output_of, n_buckets, 1, size, size)
+        for first in range(0, padded, 8):
+            for member in range(first, first + 8):
+                histogram[cells[member]] += weight[positions[member]]
+        _tidy(histogram, size, is_copied)
+        return
+    for target in range(node.n_outputs):
+        histogram, size = grower.histogram[4 * target * n_buckets :], 4 * n_buckets
+        pairs, is_below = (
+            node.pairs[2 * target * node.plane :],
+            node.output_of[target * node.plane :],
+        )
+        is_copied = _place_members(grower, candidate, is_below, 2, 4, size, n_buckets)
+        for first in range(0, padded, 8):
+            for member in range(first, first + 8):
+                cell = cells[member]
+                store(
+                    histogram,
+                    cell,
+                    load(histogram, cell, 2) + load(pairs, 2 * positions[member], 2),
+                )
+        _tidy(histogram, size, is_copied)
+
+
+@inline
+def _place_members(
+    grower: Grower,
+    candidate: Candidate,
+    group_of: Ints,
+    group_step: int,
+    bucket_step: int,
+    size: int,
+    n_sums: int,
+) -> bool:
+    """Write each member's cell to `grower.spare`. Return whether copies are in use."""
+    cells, codes, positions, count = (
+        grower.spare,
+        candidate.codes,
+        candidate.positions,
+        candidate.count,
+    )
+    highest, shift = candidate.highest, candidate.shift
+    is_copied = size <= _MOST_COPIED_CELLS and count >= _ROWS_PER_COPIED_CELL * n_sums
+    turns = (lane_numbers(8) & _COPIES - 1) * (size * is_copied)
+    has_all_rows = count == grower.node.size
+    places = turns
+    for first in range(0, count, 8):
+        groups = load(group_of, first, 8) if has_all_rows else take(group_of, positions, first, 8)
+        buckets = (highest - load(codes, first, 8)) >> shift
+        places = groups * group_step + buckets * bucket_step + turns
+        store(cells, first, places)
+    last = (count - 1) & -8
+    landing = size * (_COPIES if is_copied else 1) + lane_numbers(8) * 2
+    store(cells, last, where(lane_numbers(8) < count - last, places, landing))
+    return is_copied
+
+
+@inline
+def _tidy(histogram: Floats, size: int, is_copied: bool) -> None:
+    """Leave the sums in the first `size` cells, and zeros after them."""
+    if is_copied:
+        for cell in range(0, size, 4):
+            total = load(histogram, cell, 4)
+            for copy in range(1, _COPIES):
+                total += load(histogram, copy * size + cell, 4)
+                store(histogram, copy * size + cell, floats(0.0, 4))
+            store(histogram, cell, total)
+    store(histogram, size * (_COPIES if is_copied else 1), floats(0.0, 16))
