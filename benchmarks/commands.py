@@ -2,9 +2,9 @@
 
 import contextlib
 import gzip
-import shutil
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile

@@ -1,4 +1,4 @@
-"""The data sets of the benchmarks, each with its tree count and a fixed split into train and test."""
+"""The benchmarks' data sets, each with its tree count and a fixed split into train and test."""
 
 import functools
 import math

@@ -19,7 +19,7 @@ def finished_elements(
     The caller may clear an element to free its memory. Errors do not name the file.
     """
     parser: Any = etree.iterparse(
-        stream,  # type: ignore[arg-type]
+        stream,
         tag=tags,
         resolve_entities=False,
         no_network=True,

@@ -77,7 +77,8 @@ def class_scores(scores: ClassScores, voting: str) -> Iterator[str]:
         if rows:
             yield f"class {label}: {wrong}/{rows:<10} \terror rate: {100 * wrong / rows:.5g}%"
     yield "_" * 48
-    yield f"       {scores.wrong.sum()}/{scores.rows.sum()}\t\terror rate: {100 * scores.error_rate:.5g}%"
+    fraction = f"{scores.wrong.sum()}/{scores.rows.sum()}"
+    yield f"       {fraction}\t\terror rate: {100 * scores.error_rate:.5g}%"
     n_classes = len(scores.confusion)
     if n_classes > _MOST_CLASSES_IN_MATRIX:
         yield "\nThe confusion matrix is too wide to show. --json has it."

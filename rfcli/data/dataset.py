@@ -81,7 +81,10 @@ def check_finite(x: NDArray[Any], name: str, first_row: int = 0) -> None:
 
 
 def from_arrays(x: ArrayLike, y: ArrayLike, task: Task | None) -> Dataset:
-    features, targets = feature_matrix(x), np.asarray(y)
+    features, targets = (
+        feature_matrix(x),
+        np.asarray(y, object if isinstance(y, list | tuple) else None),
+    )
     if features.ndim != 2 or 0 in features.shape:
         raise DataError(f"x must have the shape (rows, features), not {features.shape}.")
     n_rows, n_features = features.shape
@@ -125,7 +128,10 @@ def _unboxed(objects: NDArray[Any]) -> NDArray[Any]:
     kinds = {isinstance(value, str) for value in objects.flat}
     if len(kinds) > 1 or any(value is None for value in objects.flat):
         raise DataError("y has missing values, or mixes text with numbers.")
-    return np.array(objects.tolist())
+    try:
+        return np.array(objects.tolist())
+    except ValueError:
+        raise DataError("The rows of y differ in length.") from None
 
 
 def _target_matrix(targets: NDArray[Any]) -> NDArray[np.float64]:

@@ -5,7 +5,6 @@ pool's shared queue can hang on a result that was half written.
 """
 
 import contextlib
-import dataclasses
 import multiprocessing
 import os
 import queue
@@ -88,13 +87,13 @@ def _interrupts_held() -> Iterator[None]:
 
 def _share(struct: Struct) -> dict[str, Any]:
     fields = {}
-    for field in dataclasses.fields(struct):
-        value = getattr(struct, field.name)
+    for name in type(struct).__annotations__:
+        value = getattr(struct, name)
         if isinstance(value, np.ndarray):
             memory = _CONTEXT.RawArray("B", value.nbytes)
             np.frombuffer(memory, value.dtype)[:] = value.ravel()
             value = _SharedArray(memory, value.dtype.str, value.size)
-        fields[field.name] = value
+        fields[name] = value
     return fields
 
 

@@ -69,7 +69,7 @@ def pack_description(forest: Forest) -> str:
 
 
 def our_forest(word: str, trees: Trees, visible: NDArray[np.float64], schema: Schema) -> Forest:
-    """The model in a file that we wrote. `visible` and `schema` are what the original would read."""
+    """The model in a file that we wrote. `visible` and `schema` are what the original reads."""
     description = parse_description(urllib.parse.unquote_to_bytes(word))
     if description.get("version") != VERSION:
         raise ModelError(f"a later rfcli wrote it (version {description.get('version')}). Upgrade.")

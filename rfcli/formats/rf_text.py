@@ -94,7 +94,7 @@ def read(stream: io.BufferedReader | gzip.GzipFile) -> Forest:
 
     def numbers(key: str) -> NDArray[np.float64]:
         try:
-            return np.array([float(word) for word in head[key] if not word.startswith("rfcli=")])
+            return np.array([float(word) for word in head[key]])
         except (KeyError, ValueError):
             raise ModelError(f"its header lacks a number for {key}.") from None
 
@@ -152,7 +152,9 @@ def _read_trees(lines: str, schema: Schema, is_ours: bool) -> tuple[Trees, NDArr
     if (counts < n_fixed).any():
         raise ModelError(f"a node's line has fewer than {n_fixed} numbers.")
     if is_ours and np.isnan(values).any():
-        raise ModelError(f"{quoted(block.spelling(np.isnan(values).argmax()))} is not a number.")
+        raise ModelError(
+            f"{quoted(block.spelling(int(np.isnan(values).argmax())))} is not a number."
+        )
 
     feature = whole_numbers(values[starts + 3], "a feature")
     is_inner = feature != LEAF

@@ -63,9 +63,9 @@ def _tree_lines(trees: Trees, forest: Forest, first_number: int) -> Iterator[str
     all_details, types = details.tolist(), np.where(is_leaf, "2", "1").tolist()
     start = 0
     for tree, (depth, n_leaves) in enumerate(
-        zip(trees.depths(), trees.leaves_per_tree(), strict=True)
+        zip(trees.depths(), trees.leaves_per_tree(), strict=True), first_number
     ):
-        yield f'<Tree tree_index="{first_number + tree}" depth="{depth}" leaf_nodes_num="{n_leaves}">\n'
+        yield f'<Tree tree_index="{tree}" depth="{depth}" leaf_nodes_num="{n_leaves}">\n'
         types[start] = "0" if depth else "2"
         indices = [0]
         for level in range(depth + 1):
@@ -205,7 +205,9 @@ def _column(nodes: list[Element], key: str) -> NDArray[np.float64]:
 
 def _read_tree(tree: Element, head: _Head) -> tuple[Trees, NDArray[np.float64]]:
     """The tree, and its thresholds as the original sees them."""
-    inner, leaves, is_leaf = [], [], []
+    inner: list[Element] = []
+    leaves: list[Element] = []
+    is_leaf = []
     n_expected = 1
     for level in tree:
         if len(level) != n_expected or level.get("Nodes") != str(n_expected):
@@ -235,7 +237,7 @@ def _read_tree(tree: Element, head: _Head) -> tuple[Trees, NDArray[np.float64]]:
     elif head.schema.classes:
         weight = np.zeros(len(leaves))
     else:
-        weight = np.round(_column(leaves, "arriveRatio") * head.n_rows)
+        weight = np.rint(_column(leaves, "arriveRatio") * head.n_rows)
     read_entries = _read_shares if head.schema.classes else _read_means
     entries = read_entries(leaves, head.schema.n_outputs)
     return Trees(np.array([len(is_leaf)], np.int32), feature, exact, weight, *entries), visible

@@ -7,6 +7,7 @@ import numpy as np
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
     Lanes,
+    floats,
     ints,
     lane_max,
     lane_min,
@@ -117,6 +118,7 @@ def snap_to_grid(grower: Grower, candidate: Candidate) -> None:
     grid, codes = grower.grid[3 * candidate.feature :], candidate.codes
     n_cuts = float(grower.settings.grid_cuts)
     origin, density = grid[0], 1.0 / grid[1]
+    lowest, highest = floats(n_cuts, 8), floats(0.0, 8)
     for member in range(0, candidate.count, 8):
         x = take(values, codes, member, 8)
         cell = smaller(larger(math.floor((x - origin) * density), 0.0), n_cuts)
@@ -127,5 +129,6 @@ def snap_to_grid(grower: Grower, candidate: Candidate) -> None:
             if mask_bits(too_high | too_low) == 0:
                 break
         store(codes, member, to_ints(cell))
-    candidate.lowest = candidate.lowest_member = 0
-    candidate.highest = grower.settings.grid_cuts
+        lowest, highest = smaller(lowest, cell), larger(highest, cell)
+    candidate.lowest, candidate.lowest_member = 0, int(lane_min(lowest))
+    candidate.highest = int(lane_max(highest))

@@ -49,9 +49,8 @@ def rank_by_counting(
         values, steps, low = columns[column * n_rows :], codes[column * n_rows :], lowest[column]
         n_fractions = 0
         for row in range(n_rows):
-            step = np.int32(values[row] - low)
-            steps[row] = step
-            n_fractions += low + step != values[row]
+            steps[row] = whole = np.int32(values[row] - low)
+            n_fractions += low + whole != values[row]
         if n_fractions:
             continue
         span = int(highest[column] - low) + 1

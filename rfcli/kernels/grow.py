@@ -34,7 +34,7 @@ def _grow_draft(grower: Grower, bag_size: int) -> None:
         index = draft.pending[n_pending]
         start, end, depth = draft.start[index], draft.end[index], draft.depth[index]
         node.rows, node.copies, node.size = rows[start:], copies[start:], end - start
-        # Lanes run past the node's end, so its last row, without weight, stands in for the next node's.
+        # Lanes run past the node's end, so the next node's rows make way for weightless padding.
         next_rows, next_copies = load(rows, end, 8), load(copies, end, 8)
         store(rows, end, ints(rows[end - 1], 8))
         store(copies, end, ints(0, 8))

@@ -38,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
 def _define(
     function: Any, result: Callable[..., Any], emit: Callable[..., Any], *match: Any
 ) -> None:
-    """Teach Numba that `function` of arguments like `match` has the type `result` and runs `emit`."""
+    """Teach Numba that `function`, on arguments like `match`, gives `result` by `emit`."""
 
     class Template(AbstractTemplate):
         key = function

@@ -31,7 +31,7 @@ class PackedTrees(Struct):
     roots: Longs  # per tree, and then any one leaf
     nodes: Words
     threshold: Floats  # per node
-    # Leaves hold either every output in turn, or entries: (value, 2 * output + whether more follow).
+    # A leaf holds every output in turn, or else entries: (value, 2 * output + whether more follow).
     is_dense: bool
     values: Floats
 

@@ -22,7 +22,7 @@ def _mix(state: np.uint64) -> np.uint64:
 
 @inline
 def _fraction(state: np.uint64) -> float:
-    return np.int64(_mix(state) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(_mix(state) >> np.uint64(11)) * 2.0**-53
 
 
 @inline

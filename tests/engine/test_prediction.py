@@ -1,0 +1,59 @@
+import pickle
+
+import numpy as np
+import pytest
+from support import ARM, DIABETES, PENDIGITS, PENGUINS, all_leaf_values, rows_on_the_cuts
+
+import rfcli
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard", "confidence"])
+@pytest.mark.parametrize("file", [PENGUINS, PENDIGITS])
+def test_votes_equal_a_plain_walk(file, voting):
+    x, y = rfcli.read_data(file)
+    model = rfcli.train(x, y, task="classification", trees=7, max_depth=4, voting=voting)
+    rows = np.vstack([x[:1100], rows_on_the_cuts(model.forest, x)])
+    shares = all_leaf_values(model.forest, rows)
+    is_largest = np.arange(shares.shape[2]) == shares.argmax(axis=2)[..., None]
+    sums = {"soft": shares, "hard": is_largest, "confidence": shares * is_largest}[voting].sum(
+        axis=0
+    )
+    assert model.predict_proba(rows) == pytest.approx(sums / sums.sum(axis=1)[:, None], abs=1e-15)
+    assert np.array_equal(model.predict(rows), sums.argmax(axis=1))
+
+
+@pytest.mark.parametrize("file", [DIABETES, ARM])
+@pytest.mark.parametrize("shift", [0, -30, 1e12])
+def test_means_equal_a_plain_walk(file, shift):
+    x, y = rfcli.read_data(file)
+    model = rfcli.train(x + shift, y, task="regression", trees=3, max_depth=7)
+    rows = np.vstack([x + shift, rows_on_the_cuts(model.forest, x + shift)])
+    assert np.array_equal(
+        model.predict(rows), all_leaf_values(model.forest, rows).mean(axis=0).squeeze()
+    )
+
+
+def test_zeros_of_either_sign_and_tiny_values_are_ordered():
+    model = rfcli.train([[-1], [1]], [0, 1], trees=1, bootstrap=False)
+    assert model.predict([[-5e-324], [-0.0], [0.0], [5e-324]]).tolist() == [0, 0, 0, 1]
+
+
+def test_results_do_not_depend_on_the_batch_or_the_jobs():
+    x, y = rfcli.read_data(ARM)
+    model = rfcli.train(x, y, trees=60)
+    together = model.predict(x, jobs=1)
+    assert np.array_equal(model.predict(x, jobs=3), together)
+    assert np.array_equal([model.predict(row) for row in x[:20]], together[:20])
+    assert np.array_equal(model.predict(np.asfortranarray(x)[::7]), together[::7])
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(x), together)
+    assert model.predict(x[:0]).shape == (0, 3)
+
+
+@pytest.mark.parametrize("n_features", [3, 11])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_values_that_are_not_finite_are_refused(value, n_features):
+    x = np.random.default_rng(0).random((50, n_features))
+    model = rfcli.train(x, x[:, 0], trees=2)
+    x[31, -1] = value
+    with pytest.raises(rfcli.DataError, match=rf"x\[31, {n_features - 1}\]"):
+        model.predict(x)

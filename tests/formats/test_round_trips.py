@@ -1,0 +1,91 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (
+    ARM,
+    DIABETES,
+    MODEL_NAMES,
+    PENDIGITS,
+    PENGUINS,
+    ROOT,
+    reloaded,
+    rows_on_the_cuts,
+)
+
+import rfcli
+from rfcli.formats import native, original
+
+CASES = [
+    (PENGUINS, {"voting": "confidence", "min_samples_split": 30}),
+    (PENDIGITS, {"randomness": 3, "seed": 4}),
+    (DIABETES, {"randomness": 2}),
+    (ARM, {"criterion": "determinant", "normalize_targets": True}),
+]
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize(("file", "settings"), CASES)
+def test_a_model_comes_back_whole(file, settings, name, monkeypatch):
+    monkeypatch.setattr(original, "NODES_PER_WRITE", 1000)
+    monkeypatch.setattr(native, "_BLOCK", 500)
+    model = rfcli.train(file, trees=5, **settings)
+    model.save(name)
+    loaded = rfcli.load(Path(name).rename("another.xml"))
+    assert loaded.forest.describe() == model.forest.describe()
+    for field, array in vars(model.forest.trees).items():
+        assert np.array_equal(getattr(loaded.forest.trees, field), array), field
+
+
+def as_the_original_sees_it(name):
+    """Take out all that its loaders skip."""
+    text = Path(name).read_text()
+    if name.endswith(".xml"):
+        text = re.sub(r'<rfcli>.*</rfcli>| (exact|rows)="[^"]*"', "", text)
+    else:
+        n_answers = int(re.search(r"variables_num_y: (\d+)|$", text)[1] or 1)
+        text = re.sub(rf"( 0 0 -1 -1(?: \S+){{{n_answers}}}).*| rfcli=.*", r"\1", text)
+    Path(name).write_text(text)
+    return rfcli.load(name, voting="hard")
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES[1:])
+@pytest.mark.parametrize(("file", "settings"), CASES)
+def test_the_original_sends_float32_rows_the_same_way(file, settings, name):
+    model = rfcli.train(file, trees=3, **settings | {"voting": "hard"})
+    model.save(name)
+    cuts = rows_on_the_cuts(model.forest, rfcli.read_data(file).x).astype(np.float32)
+    rows = np.vstack([np.nextafter(cuts, np.float32(side)) for side in (-np.inf, np.inf)] + [cuts])
+    assert as_the_original_sees_it(name).predict(rows) == pytest.approx(
+        model.predict(rows), rel=1e-6, abs=1e-6
+    )
+
+
+@given(st.floats(width=32, allow_nan=False, allow_infinity=False))
+def test_a_widened_threshold_is_the_last_value_that_rounds_to_it(threshold):
+    (widened,) = original.widen_thresholds(np.array([threshold]))
+    assert np.float32(widened) == threshold
+    assert np.float32(np.nextafter(widened, np.inf)) > threshold or threshold > 3.4028e38
+
+
+@pytest.mark.parametrize("ending", [".model", ".xml", ".txt"])
+@pytest.mark.parametrize(("stem", "file"), [("penguins", PENGUINS), ("arm", ARM)])
+def test_models_of_released_versions_still_open(stem, file, ending):
+    """Never regenerate these files. A new format version adds its own."""
+    folders = list((ROOT / "tests/models").glob("v*"))
+    assert folders
+    for folder in folders:
+        model, x = rfcli.load(folder / f"{stem}{ending}"), rfcli.read_data(file).x[::40]
+        found = model.predict_proba(x) if stem == "penguins" else model.predict(x)
+        assert np.array_equal(found, np.loadtxt(folder / f"{stem}.expected"))
+
+
+def test_an_imported_model_stays_as_it_is():
+    rfcli.train(DIABETES, trees=4).save("m.xml")
+    imported = as_the_original_sees_it("m.xml")
+    rows = rows_on_the_cuts(imported.forest, rfcli.read_data(DIABETES).x)
+    for name in MODEL_NAMES:
+        assert np.array_equal(reloaded(imported, name).predict(rows), imported.predict(rows))

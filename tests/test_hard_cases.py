@@ -1,0 +1,102 @@
+"""Small inputs on which other forest tools have gone wrong."""
+
+import numpy as np
+import pytest
+from support import DIABETES, MODEL_NAMES, exact_tree, reloaded, run, run_json
+
+import rfcli
+
+
+def column(values):
+    return np.array(values, float)[:, None]
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_values_that_float32_would_merge(name):
+    x, y = column(1_700_000_000 + np.arange(40)), np.arange(40) >= 19
+    assert np.array_equal(reloaded(exact_tree(x, y), name).predict(x), y)
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("randomness", [1, 2, 3])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (1e-12, 2e-12),
+        (1.0, np.nextafter(1.0, 2)),
+        (np.nextafter(1.0, 0), 1.0),
+        (1e308, 1.7e308),
+        (-1.7e308, 1.7e308),
+        (-1.7e308, -1e308),
+        (0.0, 5e-324),
+    ],
+)
+def test_any_two_values_are_separated(pair, randomness, name):
+    x, y = column(np.repeat(pair, 20)), np.repeat(["a", "b"], 20)
+    model = reloaded(exact_tree(x, y, randomness=randomness, trees=8), name)
+    assert (model.forest.trees.tree_size == 3).all()
+    assert np.array_equal(model.predict_proba(x)[:, 1], y == "b")
+
+
+@pytest.mark.parametrize("randomness", [1, 2, 3])
+@pytest.mark.parametrize("factor", [2.0**-40, 2.0**-700, 2.0**300])
+def test_units_change_no_tree(factor, randomness):
+    x, y = rfcli.read_data(DIABETES)
+    plain, scaled = (
+        rfcli.train(x * by, y * by, task="regression", trees=5, randomness=randomness).forest.trees
+        for by in (1, factor)
+    )
+    assert np.array_equal(plain.feature, scaled.feature)
+    assert np.array_equal(plain.threshold * factor, scaled.threshold)
+
+
+def write_regression(x, y):
+    header = f"@total_sample_num={len(y)}\n@variable_num_x=1\n@variable_num_y=1"
+    np.savetxt("d", np.column_stack([y, x]), header=header, comments="")
+
+
+def test_constant_target():
+    write_regression(np.arange(1000), np.full(1000, 0.1))
+    assert run_json("rf-train", "-d", "d", "-o", "m")["mean_nodes"] == 1
+    assert (rfcli.load("m").forest.trees.entry_value == 0.1).all()
+    assert "r2: undefined" in run("rf-test", "-c", "m", "-d", "d").stdout
+    assert run_json("rf-test", "-c", "m", "-d", "d")["r2"] == [None]
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_nothing_to_split(name):
+    model = reloaded(exact_tree(np.ones((4, 3)), [0, 1, 0, 1]), name)
+    assert model.predict_proba([1, 1, 1]).tolist() == [0.5, 0.5]
+
+
+def test_probabilities_of_many_shallow_trees():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 4))
+    model = rfcli.train(
+        x, rng.integers(7, size=300), task="classification", trees=2000, max_depth=2
+    )
+    assert model.predict_proba(x).sum(axis=1) == pytest.approx(1, abs=1e-12)
+    assert np.array_equal(model.predict(x), model.predict_proba(x).argmax(axis=1))
+
+
+def test_a_class_that_bags_miss_keeps_its_column():
+    x, y = column(range(200)), np.repeat(["a", "b", "c"], [100, 1, 99])
+    shares = rfcli.train(x, y, min_samples_split=1).predict_proba(x[[0, 100, 199]])
+    assert shares[[0, 2]].tolist() == [[1, 0, 0], [0, 0, 1]]
+    assert shares[1, 1] == pytest.approx(1 - 1 / np.e, abs=0.1)
+
+
+def test_rows_that_are_never_out_of_bag_are_left_out():
+    write_regression(np.arange(100), np.full(100, 1000))
+    summary = run_json("rf-train", "-d", "d", "--trees", 3)
+    assert summary["oob_mse"] == [0]
+    assert summary["never_oob_share"] == pytest.approx(0.634**3, abs=0.12)
+    assert "never out of bag" in run("rf-train", "-d", "d", "--trees", 3).stdout
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_deep_chain(name):
+    x, y = column(range(3000)), np.arange(3000) % 2
+    model = reloaded(exact_tree(x, y), name)
+    assert model.forest.trees.depths().tolist() == [2999]
+    assert np.array_equal(model.predict(x), y)
