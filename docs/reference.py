@@ -2,9 +2,9 @@
 
 import click
 
-from rfcli.cli import test, train
+from rfcli.cli import model, predict, test, train
 
-COMMANDS = [train.command, test.command]
+COMMANDS = [train.command, test.command, predict.command, model.command]
 INTRODUCTION = """# Commands
 
 Generated from `--help` by `make docs`.

@@ -10,15 +10,29 @@ from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
 from rfcli.config import read_config
-from rfcli.data.dataset import feature_matrix, from_arrays
-from rfcli.data.header_format import read_header_file
-from rfcli.engine.predictor import Predictor, Tally
-from rfcli.engine.training import BagScore, train_forest
-from rfcli.errors import DataError, OptionError
+from rfcli.data import memory
+from rfcli.data.schema import Feature
+from rfcli.data.source import read_features, read_header_file, read_training_data
+from rfcli.engine.predictor import Predictor, Tally, leaves_reached
+from rfcli.engine.scoring import BagScore
+from rfcli.engine.training import train_forest
+from rfcli.errors import DataError, OptionError, log
 from rfcli.files import PathLike
+from rfcli.model.calibration import LEVELS
 from rfcli.model.forest import Forest
-from rfcli.options import Backend, Options, OptionValues, Task, Voting, check_choice
+from rfcli.options import Backend, ModelFormat, Options, Task, Voting, check_choice
 from rfcli.parallel import count_jobs
+from rfcli.reading import Choice, Reading, TrainingValues
+
+# An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
+Rows = Any
+
+
+class Answers(NamedTuple):
+    """What the trees say of some rows."""
+
+    values: NDArray[np.float64]  # (rows, outputs): the classes' shares of the vote, or the targets
+    half_widths: NDArray[np.float64] | None  # of the targets' intervals
 
 
 class Model:
@@ -26,7 +40,7 @@ class Model:
 
     def __init__(self, forest: Forest, out_of_bag: BagScore | None = None) -> None:
         self.forest = forest
-        self._out_of_bag = out_of_bag or BagScore(None, None, 1.0)
+        self._out_of_bag = out_of_bag or BagScore()
 
     def __repr__(self) -> str:
         return f"<rfcli.Model: {self.task}, {self.n_trees} trees, {self.n_features} features>"
@@ -45,6 +59,11 @@ class Model:
     @property
     def n_features(self) -> int:
         return self.forest.schema.n_features
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """Each feature's `name`, `kind` and `categories`."""
+        return self.forest.schema.features
 
     @functools.cached_property
     def classes(self) -> NDArray[Any]:
@@ -66,36 +85,85 @@ class Model:
         """The out-of-bag MSE per target of a regression forest that `train` returned, or None."""
         return self._out_of_bag.mse
 
-    def predict(self, x: ArrayLike, *, jobs: int | None = None) -> Any:
+    def predict(self, x: Rows, *, jobs: int | None = None) -> Any:
         """The label or the targets of each row of `x`.
 
         The result has one value per row, or the shape (rows, targets) if there are several
-        targets. For a one-dimensional `x`, which is one row, the first axis is left out.
+        targets. For a single row, as a flat list or a dict, the first axis is left out.
         """
-        sums, is_one_row = self._sum_leaves(x, jobs)
-        if self.task == "classification":
-            result = self.classes[sums.argmax(axis=1)]
-        else:
-            means = sums / self.n_trees
-            if self.forest.single_precision:
-                means = means.astype(np.float32).astype(np.float64)
-            result = means[:, 0] if means.shape[1] == 1 else means
+        rows, is_one_row = self._rows(x)
+        values = self.answer(rows, jobs).values
+        result = (
+            self.classes[values.argmax(axis=1)]
+            if self.forest.schema.classes
+            else _per_target(values)
+        )
         return result[0] if is_one_row else result
 
-    def predict_proba(self, x: ArrayLike, *, jobs: int | None = None) -> NDArray[np.float64]:
+    def predict_proba(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.float64]:
         """Each class's share of the vote, as (rows, classes), or (classes,) for one row."""
         if self.task != "classification":
             raise OptionError("predict_proba needs a classifier. Use predict for regression.")
-        sums, is_one_row = self._sum_leaves(x, jobs)
-        sums /= sums.sum(axis=1, keepdims=True)
-        return sums[0] if is_one_row else sums
+        rows, is_one_row = self._rows(x)
+        shares = self.answer(rows, jobs).values
+        return shares[0] if is_one_row else shares
 
-    def save(self, path: PathLike) -> None:
+    def predict_interval(
+        self, x: Rows, level: float = 0.9, *, jobs: int | None = None
+    ) -> tuple[Any, Any]:
+        """Lower and upper bounds, shaped like `predict`, that hold this share of the true values."""
+        rows, is_one_row = self._rows(x)
+        values, half_widths = self.answer(rows, jobs, level)
+        assert half_widths is not None
+        lower, upper = _per_target(values - half_widths), _per_target(values + half_widths)
+        return (lower[0], upper[0]) if is_one_row else (lower, upper)
+
+    def apply(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.intp]:
+        """For each row and tree, the number of the leaf that it reaches."""
+        rows, is_one_row = self._rows(x)
+        leaves = leaves_reached(
+            self.forest.trees, self.forest.schema, self._marked(rows), count_jobs(jobs)
+        )
+        return leaves[0] if is_one_row else leaves
+
+    def save(
+        self, path: PathLike, format: ModelFormat | None = None, *, allow_changes: bool = False
+    ) -> None:
         """Write the model, whole or not at all.
 
-        Names that end in `.xml` or `.txt` get the original's formats, and others the binary one.
+        Without a `format`, names that end in `.xml` or `.txt` get the original's formats and others
+        the binary one. "opencv" needs `allow_changes` if OpenCV would predict differently.
         """
-        formats.save(self.forest, path)
+        format = format and check_choice(format, get_args(ModelFormat), "format")
+        formats.save(self.forest, path, format, allow_changes)
+
+    def answer(self, rows: NDArray[Any], jobs: int | None, level: float | None = None) -> Answers:
+        """For the commands: `rows` is already matched to the model's features."""
+        forest, calibration = self.forest, self.forest.calibration
+        if level is not None:
+            self.check_interval(level)
+        tally = Tally(
+            len(rows), forest.schema, calibration.centre if calibration and level else None
+        )
+        self._predictor.add_to(tally, self._marked(rows), count_jobs(jobs))
+        if forest.schema.classes:
+            return Answers(tally.sums / tally.sums.sum(axis=1, keepdims=True), None)
+        means = tally.sums / self.n_trees
+        if forest.single_precision:
+            means = means.astype(np.float32).astype(np.float64)
+        if calibration and level:
+            return Answers(means, calibration.half_widths(tally.deviations(self.n_trees), level))
+        return Answers(means, None)
+
+    def check_interval(self, level: float) -> None:
+        if self.forest.calibration is None:
+            raise OptionError(
+                "Intervals need a regression forest that rfcli has trained with out-of-bag rows."
+            )
+        if not 0 < level <= LEVELS[-1]:
+            raise OptionError(
+                f"An interval's level must be above 0 and at most {LEVELS[-1]}, not {level}."
+            )
 
     @functools.cached_property
     def _predictor(self) -> Predictor:
@@ -104,17 +172,19 @@ class Model:
             forest.trees, forest.schema, forest.options.voting, forest.single_precision
         )
 
-    def _sum_leaves(self, x: ArrayLike, jobs: int | None) -> tuple[NDArray[np.float64], bool]:
-        given = feature_matrix(x)
-        if given.ndim not in (1, 2) or given.shape[-1] != self.n_features:
-            raise DataError(
-                f"The model takes rows of {self.n_features} features, but x has the shape"
-                f" {given.shape}."
-            )
-        rows = given.reshape(-1, self.n_features)
-        tally = Tally(len(rows), self.forest.schema)
-        self._predictor.add_to(tally, rows, count_jobs(jobs))
-        return tally.sums, given.ndim == 1
+    def _marked(self, rows: NDArray[Any]) -> NDArray[Any]:
+        if not self.forest.float32_max_is_missing:
+            return rows
+        return np.where(rows >= 3.4028234e38, np.nan, rows)
+
+    def _rows(self, x: Rows) -> tuple[NDArray[Any], bool]:
+        if isinstance(x, str | os.PathLike):
+            return read_features(x, Reading(), self.forest.schema), False
+        return memory.rows_to_predict(x, self.forest.schema)
+
+
+def _per_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return values[:, 0] if values.shape[1] == 1 else values
 
 
 class Data(NamedTuple):
@@ -123,45 +193,58 @@ class Data(NamedTuple):
 
 
 def read_data(path: PathLike) -> Data:
-    """The features and the labels or targets of a data file, shaped as `predict` shapes them."""
+    """The features and the labels or targets of an `@header` file, shaped as `predict` shapes them."""
     data = read_header_file(path)
-    return Data(data.x, data.y[:, 0] if data.schema.n_targets == 1 else data.y)
+    return Data(data.x, data.y if data.schema.classes else _per_target(data.y))
 
 
 def train(
-    x: ArrayLike | PathLike,
+    x: Rows,
     y: ArrayLike | None = None,
     *,
     task: Task | None = None,
+    weight: ArrayLike | Choice | None = None,
+    group: ArrayLike | Choice | None = None,
     config: PathLike | None = None,
     jobs: int | None = None,
     backend: Backend = "auto",
-    **settings: Unpack[OptionValues],
+    **settings: Unpack[TrainingValues],
 ) -> Model:
     """Grow a random forest.
 
     Args:
-        x: The features as (rows, features), or the name of a data file.
-        y: With arrays, each row's label or target, or (rows, targets).
+        x: The features as an array or a frame. Without `y`, a frame or a data file's name, read as
+            rf-train reads it, with `target` naming the column to predict.
+        y: Each row's label or target, or (rows, targets).
         task: "classification" or "regression". It may be left out where the data tells: text or
             two values mean classification, and fractions or several targets mean regression.
+        weight: Each row's weight or, without `y`, their column.
+        group: Likewise each row's group. A bag takes a group whole or not at all.
         config: A config file, whose values `settings` override.
         jobs: Trees grown at once. The default is the number of CPUs that the process may use.
         backend: "threads" (which "auto" means here) or "processes". A script that uses processes
             needs an `if __name__ == "__main__":` guard.
-        **settings: rf-train's flags as keywords, such as `trees=500` or `bootstrap=False`.
+        **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
     """
-    options = (Options() if config is None else read_config(config)).updated(settings)
+    values: dict[str, Any] = dict(settings)
+    if y is None:
+        if not all(isinstance(choice, str | int | None) for choice in (weight, group)):
+            raise DataError("Without y, weight and group must name columns.")
+        values |= {"weight": weight, "group": group}
+    reading = Reading.take_from(values)
+    options = (Options() if config is None else read_config(config)).updated(values)
     task = task if task is None else check_choice(task, get_args(Task), "task")
     backend = check_choice(backend, get_args(Backend), "backend")
     if isinstance(x, str | os.PathLike):
         if y is not None:
             raise DataError("A data file holds its own labels or targets. Leave y out.")
-        data = read_header_file(x, task)
+        data = read_training_data(x, reading, task)
     elif y is None:
-        raise DataError("Pass the labels or targets as y.")
+        data = memory.frame_with_targets(x, reading, task)
     else:
-        data = from_arrays(x, y, task)
+        data = memory.features_and_targets(x, y, reading, task, weight, group)
+    for note in data.notes:
+        (log.warning if note.startswith("left out") else log.info)(note)
     # A library cannot know that its caller's script is safe to import again in a worker.
     backend = "threads" if backend == "auto" else backend
     trained = train_forest(data, options, count_jobs(jobs), backend)
@@ -173,6 +256,6 @@ def load(path: PathLike, *, voting: Voting | None = None) -> Model:
 
     `voting` replaces the rule that the model stores.
     """
-    forest = formats.load(path)
+    forest, _ = formats.load(path)
     options = forest.options.updated({"voting": voting})
     return Model(dataclasses.replace(forest, options=options))

@@ -2,7 +2,7 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 log = logging.getLogger("rfcli")
 
@@ -28,9 +28,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
     if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]}?"
-    return f"Choose from {', '.join(by_lower.values())}."
+    return f"Choose from {listed(list(by_lower.values()))}."
 
 
 def quoted(text: str) -> str:
     """Users' text for a message: short, and without control characters."""
     return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def listed(items: Sequence[str], most: int = 30) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

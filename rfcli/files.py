@@ -5,10 +5,11 @@ import gzip
 import io
 import os
 import shutil
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from rfcli.errors import RfcliError
 
@@ -17,18 +18,48 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 @contextlib.contextmanager
 def open_input(path: PathLike) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """The file's bytes, unpacked if it is gzipped. The stream can `peek`."""
+    """The bytes of the file, or of stdin for -, unpacked if gzipped. The stream can `peek`."""
     try:
-        with Path(path).open("rb") as stream:
+        with _stdin() if path == "-" else Path(path).open("rb") as stream:
             yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise RfcliError(f"{path}: the gzip file is damaged or cut short ({error}).") from None
+    except BrokenPipeError:
+        raise  # the reader of an output that is written meanwhile has left
     except OSError as error:
         raise RfcliError(f"{path}: cannot read it ({error.strerror or error}).") from None
 
 
-def as_text(stream: io.BufferedReader | gzip.GzipFile) -> io.TextIOWrapper:
-    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+@contextlib.contextmanager
+def _stdin() -> Iterator[io.BufferedReader]:
+    raw: Any = sys.stdin.buffer
+    stream = io.BufferedReader(raw)
+    try:
+        yield stream
+    finally:
+        stream.detach()
+
+
+def display_name(path: PathLike) -> str:
+    return "stdin" if path == "-" else str(path)
+
+
+class TextInput:
+    """A stream as text, whose `start` can be examined before it is read."""
+
+    def __init__(
+        self, stream: io.BufferedReader | gzip.GzipFile, encoding: str | None = None
+    ) -> None:
+        self._rest = io.TextIOWrapper(stream, encoding or "utf-8")
+        self.start = (self._rest.read(1 << 16) + self._rest.readline()).removeprefix("\ufeff")
+        self._start = io.StringIO(self.start)
+
+    def read(self, size: int = -1) -> str:
+        text = self._start.read(size)
+        return text + self._rest.read(-1 if size < 0 else size - len(text))
+
+    def readline(self) -> str:
+        return self._start.readline() or self._rest.readline()
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:

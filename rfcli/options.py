@@ -3,7 +3,8 @@
 import dataclasses
 import math
 import operator
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
@@ -12,6 +13,8 @@ from rfcli.errors import OptionError, log, suggest
 Task: TypeAlias = Literal["classification", "regression"]
 Voting: TypeAlias = Literal["soft", "hard", "confidence"]
 Criterion: TypeAlias = Literal["variance", "determinant"]
+Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
+ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv"]
 Backend: TypeAlias = Literal["auto", "threads", "processes"]
 
 MAX_JOBS = 1024
@@ -25,10 +28,11 @@ class Setting:
 
     element: str  # its name in a config file
     help: str
-    kind: type = int
-    least: int = 1
-    most: int = 2**31 - 1
+    kind: type = int  # tuple stands for priors
+    least: float = 1
+    most: float = 2**31 - 1
     choices: tuple[str, ...] = ()
+    negative_is_default: bool = True
 
     def check(self, value: Any, name: str) -> Any:
         """The value as `kind`, or None if it asks for the default."""
@@ -40,15 +44,48 @@ class Setting:
             if value not in (True, False):
                 raise OptionError(f"{name} must be true or false, not {value!r}.")
             return bool(value)
+        if self.kind is tuple:
+            return _check_priors(value, name)
+        if self.kind is float:
+            return self._check_float(value, name)
         try:
             number = operator.index(value)
         except TypeError:
             raise OptionError(f"{name} must be a whole number, not {value!r}.") from None
-        if number < 0 < self.least:
+        if number < 0 and self.negative_is_default:
             return None
         if not self.least <= number <= self.most:
             raise OptionError(f"{name} must be from {self.least} to {self.most:,}, not {number}.")
         return number
+
+    def _check_float(self, value: Any, name: str) -> float | None:
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            raise OptionError(f"{name} must be a number, not {value!r}.") from None
+        if number < 0:
+            return None
+        if not self.least <= number <= self.most:
+            raise OptionError(
+                f"{name} must be from {self.least:g} to {self.most:g}, not {number:g}."
+            )
+        return number
+
+
+def _check_priors(value: Any, name: str) -> Priors:
+    if isinstance(value, str) and value.lower() == "balanced":
+        return "balanced"
+    try:
+        priors = tuple(
+            map(float, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value)
+        )
+    except (TypeError, ValueError):
+        priors = (0.0,)
+    if not all(1e-30 <= prior <= 1e30 for prior in priors):
+        raise OptionError(
+            f"{name} must be balanced, or a positive number for each class, not {value!r}."
+        )
+    return priors
 
 
 def check_choice(value: Any, choices: tuple[str, ...], name: str) -> Any:
@@ -85,7 +122,28 @@ class Options:
     )
     cuts: int = _setting(50, "nCuts", "Cuts per feature under randomness 2.", most=100_000)
     bootstrap: bool = _setting(
-        True, "Bootstrap", "Grow each tree on a bootstrap sample, not on all rows.", kind=bool
+        True,
+        "Bootstrap",
+        "Draw each tree's bag with replacement. Without, the default bag is all rows.",
+        kind=bool,
+    )
+    sample_fraction: float = _setting(
+        1.0,
+        "SampleFraction",
+        "The size of a tree's bag, as a share of the rows or groups.",
+        kind=float,
+        least=1e-9,
+        most=1,
+    )
+    stratify: bool = _setting(
+        False, "Stratify", "Give every bag the data's class proportions.", kind=bool
+    )
+    priors: Priors = _setting(
+        (),
+        "Priors",
+        "A factor on the weight of each class, in the order of the labels, as in 1,2,0.5. With"
+        " balanced, all classes weigh the same in total.",
+        kind=tuple,
     )
     voting: Voting = _setting(
         "soft",
@@ -109,7 +167,36 @@ class Options:
         "Divide each target by its range when comparing splits. Predictions keep their units.",
         kind=bool,
     )
-    seed: int = _setting(0, "Seed", "Fixes the model, byte for byte.", least=0, most=2**63 - 1)
+    regression_accuracy: float = _setting(
+        0.0,
+        "RegressionAccuracy",
+        "A node whose targets have a standard deviation below this is a leaf.",
+        kind=float,
+        least=0,
+        most=1e100,
+    )
+    stop_error: float = _setting(
+        -1.0,
+        "StopError",
+        "Stop adding trees once the out-of-bag error rate (a fraction) or MSE is at most this.",
+        kind=float,
+        least=0,
+        most=1e200,
+    )
+    patience: int = _setting(
+        0,
+        "Patience",
+        "Stop adding trees once this many in a row have not lowered the out-of-bag error by 1%.",
+        least=0,
+    )
+    seed: int = _setting(
+        0,
+        "Seed",
+        "Fixes the model, byte for byte.",
+        least=0,
+        most=2**63 - 1,
+        negative_is_default=False,
+    )
 
     def updated(self, values: Mapping[str, Any]) -> "Options":
         """These options with `values` checked and applied. None leaves a setting as it is."""
@@ -149,7 +236,13 @@ class OptionValues(TypedDict, total=False):
     randomness: int | None
     cuts: int | None
     bootstrap: bool | None
+    sample_fraction: float | None
+    stratify: bool | None
+    priors: Literal["balanced"] | Sequence[float] | None
     voting: Voting | None
     criterion: Criterion | None
     normalize_targets: bool | None
+    regression_accuracy: float | None
+    stop_error: float | None
+    patience: int | None
     seed: int | None

@@ -9,7 +9,7 @@ import numpy as np
 from click.testing import CliRunner
 
 import rfcli
-from rfcli.cli import test, train
+from rfcli.cli import model, predict, test, train
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -18,11 +18,18 @@ PENDIGITS = ROOT / "DataSet/Classification/pendigits.tra"
 DIABETES = ROOT / "DataSet/Regression/diabetes.tra"
 ARM = ROOT / "DataSet/Regression/arm.tra"
 MODEL_NAMES = ["m.model", "m.xml", "m.txt"]
-COMMANDS = {"rf-train": train.command, "rf-test": test.command}
+COMMANDS = {
+    "rf-train": train.command,
+    "rf-test": test.command,
+    "rf-predict": predict.command,
+    "rf-model": model.command,
+}
 
 
-def run(name, *arguments, status=0):
-    result = CliRunner().invoke(COMMANDS[name], list(map(str, arguments)), catch_exceptions=False)
+def run(name, *arguments, status=0, stdin=None):
+    result = CliRunner().invoke(
+        COMMANDS[name], list(map(str, arguments)), stdin, catch_exceptions=False
+    )
     assert result.exit_code == status, result.output
     return result
 

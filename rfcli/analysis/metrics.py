@@ -1,53 +1,87 @@
-"""How well predictions match the truth."""
+"""How well predictions match the truth. Rows count by their weight, if they have one."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-@dataclass(frozen=True)
-class ClassScores:
-    confusion: NDArray[np.int64]  # rows by true class (down) and predicted class (across)
-
-    @staticmethod
-    def of(truth: NDArray[Any], predicted: NDArray[Any], n_classes: int) -> "ClassScores":
-        cells = np.bincount(truth.astype(np.int64) * n_classes + predicted, minlength=n_classes**2)
-        return ClassScores(cells.reshape(n_classes, n_classes))
-
-    @property
-    def rows(self) -> NDArray[np.int64]:
-        """Per true class."""
-        return self.confusion.sum(axis=1)
-
-    @property
-    def wrong(self) -> NDArray[np.int64]:
-        """Per true class."""
-        return self.rows - self.confusion.diagonal()
-
-    @property
-    def error_rate(self) -> float:
-        return float(self.wrong.sum() / self.rows.sum())
+Weights: TypeAlias = NDArray[np.float64] | None
+# A wrong answer given with certainty costs this probability's logarithm, not infinity.
+_LEAST_PROBABILITY = 1e-15
 
 
-@dataclass(frozen=True)
-class TargetScores:
-    """One value per target."""
+def confusion(
+    truth: NDArray[Any], predicted: NDArray[Any], n_labels: int, weight: Weights = None
+) -> NDArray[Any]:
+    """By true label (down) and predicted label (across)."""
+    cells = np.bincount(truth.astype(np.int64) * n_labels + predicted, weight, n_labels**2)
+    return cells.reshape(n_labels, n_labels)
 
-    mse: list[float]
-    mae: list[float]
-    r2: list[float | None]  # undefined for a constant target
 
-    @staticmethod
-    def of(truth: NDArray[np.float64], predicted: NDArray[np.float64]) -> "TargetScores":
-        errors = predicted - truth
-        r2: list[float | None] = []
-        for values, missed, span in zip(truth.T, errors.T, np.ptp(truth, axis=0), strict=True):
-            # In units of the span, the variance of tiny values does not underflow.
-            r2.append(
-                float(1 - np.square(missed / span).mean() / (values / span).var()) if span else None
-            )
-        return TargetScores(
-            np.square(errors).mean(axis=0).tolist(), np.abs(errors).mean(axis=0).tolist(), r2
-        )
+def class_metrics(
+    truth: NDArray[Any], shares: NDArray[np.float64], weight: Weights
+) -> dict[str, float | None]:
+    """`truth` may hold labels past the columns of `shares`, which the model never predicts."""
+    n_rows, n_classes = shares.shape
+    weight = np.ones(n_rows) if weight is None else weight
+    is_wrong = shares.argmax(axis=1) != truth
+    totals, wrong = np.bincount(truth, weight), np.bincount(truth, weight * is_wrong)
+    present = np.flatnonzero(totals)
+    of_truth = np.where(truth < n_classes, shares[np.arange(n_rows), truth % n_classes], 0)
+    # One class against the rest, averaged. With two classes, both give the same area.
+    areas = (
+        [
+            roc_auc(truth == label, shares[:, label], weight)
+            for label in present[present < n_classes]
+        ]
+        if len(present) > 1
+        else []
+    )
+    return {
+        "error_rate": float(wrong.sum() / totals.sum()),
+        "accuracy": float(1 - wrong.sum() / totals.sum()),
+        "balanced_accuracy": float(1 - (wrong[present] / totals[present]).mean()),
+        "roc_auc": float(np.mean(areas)) if areas else None,
+        "log_loss": abs(
+            float(np.average(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), weights=weight))
+        ),
+    }
+
+
+def roc_auc(
+    is_positive: NDArray[np.bool_], score: NDArray[np.float64], weight: NDArray[np.float64]
+) -> float:
+    """The chance that a positive row scores above a negative one; a tie counts as half."""
+    _, rank = np.unique(score, return_inverse=True)
+    positive, negative = (np.bincount(rank, weight * side) for side in (is_positive, ~is_positive))
+    return float(
+        (positive * (np.cumsum(negative) - negative / 2)).sum() / (positive.sum() * negative.sum())
+    )
+
+
+def target_metrics(
+    truth: NDArray[np.float64], predicted: NDArray[np.float64], weight: Weights
+) -> dict[str, list[float | None]]:
+    """One value per target. R² is undefined for a constant target."""
+
+    def mean(values: NDArray[np.float64]) -> Any:
+        return np.average(values, axis=0, weights=weight)
+
+    errors, spans = (
+        predicted - truth,
+        np.ptp(truth if weight is None else truth[weight > 0], axis=0),
+    )
+    # In units of the span, the variance of tiny values does not underflow.
+    units = np.where(spans, spans, 1)
+    missed, variances = (
+        mean(np.square(errors / units)),
+        mean(np.square((truth - mean(truth)) / units)),
+    )
+    return {
+        "mse": mean(np.square(errors)).tolist(),
+        "mae": mean(np.abs(errors)).tolist(),
+        "r2": [
+            float(1 - m / v) if span else None
+            for m, v, span in zip(missed, variances, spans, strict=True)
+        ],
+    }

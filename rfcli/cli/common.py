@@ -6,15 +6,16 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
 from rfcli import __version__
 from rfcli.errors import OptionError, RfcliError, log
-from rfcli.options import MAX_JOBS, SETTINGS, Options
+from rfcli.options import MAX_JOBS, SETTINGS, Options, Voting
+from rfcli.reading import DateOrder, DecimalMark
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +27,9 @@ _TASKS = {
 }
 
 
+version_option = click.version_option(__version__, prog_name="rfcli")
+
+
 class Command(click.Command):
     """Exits with 1 on a failed run, 2 on bad usage, and 128 + the signal when stopped."""
 
@@ -33,7 +37,7 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.context_settings["help_option_names"] = ["-h", "--help"]
         self.no_args_is_help = True
-        click.version_option(__version__, prog_name="rfcli")(self)
+        version_option(self)
 
     def invoke(self, context: click.Context) -> Any:
         # Nothing here uses BLAS, whose idle threads would spin beside ours.
@@ -110,6 +114,12 @@ jobs_option = click.option(
     callback=_check_jobs,
     help="CPUs to use. [default: all that the process may use]",
 )
+model_option = file_option("c", "model", "The model, in any format.", required=True)
+voting_option = click.option(
+    "--voting",
+    type=click.Choice(get_args(Voting), case_sensitive=False),
+    help="Vote by this rule, not by the one that the model stores.",
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object in place of the report."
 )
@@ -128,12 +138,92 @@ def setting_options(function: Function) -> Function:
 
     for name, setting in reversed(SETTINGS.items()):
         flag, default = name.replace("_", "-"), getattr(Options, name)
-        shown = "" if default == -1 else f"; default: {str(default).lower()}"
+        shown = "" if default in (-1, ()) else f"; default: {str(default).lower()}"
         function = click.option(
             f"--{flag}/--no-{flag}" if setting.kind is bool else f"--{flag}",
-            type=click.Choice(setting.choices, False) if setting.choices else setting.kind,
+            type=click.Choice(setting.choices, False)
+            if setting.choices
+            else str
+            if setting.kind is tuple
+            else setting.kind,
             default=None,
             callback=check,
             help=f"{setting.help} [{setting.element}{shown}]",
         )(function)
     return function
+
+
+_COLUMN_HELP = {
+    "target": "The column to predict: its name, or its position from 1 (-1 is the last). Repeat"
+    " it for several. Every flag that takes columns also takes a list with commas.",
+    "features": "Learn from these columns only.",
+    "ignore": "Leave this column out.",
+    "categorical": "Take this column as categories, even if it holds numbers or many words.",
+    "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
+    "weight": "The column of row weights.",
+    "group": "A column whose equal values keep rows together, in or out of each bag.",
+}
+_FILE_OPTIONS = [
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="VALUE",
+        help="Marks a missing cell, besides an empty one, ?, NA, NaN and NULL.",
+    ),
+    click.option("--transpose", is_flag=True, help="The file has a feature in each row."),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. [default: detected]",
+    ),
+    click.option(
+        "--separator",
+        metavar="CHARACTER",
+        help="Between cells; also tab or space. [default: detected]",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice(get_args(DecimalMark)),
+        help="The decimal mark. [default: detected]",
+    ),
+    click.option(
+        "--date-order",
+        type=click.Choice(get_args(DateOrder), False),
+        help="Day or month first. [default: detected]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
+    click.option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),
+]
+
+
+def reading_options(*roles: str) -> Callable[[Function], Function]:
+    """The flags of `Reading`: those on the file's form, and these roles of columns, or all."""
+    columns = [
+        click.option(
+            f"--{role}",
+            metavar="COLUMN",
+            multiple=role not in ("weight", "group"),
+            help=_COLUMN_HELP[role],
+        )
+        for role in roles or _COLUMN_HELP
+    ]
+
+    def decorate(function: Function) -> Function:
+        for option in reversed(columns + _FILE_OPTIONS):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """In UTF-8 whatever the locale, as the files are."""
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(f"{line}\n".encode(errors="replace") for line in lines)
+    sys.stdout.buffer.flush()
+
+
+def print_json(value: Any) -> None:
+    import json
+
+    print_lines([json.dumps(value)])

@@ -1,18 +1,21 @@
 """The text that the commands print. Lines that the original printed keep their exact form."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.metrics import ClassScores, TargetScores
 from rfcli.data.dataset import Dataset
-from rfcli.engine.training import BagScore
+from rfcli.data.spelling import as_cell, label_text
+from rfcli.model.forest import Forest
 from rfcli.options import SETTINGS, Options
 
+if TYPE_CHECKING:
+    from rfcli.engine.scoring import BagScore
+
 _RULE = "*" * 58
-_ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
+ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
 _MOST_CLASSES_IN_MATRIX = 40
 
 
@@ -30,7 +33,7 @@ def opening(data: Dataset, options: Options) -> Iterator[str]:
     for name, setting in SETTINGS.items():
         value = getattr(options, name)
         is_changed = value != getattr(Options, name) and name != "voting"
-        if name in _ORIGINAL_SETTINGS or is_changed:
+        if name in ORIGINAL_SETTINGS or is_changed:
             yield f"{setting.element}: {value}"
     yield _RULE
 
@@ -48,61 +51,109 @@ def _per_target(values: Iterable[float | None] | None, gap: str) -> str:
     return "".join(("undefined" if value is None else f"{value:g}") + gap for value in values)
 
 
-def progress_line(n_trees: int, score: BagScore) -> str:
+def progress_line(n_trees: int, score: "BagScore") -> str:
     if score.error is not None:
         return f"Tree: {n_trees}\tOOB error rate: {_percent(score.error)}"
     return f"Tree: {n_trees} OOB mse: \t{_per_target(score.mse, ' ')}"
 
 
-def training(summary: dict[str, Any]) -> Iterator[str]:
-    """From the same figures as `--json` prints."""
-    yield f"Train {summary['task'].title()} Forests Successfully."
-    yield f"time consumption:{round(summary['seconds']['fit'] * 1e6):g}"
-    if summary["task"] == "classification":
-        yield f"error rate oob:    {_percent(summary['oob_error'])}"
-        yield f"error rate in-bag: {_percent(summary['in_bag_error'])}"
-    else:
-        yield from ("mean squared error on oob data:", _per_target(summary["oob_mse"], " "))
-        yield f"in-bag mean squared error: {_per_target(summary['in_bag_mse'], ' ')}"
-    if share := summary["never_oob_share"]:
-        yield f"rows never out of bag, and left out of that figure: {_percent(share)}"
-    yield (
-        f"mean per tree: depth {summary['mean_depth']:.1f}, nodes {summary['mean_nodes']:.1f},"
-        f" leaves {summary['mean_leaves']:.1f}"
+def forest_facts(forest: Forest) -> dict[str, Any]:
+    trees = forest.trees
+    return {
+        "trees": len(trees),
+        "mean_depth": float(trees.depths().mean()),
+        "mean_nodes": float(trees.tree_size.mean()),
+        "mean_leaves": float(trees.leaves_per_tree().mean()),
+        "settings": vars(forest.options),
+    }
+
+
+def tree_sizes(facts: dict[str, Any]) -> str:
+    return (
+        f"mean per tree: depth {facts['mean_depth']:.1f}, nodes {facts['mean_nodes']:.1f},"
+        f" leaves {facts['mean_leaves']:.1f}"
     )
 
 
-def class_scores(scores: ClassScores, voting: str) -> Iterator[str]:
-    for label, (wrong, rows) in enumerate(zip(scores.wrong, scores.rows, strict=True)):
-        if rows:
-            yield f"class {label}: {wrong}/{rows:<10} \terror rate: {100 * wrong / rows:.5g}%"
+def training(summary: dict[str, Any]) -> Iterator[str]:
+    """From the same figures as `--json` prints."""
+    if reason := summary["stopped_because"]:
+        yield f"Stopped at {summary['trees']} trees: {reason}."
+    yield f"Train {summary['task'].title()} Forests Successfully."
+    yield f"time consumption:{round(summary['seconds']['fit'] * 1e6):g}"
+    unweighted = summary.get("unweighted", {})
+    label = " (weighted)" if unweighted else ""
+    if summary["task"] == "classification":
+        yield f"error rate oob:    {_percent(summary['oob_error'])}{label}"
+        yield f"error rate in-bag: {_percent(summary['in_bag_error'])}{label}"
+        if unweighted:
+            yield f"unweighted out-of-bag error rate: {_percent(unweighted.get('oob_error'))}"
+    else:
+        yield from (f"mean squared error on oob data:{label}", _per_target(summary["oob_mse"], " "))
+        yield f"in-bag mean squared error:{label} {_per_target(summary['in_bag_mse'], ' ')}"
+        if unweighted:
+            yield f"unweighted out-of-bag MSE: {_per_target(unweighted.get('oob_mse'), ' ')}"
+    if share := summary["never_oob_share"]:
+        yield f"rows never out of bag, and left out of that figure: {_percent(share)}"
+    yield tree_sizes(summary)
+
+
+def testing(summary: dict[str, Any]) -> Iterator[str]:
+    """From the same figures as `--json` prints."""
+    unweighted = summary.get("unweighted")
+    if summary["task"] == "classification":
+        yield from _class_errors(summary, "unweighted counts:" if unweighted else None)
+        names, gap = ["balanced_accuracy", "roc_auc", "log_loss"], ""
+        names[:0] = ["error_rate"] if unweighted else []
+    else:
+        names, gap = ["mse", "mae", "r2"], ", "
+    for name in names:
+        ours, plain = (
+            _per_target(v if gap else [v], gap)
+            for v in (summary[name], (unweighted or summary)[name])
+        )
+        yield f"{name}: {ours}" + (f" (weighted)  {plain} (unweighted)" if unweighted else "")
+    if summary["task"] == "classification":
+        yield from _confusion_matrix(summary)
+
+
+def _class_errors(summary: dict[str, Any], title: str | None) -> Iterator[str]:
+    yield from [title] if title else []
+    n_wrong = 0
+    for place, (label, row) in enumerate(
+        zip(summary["classes"], summary["confusion"], strict=True)
+    ):
+        if n_rows := sum(row):
+            n_wrong += (wrong := n_rows - row[place])
+            yield f"class {label_text(label)}: {wrong}/{n_rows:<10} \terror rate: {100 * wrong / n_rows:.5g}%"
     yield "_" * 48
-    fraction = f"{scores.wrong.sum()}/{scores.rows.sum()}"
-    yield f"       {fraction}\t\terror rate: {100 * scores.error_rate:.5g}%"
-    n_classes = len(scores.confusion)
-    if n_classes > _MOST_CLASSES_IN_MATRIX:
+    yield f"       {n_wrong}/{summary['rows']}\t\terror rate: {100 * n_wrong / summary['rows']:.5g}%"
+
+
+def _confusion_matrix(summary: dict[str, Any]) -> Iterator[str]:
+    labels = list(map(label_text, summary["classes"]))
+    if len(labels) > _MOST_CLASSES_IN_MATRIX:
         yield "\nThe confusion matrix is too wide to show. --json has it."
         return
-    yield f"\nConfusion matrix under {voting} voting (true down, predicted across):"
+    yield f"\nConfusion matrix under {summary['voting']} voting (true down, predicted across):"
     table = [
-        ["", *range(n_classes)],
-        *([i, *row] for i, row in enumerate(scores.confusion.tolist())),
+        ["", *labels],
+        *([label, *map(str, row)] for label, row in zip(labels, summary["confusion"], strict=True)),
     ]
-    width = 2 + max(len(str(cell)) for row in table for cell in row)
+    widths = [2 + max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        yield "".join(str(cell).rjust(width) for cell in row)
+        yield "".join(map(str.rjust, row, widths))
 
 
-def target_scores(scores: TargetScores) -> Iterator[str]:
-    for name, values in vars(scores).items():
-        yield f"{name}: {_per_target(values, ', ')}"
-
-
-def prediction_lines(truth: NDArray[Any], predicted: NDArray[Any]) -> Iterator[str]:
+def prediction_lines(data: Dataset, answers: NDArray[np.float64]) -> Iterator[str]:
     """The file that rf-test's -o writes."""
-    if truth.ndim == 1:
+    truth, predicted = data.y, answers
+    if data.schema.classes:
         yield "label\tlabel(predicted)\n"
-        form = "%d\t%d\n"
+        labels = np.array(
+            [as_cell(label_text(c)) for c in (*data.schema.classes, *data.unknown_labels)], object
+        )
+        truth, predicted, form = labels[truth], labels[answers.argmax(axis=1)], "%s\t%s\n"
     else:
         yield "target\ttarget(predicted)\n"
         form = "[{0}]\t[{0}]\n".format(",".join(["%g"] * truth.shape[1]))

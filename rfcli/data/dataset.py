@@ -1,145 +1,143 @@
 """Rows ready to train or test on, and the checks on arrays that callers pass in."""
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, Layout, Schema
 from rfcli.errors import DataError
 from rfcli.options import Task
 
-Label: TypeAlias = int | float | str | bool
-
-MAX_ROWS = 1_000_000_000
-MAX_FEATURES = 10_000_000
-MAX_OUTPUTS = 10_000  # classes or targets
-MAX_TARGET = 1e140  # sums of squares must stay finite
-
-
-@dataclass(frozen=True)
-class Schema:
-    """The columns that a data set has, and that a model trained on it expects."""
-
-    n_features: int
-    classes: tuple[Label, ...] = ()  # none for regression
-    n_targets: int = 0  # 0 for classification
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
-
-    @property
-    def n_outputs(self) -> int:
-        return len(self.classes) or self.n_targets
-
-    def check_fits(self, model: "Schema", source: str) -> None:
-        """Refuse to judge a model on data with other columns."""
-        if self.task != model.task:
-            raise DataError(f"{source} holds {self.task} data, but the model is for {model.task}.")
-        outputs = "classes" if self.classes else "targets"
-        for what, here, there in (
-            ("features", self.n_features, model.n_features),
-            (outputs, self.n_outputs, model.n_outputs),
-        ):
-            if here != there:
-                raise DataError(f"{source} has {here} {what}, but the model has {there}.")
-        if self.classes != model.classes:
-            raise DataError(
-                f"{source} numbers its classes from 0, but the model has other labels, such as"
-                f" {model.classes[-1]!r}."
-            )
+# Within these limits, sums of weighted squares neither overflow nor vanish.
+MAX_TARGET = 1e100
+WEIGHT_RANGE = 1e-60, 1e60
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Features and what is to be learned from them."""
 
-    x: NDArray[Any]  # (rows, features), finite numbers
+    x: NDArray[Any]  # (rows, features); NaN where missing
     y: NDArray[Any]  # int32 places in `schema.classes`, or float64 (rows, targets)
     schema: Schema
+    weight: NDArray[np.float64] | None = None
+    group: NDArray[np.intp] | None = None  # numbered from 0
+    notes: list[str] = field(default_factory=list)  # how its table was read
+    unknown_labels: tuple[str, ...] = ()  # in test data: those at places past `schema.classes`
 
 
-def feature_matrix(x: ArrayLike) -> NDArray[Any]:
-    """`x` as an array of real numbers, copied only if it is not one."""
-    try:
-        array = np.asarray(x)
-        if array.dtype.kind == "O":
-            array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"x must be a table of numbers ({error}).") from None
-    if array.dtype.kind not in "biuf":
-        raise DataError(f"x must hold real numbers, not {array.dtype}.")
-    return array
+def check_no_infinity(x: NDArray[Any], first_row: int = 0) -> None:
+    if x.dtype.kind == "f" and np.isinf(x).any():
+        row, column = np.argwhere(np.isinf(x))[0]
+        raise DataError(
+            f"x[{first_row + row}, {column}] is {x[row, column]}. Use NaN for a missing value."
+        )
 
 
-def check_finite(x: NDArray[Any], name: str, first_row: int = 0) -> None:
-    if x.dtype.kind == "f" and not np.isfinite(x).all():
-        row, column = np.argwhere(~np.isfinite(x))[0]
-        place = f"{name}[{first_row + row}, {column}]"
-        raise DataError(f"{place} is {x[row, column]}; every value must be a finite number.")
+def check_size(n_rows: int, n_features: int) -> None:
+    if not (1 <= n_rows <= MAX_ROWS and 1 <= n_features <= MAX_FEATURES):
+        raise DataError(
+            f"The data has the shape ({n_rows}, {n_features}). It needs 1 to {MAX_ROWS:,} rows and 1"
+            f" to {MAX_FEATURES:,} features."
+        )
 
 
-def from_arrays(x: ArrayLike, y: ArrayLike, task: Task | None) -> Dataset:
-    features, targets = (
-        feature_matrix(x),
-        np.asarray(y, object if isinstance(y, list | tuple) else None),
-    )
-    if features.ndim != 2 or 0 in features.shape:
-        raise DataError(f"x must have the shape (rows, features), not {features.shape}.")
-    n_rows, n_features = features.shape
-    if n_rows > MAX_ROWS or n_features > MAX_FEATURES:
-        raise DataError(f"x exceeds {MAX_ROWS:,} rows or {MAX_FEATURES:,} features.")
-    if targets.ndim not in (1, 2) or len(targets) != n_rows or targets.size == 0:
-        raise DataError(f"x has {n_rows} rows, but y has the shape {targets.shape}.")
-    check_finite(features, "x")
-    if targets.dtype.kind == "O":
-        targets = _unboxed(targets)
-    if targets.dtype.kind not in "biufUT":
-        raise DataError(f"y must hold numbers or text, not {targets.dtype}.")
-    targets = targets.reshape(n_rows, -1)
-    check_finite(targets, "y")
-    if (task or infer_task(targets)) == "regression":
-        return Dataset(features, _target_matrix(targets), Schema(n_features, (), targets.shape[1]))
-    if targets.shape[1] > 1:
-        raise DataError(f"Classification takes one column of labels, not {targets.shape[1]}.")
-    classes, places = np.unique(targets[:, 0], return_inverse=True)
-    if len(classes) > MAX_OUTPUTS:
-        raise DataError(f"y has {len(classes):,} classes; the limit is {MAX_OUTPUTS:,}.")
-    return Dataset(features, places.astype(np.int32), Schema(n_features, tuple(classes.tolist())))
+def check_weights(weight: NDArray[np.float64], place: Any) -> NDArray[np.float64]:
+    """`place` names a row from its index."""
+    is_usable = (weight == 0) | ((weight >= WEIGHT_RANGE[0]) & (weight <= WEIGHT_RANGE[1]))
+    if not is_usable.all():
+        row = int(is_usable.argmin())
+        raise DataError(
+            f"{place(row)}: the weight is {'missing' if np.isnan(weight[row]) else weight[row]}. Weights"
+            f" must be 0, or from {WEIGHT_RANGE[0]:g} to {WEIGHT_RANGE[1]:g}."
+        )
+    if not weight.any():
+        raise DataError("All weights are zero.")
+    return weight
 
 
-def infer_task(targets: NDArray[Any]) -> Task:
+def from_arrays(
+    x: NDArray[Any],
+    y: ArrayLike,
+    task: Task | None,
+    weight: ArrayLike | None = None,
+    group: ArrayLike | None = None,
+    layout: Layout | None = None,
+) -> Dataset:
+    if x.ndim != 2:
+        raise DataError(f"x must have the shape (rows, features), not {x.shape}.")
+    check_size(*x.shape)
+    targets = _per_row(y, len(x), "y").reshape(len(x), -1)
+    task = task or infer_task(targets)
+    if task is None:
+        raise DataError(
+            'y holds whole numbers, which could be classes or amounts. Pass task="classification"'
+            ' or task="regression".'
+        )
+    answers, schema = encode_answers(targets, task, x.shape[1], layout)
+    weights = groups = None
+    if weight is not None:
+        given = _per_row(weight, len(x), "weight")
+        if given.ndim != 1 or given.dtype.kind not in "biuf":
+            raise DataError("weight must hold one number for each row.")
+        weights = check_weights(given.astype(np.float64), lambda row: f"weight[{row}]")
+    if group is not None:
+        groups = np.unique(_per_row(group, len(x), "group"), return_inverse=True, axis=0)[1].ravel()
+    return Dataset(x, answers, schema, weights, groups)
+
+
+def infer_task(targets: NDArray[Any]) -> Task | None:
     """Whole numbers could be class numbers or counts, so more than two of them get no guess."""
     if targets.shape[1] > 1:
         return "regression"
     if targets.dtype.kind in "UT" or len(np.unique(targets)) == 2:
         return "classification"
-    if targets.dtype.kind == "f" and (targets % 1).any():
-        return "regression"
-    raise DataError(
-        'y holds whole numbers, which could be classes or amounts. Pass task="classification" or'
-        ' task="regression".'
-    )
+    return "regression" if targets.dtype.kind == "f" and (targets % 1).any() else None
 
 
-def _unboxed(objects: NDArray[Any]) -> NDArray[Any]:
-    """NumPy would turn a NaN among words into the class 'nan'."""
-    kinds = {isinstance(value, str) for value in objects.flat}
-    if len(kinds) > 1 or any(value is None for value in objects.flat):
-        raise DataError("y has missing values, or mixes text with numbers.")
-    try:
-        return np.array(objects.tolist())
-    except ValueError:
-        raise DataError("The rows of y differ in length.") from None
+def encode_answers(
+    targets: NDArray[Any], task: Task, n_features: int, layout: Layout | None
+) -> tuple[NDArray[Any], Schema]:
+    """`Dataset.y` and the schema, from labels or targets of the shape (rows, columns)."""
+    if task == "regression":
+        if targets.dtype.kind in "UT":
+            raise DataError("Regression needs numbers as its targets, not text.")
+        if targets.shape[1] > MAX_OUTPUTS:
+            raise DataError(
+                f"There are {targets.shape[1]:,} targets; the limit is {MAX_OUTPUTS:,}."
+            )
+        matrix = targets.astype(np.float64)
+        if np.abs(matrix).max() > MAX_TARGET:
+            raise DataError(f"A target has values beyond {MAX_TARGET:g}. Rescale it.")
+        return matrix, Schema(n_features, (), targets.shape[1], layout)
+    if targets.shape[1] > 1:
+        raise DataError(f"Classification takes one column of labels, not {targets.shape[1]}.")
+    classes, places = np.unique(targets[:, 0], return_inverse=True)
+    if len(classes) > MAX_OUTPUTS:
+        raise DataError(f"The target has {len(classes):,} classes; the limit is {MAX_OUTPUTS:,}.")
+    return places.astype(np.int32), Schema(n_features, tuple(classes.tolist()), 0, layout)
 
 
-def _target_matrix(targets: NDArray[Any]) -> NDArray[np.float64]:
-    if targets.dtype.kind in "UT":
-        raise DataError("Regression needs numbers in y, not text.")
-    if targets.shape[1] > MAX_OUTPUTS:
-        raise DataError(f"y has {targets.shape[1]:,} targets; the limit is {MAX_OUTPUTS:,}.")
-    matrix = targets.astype(np.float64)
-    if np.abs(matrix).max() > MAX_TARGET:
-        raise DataError(f"y has values beyond {MAX_TARGET:g}. Rescale it.")
-    return matrix
+def _per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[Any]:
+    """Numbers or text for each row, none of them missing."""
+    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
+    if array.ndim not in (1, 2) or len(array) != n_rows or array.size == 0:
+        raise DataError(f"x has {n_rows} rows, but {name} has the shape {array.shape}.")
+    if array.dtype.kind == "O":  # NumPy by itself would turn a NaN among words into 'nan'
+        kinds = {type(value) for value in array.flat}
+        if not any(
+            all(issubclass(kind, base) for kind in kinds)
+            for base in (str, int | float | np.number | np.bool_)
+        ):
+            raise DataError(
+                f"{name} has missing values, or holds neither only text nor only numbers."
+            )
+        array = np.array(array.tolist())
+    if array.dtype.kind not in "biufUT":
+        raise DataError(f"{name} must hold numbers or text, not {array.dtype}.")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0]
+        raise DataError(f"{name}[{place[0]}] is {array[tuple(place)]}; it must be a finite number.")
+    return array

@@ -1,12 +1,14 @@
 """Text that holds only numbers, read in blocks of whole lines."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.data.spelling import is_missing
+from rfcli.errors import DataError, quoted
+from rfcli.files import TextInput
 from rfcli.kernels.numbers import POWERS_OF_TEN, scan_numbers
 
 _BLOCK_CHARACTERS = 1 << 20
@@ -32,8 +34,18 @@ class NumberBlock:
             return self.words[word].decode(errors="replace")
         return f"{self.values[index]:.15g}"
 
+    def check_words(self, source: str, missing: Collection[str] = ()) -> None:
+        """Refuse all words but the markers of a missing value."""
+        odd = np.flatnonzero(~np.isfinite(self.values[self.word_places]))
+        for word in dict.fromkeys(self.words[i] for i in odd.tolist()):
+            if not (is_missing(text := word.decode()) or text in missing):
+                line, column = self.locate(self.word_places[self.words.index(word)])
+                raise DataError(
+                    f"{source}, line {line}, column {column}: {quoted(text)} is not a finite number."
+                )
 
-def read_numbers(text: IO[str], first_line: int) -> Iterator[NumberBlock]:
+
+def read_numbers(text: TextInput, first_line: int) -> Iterator[NumberBlock]:
     """The rest of `text`, whose next line has the number `first_line`."""
     while lines := text.read(_BLOCK_CHARACTERS) + text.readline():
         block = parse_numbers(lines, first_line)

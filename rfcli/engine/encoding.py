@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Dataset
+from rfcli.data.dataset import Dataset, check_no_infinity
 from rfcli.kernels import encode
 from rfcli.kernels.state import Columns, Targets
 from rfcli.model.trees import starts_of
@@ -32,15 +32,19 @@ class _Ranked(NamedTuple):
     values: NDArray[np.float64]
     n_distinct: NDArray[np.int64]
     sparse: NDArray[np.bool_]
+    has_missing: NDArray[np.bool_]
+    has_infinity: bool
 
 
-def encode_targets(data: Dataset, normalize: bool) -> Targets:
+def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize: bool) -> Targets:
     n_rows, no_ints, no_floats = len(data.y), np.empty(0, np.int32), np.empty(0)
     if data.schema.classes:
         # NumPy's stable sort takes linear time on 16-bit numbers.
         order = np.argsort(data.y.astype(np.uint16), kind="stable").astype(np.int32)
         return Targets(
             source_row=order,
+            is_weighted=weight is not None,
+            weight=no_floats if weight is None else weight[order],
             n_targets=0,
             values=no_floats,
             scale=no_floats,
@@ -53,6 +57,8 @@ def encode_targets(data: Dataset, normalize: bool) -> Targets:
     common = np.ldexp(1.0, -np.frexp(ranges.max())[1])
     return Targets(
         source_row=np.arange(n_rows, dtype=np.int32),
+        is_weighted=weight is not None,
+        weight=no_floats if weight is None else np.ascontiguousarray(weight),
         n_targets=len(values),
         values=values,
         scale=1 / ranges if normalize else np.full(len(values), common),
@@ -61,13 +67,19 @@ def encode_targets(data: Dataset, normalize: bool) -> Targets:
     )
 
 
-def encode_columns(x: NDArray[Any], row_order: NDArray[np.int32], jobs: int) -> Columns:
-    n_rows, n_features = x.shape
+def encode_columns(data: Dataset, row_order: NDArray[np.int32], jobs: int) -> Columns:
+    x, (n_rows, n_features) = data.x, data.x.shape
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
     per_block = max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs))))
     parts = map_threads(
         lambda block: _rank(_fetch(x, block, row_order)), blocks(n_features, per_block), jobs
     )
+    if any(part.has_infinity for part in parts):
+        check_no_infinity(x)
+    has_missing = np.concatenate([part.has_missing for part in parts])
+    is_categorical = np.array(data.schema.category_counts()) > 0
+    # Cuts fall between known values, so a search can always leave out the missing ones.
+    sparse = (np.concatenate([part.sparse for part in parts]) | has_missing) & ~is_categorical
     width = np.concatenate([part.width for part in parts])
     offsets = starts_of(width)
     row_width = int(offsets[-1])
@@ -75,6 +87,9 @@ def encode_columns(x: NDArray[Any], row_order: NDArray[np.int32], jobs: int) -> 
     has_rows = size > _CACHE_BYTES
     codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
     np.concatenate([part.codes for part in parts], out=codes[:size])
+    values = np.concatenate([part.values for part in parts])
+    value_start = starts_of(np.concatenate([part.n_distinct for part in parts]))
+    values[value_start[:-1][has_missing]] = np.nan
     columns = Columns(
         n_rows=n_rows,
         n_features=n_features,
@@ -84,13 +99,15 @@ def encode_columns(x: NDArray[Any], row_order: NDArray[np.int32], jobs: int) -> 
         row_start=offsets[:-1] + size,
         row_width=row_width,
         by_row_limit=_by_row_limit(n_rows, row_width) if has_rows else 0,
-        values=np.concatenate([part.values for part in parts]),
-        value_start=starts_of(np.concatenate([part.n_distinct for part in parts])),
-        sparse=np.concatenate([part.sparse for part in parts]).view(np.uint8),
+        values=values,
+        value_start=value_start,
+        sparse=sparse.view(np.uint8),
+        has_missing=has_missing.view(np.uint8),
+        is_categorical=is_categorical.view(np.uint8),
     )
-    if has_rows:
-        strips = blocks(n_rows, -(-n_rows // jobs))
-        map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
+    # An empty strip, so that the first run compiles every kernel.
+    strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else [slice(0, 0)]
+    map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
     return columns
 
 
@@ -117,14 +134,21 @@ def _rank(columns: NDArray[np.float64]) -> _Ranked:
     codes, n_distinct = np.empty(columns.shape, np.int32), np.zeros(n_columns, np.int64)
 
     lowest, highest = columns.min(axis=1), columns.max(axis=1)
+    has_missing = np.isnan(lowest)
+    if has_missing.any():
+        lowest, highest = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
+    has_infinity = bool(np.isinf(lowest).any() or np.isinf(highest).any())
     span = min(encode.COUNTING_SPAN, 8 * n_rows)
-    narrow = np.flatnonzero(highest / 2 - lowest / 2 < (span - 1) / 2)
+    with np.errstate(invalid="ignore", over="ignore"):
+        narrow = np.flatnonzero(highest - lowest < span - 2)
     table = np.empty(span, np.int32)
     encode.rank_by_counting(
         columns, n_rows, narrow, len(narrow), lowest, highest, table, codes, n_distinct
     )
     rest = np.flatnonzero(n_distinct == 0)
     unsorted = columns[rest]
+    if has_missing[rest].any():
+        unsorted[np.isnan(unsorted)] = -np.inf  # sorts first, and faster
     orders = np.argsort(unsorted, axis=1)
     encode.rank_by_order(columns, n_rows, rest, len(rest), unsorted, orders, codes, n_distinct)
 
@@ -137,4 +161,6 @@ def _rank(columns: NDArray[np.float64]) -> _Ranked:
         columns[np.arange(n_rows) < n_distinct[:, None]],
         n_distinct,
         np.count_nonzero(codes, axis=1) <= (1 - _SPARSE_SHARE) * n_rows,
+        has_missing,
+        has_infinity,
     )

@@ -27,6 +27,7 @@ class Plan:
 
     columns: state.Columns
     targets: state.Targets
+    bagging: state.Bagging
     options: Options
 
     @property
@@ -42,11 +43,15 @@ class Batch(NamedTuple):
 
 class TreeGrower:
     def __init__(self, plan: Plan) -> None:
-        self._state = _allocate(plan)
+        self._plan = plan
+        # The worst case for subsets is far above the usual one, so their room grows on demand.
+        self._state = _allocate(plan, plan.columns.n_rows * bool(plan.columns.is_categorical.any()))
 
     def __call__(self, numbers: range) -> Batch:
         """Grow the trees with these numbers; at most `trees_per_call` of them."""
-        n_nodes, n_leaves, n_entries = grow_trees(self._state, numbers.start, len(numbers))
+        while (counts := grow_trees(self._state, numbers.start, len(numbers)))[0] < 0:
+            self._state = _allocate(self._plan, 4 * self._state.draft.member_room)
+        n_nodes, n_leaves, n_entries, n_subsets, n_members = counts
         grown = self._state.grown
         trees = Trees(
             grown.tree_size[: len(numbers)].copy(),
@@ -56,6 +61,9 @@ class TreeGrower:
             grown.leaf_size[:n_leaves].copy(),
             grown.entry_output[:n_entries].copy(),
             grown.entry_value[:n_entries].copy(),
+            grown.flags[:n_nodes].copy(),
+            grown.subset_size[:n_subsets].copy(),
+            grown.subset_member[:n_members].copy(),
         )
         return Batch(trees, grown.bags[: len(numbers)].copy())
 
@@ -80,7 +88,23 @@ def _packing_table() -> NDArray[np.uint8]:
     return np.argsort(-is_marked, axis=1, kind="stable").astype(np.uint8)
 
 
-def _allocate(plan: Plan) -> state.Grower:
+def _subsets(columns: state.Columns, n_outputs: int) -> state.Subsets:
+    n_slots = int(np.diff(columns.value_start)[columns.is_categorical > 0].max(initial=0))
+    return state.Subsets(
+        slot_of=_ints(n_slots) - 1,
+        code=_ints(n_slots),
+        weight=_floats(n_slots),
+        sums=_floats(n_slots * n_outputs),
+        noise=_floats(n_slots),
+        score=_floats(n_slots),
+        order=_ints(n_slots),
+        is_left=_ints(n_slots),
+        direction=_floats(n_outputs),
+        best_codes=_ints(n_slots),
+    )
+
+
+def _allocate(plan: Plan, member_room: int) -> state.Grower:
     """Sizes allow for the worst case. Pages that a tree never reaches cost nothing."""
     options, n_targets = plan.options, plan.targets.n_targets
     n_rows, n_features = plan.columns.n_rows, plan.columns.n_features
@@ -108,12 +132,14 @@ def _allocate(plan: Plan) -> state.Grower:
     return state.Grower(
         columns=plan.columns,
         targets=plan.targets,
+        bagging=plan.bagging,
+        subsets=_subsets(plan.columns, n_outputs),
         settings=state.Settings(
             seed=options.seed,
             max_depth=options.max_depth,
             split_variables=options.split_variables,
             min_samples_split=options.min_samples_split,
-            bootstrap=options.bootstrap,
+            regression_accuracy=options.regression_accuracy,
             grid_cuts={1: 0, 2: options.cuts, 3: 1}[options.randomness],
             random_cut=options.randomness == 3,
             determinant=by_determinant,
@@ -131,6 +157,7 @@ def _allocate(plan: Plan) -> state.Grower:
             output_of=_ints(max(1, n_targets) * plane),
             output_class=np.arange(n_outputs, dtype=np.int32),  # as it stays for targets
             output_end=_ints(n_outputs),
+            output_weight=_floats(n_outputs),
             output_copies=_ints(n_outputs),
         ),
         leader=candidate(),
@@ -142,7 +169,11 @@ def _allocate(plan: Plan) -> state.Grower:
             depth=_ints(n_nodes),
             feature=_ints(n_nodes),
             left=_ints(n_nodes),
-            number=_floats(n_nodes),
+            threshold=_floats(n_nodes),
+            weight=_floats(n_nodes),
+            missing=np.zeros(n_nodes, np.uint8),
+            member_room=member_room,
+            members=_ints(member_room),
             entry_output=_ints(n_entries),
             entry_value=_floats(n_entries),
             pending=_ints(n_nodes),
@@ -151,6 +182,9 @@ def _allocate(plan: Plan) -> state.Grower:
             tree_size=_ints(n_trees),
             feature=_ints(n_trees * n_nodes),
             threshold=_floats(n_trees * n_nodes),
+            flags=np.zeros(n_trees * n_nodes, np.uint8),
+            subset_size=_ints(n_trees * n_leaves * bool(member_room)),
+            subset_member=_ints(n_trees * member_room),
             leaf_weight=_floats(n_trees * n_leaves),
             leaf_size=_ints(n_trees * n_leaves),
             entry_output=_ints(n_trees * n_entries),

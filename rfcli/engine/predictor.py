@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Schema, check_finite
+from rfcli.data.dataset import check_no_infinity
+from rfcli.data.schema import Schema
 from rfcli.errors import RfcliError
 from rfcli.kernels import predict
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_ROWS
-from rfcli.model.trees import Trees
+from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
 from rfcli.options import Voting
 from rfcli.parallel import blocks, map_threads
 
@@ -25,15 +26,27 @@ _WALKS_PER_JOB = 20_000
 # With more classes, a leaf lists only those that it has.
 _MOST_DENSE_CLASSES = 3
 _TOO_LARGE = "The forest is too large. Use fewer trees or a larger MinSamplesSplit."
+_NO_CENTRE = np.empty(0)
 _NO_BAGS = np.empty((0, 0), np.uint8)
 
 
 class Tally:
     """For each row, the sum of the leaves that it has reached, and, under bags, their number."""
 
-    def __init__(self, n_rows: int, schema: Schema) -> None:
+    def __init__(
+        self, n_rows: int, schema: Schema, centre: NDArray[np.float64] | None = None
+    ) -> None:
+        """With a `centre` for each target, it also follows how much the trees disagree."""
+        self.centre = centre
+        self.squares = np.zeros((n_rows, 0 if centre is None else len(centre)))
         self.sums = np.zeros((n_rows, schema.n_outputs))
         self.votes = np.zeros(n_rows, np.int32)
+
+    def deviations(self, n_trees: NDArray[np.int32] | int) -> NDArray[np.float64]:
+        """The standard deviation of the trees' answers."""
+        assert self.centre is not None
+        variances = self.squares / n_trees - np.square(self.sums / n_trees - self.centre)
+        return np.sqrt(np.maximum(variances, 0))
 
 
 class Predictor:
@@ -71,10 +84,13 @@ class Predictor:
                 rows.start,
                 tally.sums[rows],
                 tally.votes[rows],
+                tally.squares.shape[1],
+                _NO_CENTRE if tally.centre is None else tally.centre,
+                tally.squares[rows],
                 scratch,
             )
             if not is_finite:
-                check_finite(block, "x", rows.start)
+                check_no_infinity(block, rows.start)
 
         n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self._packed.n_trees // _WALKS_PER_JOB)
@@ -94,6 +110,11 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         values = np.zeros(2 * (n_classes + len(trees.entry_value)))
     if max(len(values), len(trees.feature)) >= 2**31:
         raise RfcliError(_TOO_LARGE)
+    n_categories, threshold = np.array(schema.category_counts(), np.int32), trees.threshold
+    categorical = np.flatnonzero(n_categories).astype(np.int32)
+    if len(trees.subset_size):
+        threshold = threshold.copy()
+        threshold[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
     packed = PackedTrees(
         n_trees=len(trees),
         n_features=schema.n_features,
@@ -102,18 +123,21 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         slot_bits=schema.n_features.bit_length(),
         roots=np.empty(len(trees) + 1, np.int64),
         nodes=np.empty(2 * len(trees.feature), np.uint32),
-        threshold=trees.threshold,
+        threshold=threshold,
+        n_categories=n_categories,
+        n_categorical=len(categorical),
+        categorical=categorical,
+        subset_start=starts_of(trees.subset_size),
+        subset_member=trees.subset_member,
         is_dense=is_dense,
         values=values,
     )
-    if n_classes:
-        places = np.empty(n_leaves, np.int32)
-        pack_shares(
-            n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
-        )
-    else:
-        places = np.arange(0, len(values), schema.n_targets, dtype=np.int32)
-    if not pack_nodes(trees.tree_size, trees.feature, places, packed):
+    # Regression has no shares, but calls this too, so that the first run compiles every kernel.
+    places = np.arange(n_leaves, dtype=np.int32) * np.int32(schema.n_targets)
+    pack_shares(
+        n_classes, n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
+    )
+    if not pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed):
         raise RfcliError(_TOO_LARGE)
     return packed
 
@@ -126,3 +150,20 @@ def _with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:
         entry_output=trees.entry_output[winners],
         entry_value=np.ones(len(winners)) if voting == "hard" else trees.entry_value[winners],
     )
+
+
+def leaves_reached(trees: Trees, schema: Schema, x: NDArray[Any], jobs: int) -> NDArray[np.intp]:
+    """For each row and tree, the leaf's place among the tree's nodes."""
+    # A forest in which each tree votes for an output of its own, with that place.
+    tree = np.repeat(np.arange(len(trees), dtype=np.int32), trees.leaves_per_tree())
+    places = np.flatnonzero(trees.feature == LEAF) - starts_of(trees.tree_size)[tree]
+    voters = dataclasses.replace(
+        trees,
+        leaf_size=np.ones_like(tree),
+        entry_output=tree,
+        entry_value=places.astype(np.float64),
+    )
+    per_tree = dataclasses.replace(schema, classes=tuple(range(len(trees))), n_targets=0)
+    tally = Tally(len(x), per_tree)
+    Predictor(voters, per_tree, "soft").add_to(tally, x, jobs)
+    return tally.sums.astype(np.intp)

@@ -20,7 +20,7 @@ import numpy as np
 from rfcli.engine.grower import Batch, Plan, TreeGrower
 from rfcli.errors import RfcliError
 from rfcli.kernels.memory import Struct
-from rfcli.kernels.state import Columns, Targets
+from rfcli.kernels.state import Bagging, Columns, Targets
 from rfcli.options import Options
 
 # Forking a process that has threads is not safe.
@@ -36,7 +36,7 @@ class _SharedArray(NamedTuple):
 @contextlib.contextmanager
 def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]]:
     TreeGrower(plan)(range(0))  # compile here, once, and the workers find it in the cache
-    shared = _share(plan.columns), _share(plan.targets), plan.options
+    shared = [_share(struct) for struct in (plan.columns, plan.targets, plan.bagging)], plan.options
     idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
     workers = []
 
@@ -104,13 +104,12 @@ def _attach(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _serve(
-    connection: Connection, columns: dict[str, Any], targets: dict[str, Any], options: Options
-) -> None:
+def _serve(connection: Connection, structs: list[dict[str, Any]], options: Options) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         try:
-            plan = Plan(Columns(**_attach(columns)), Targets(**_attach(targets)), options)
+            columns, targets, bagging = map(_attach, structs)
+            plan = Plan(Columns(**columns), Targets(**targets), Bagging(**bagging), options)
             grow = TreeGrower(plan)
             while True:
                 connection.send(grow(connection.recv()))

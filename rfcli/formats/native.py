@@ -18,7 +18,7 @@ from rfcli.model.trees import LEAF, Trees
 from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 
 MAGIC = b"\x89RFCLI\r\n"
-VERSION = 1
+VERSION = 2
 _BLOCK = 1 << 16  # values; so an index into a block fits in two bytes
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
@@ -48,7 +48,7 @@ def _framed(data: bytes) -> bytes:
 
 
 def _encode_block(values: NDArray[Any]) -> bytes:
-    if values.dtype.kind == "i":
+    if values.dtype.kind != "f":
         return _framed(_deflate(_planes(values.astype("<i4"))))
     # Thresholds and shares repeat a lot. Sorted, even distinct ones differ little from each other.
     distinct, places = np.unique(values.view(np.uint64), return_inverse=True)
@@ -71,21 +71,27 @@ def _deflate(planes: list[bytes]) -> bytes:
 def read(stream: io.BufferedIOBase) -> Forest:
     content = stream.read()
     body = io.BytesIO(content[len(MAGIC) : -_CHECKSUM_BYTES])
-    if (version := _read_uint32(body)) > VERSION:
+    if (version := _read_uint32(body)) not in range(1, VERSION + 1):
         raise ModelError(f"it has format version {version}. Upgrade rfcli, which reads {VERSION}.")
     if hashlib.sha256(content[:-_CHECKSUM_BYTES]).digest() != content[-_CHECKSUM_BYTES:]:
         raise ModelError("its checksum is wrong, so it is damaged or cut short.")
     header = parse_description(body.read(_read_uint32(body)))
     sizes, names = header.get("arrays"), [field.name for field in dataclasses.fields(Trees)]
-    if not isinstance(sizes, dict) or list(sizes) != names:
+    if not isinstance(sizes, dict) or list(sizes) != (names[:-3] if version == 1 else names):
         raise ModelError("its list of arrays is wrong.")
-    arrays = {name: _read_array(body, sizes[name], name in _FLOAT_ARRAYS) for name in names}
+    arrays = {name: _read_array(body, sizes.get(name, 0), name in _FLOAT_ARRAYS) for name in names}
     is_inner = arrays["feature"] != LEAF
     if np.count_nonzero(is_inner) != len(arrays["threshold"]):
         raise ModelError("its counts of splits and thresholds disagree.")
     threshold = np.zeros(len(is_inner))
     threshold[is_inner] = arrays["threshold"]
-    return Forest.restore(header.get("model"), Trees(**{**arrays, "threshold": threshold}))
+    flags = (
+        np.zeros(len(is_inner), np.uint8)
+        if version == 1
+        else arrays["flags"].clip(0, 255).astype(np.uint8)
+    )
+    trees = Trees(**{**arrays, "threshold": threshold, "flags": flags})
+    return Forest.restore(header.get("model"), trees, version)
 
 
 def _read_uint32(body: io.BytesIO) -> int:

@@ -12,43 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import MAX_OUTPUTS, Schema
+from rfcli.data.schema import MAX_OUTPUTS, Schema
 from rfcli.errors import ModelError, OptionError
+from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, parse_description
 from rfcli.model.trees import LEAF, Trees
 from rfcli.options import Options
 
 # The version of what we add to these formats.
-VERSION = 1
+VERSION = 2
 # Text is written for this many nodes at a time, to bound the memory.
 NODES_PER_WRITE = 1 << 16
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
-
-
-def float32_floor(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
-    """The float32 thresholds that send every float32 value the same way."""
-    nearest = _float32_nearest(thresholds)
-    is_above = (nearest > thresholds) & (nearest > -_FLOAT32_MAX)
-    return np.nextafter(nearest, np.float32(-np.inf), out=nearest, where=is_above)
-
-
-def _float32_nearest(values: NDArray[np.float64]) -> NDArray[np.float32]:
-    return values.clip(-_FLOAT32_MAX, _FLOAT32_MAX).astype(np.float32)
-
-
-def visible_thresholds(exact: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What the original gets to see: the threshold itself, unless rounding would raise it."""
-    floor = float32_floor(exact)
-    is_safe = (_float32_nearest(exact) == floor) & (np.abs(exact) <= _FLOAT32_MAX)
-    return np.where(is_safe, exact, floor)
-
-
-def widen_thresholds(written: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The float64 thresholds that act like rounding both sides to float32 and comparing."""
-    own = _float32_nearest(written)
-    above = np.nextafter(own, np.float32(_FLOAT32_MAX))
-    halfway = own.astype(np.float64) / 2 + above.astype(np.float64) / 2
-    return np.where(halfway.astype(np.float32) > own, np.nextafter(halfway, -np.inf), halfway)
 
 
 def spell(values: NDArray[Any], form: Callable[[Any], str]) -> NDArray[np.object_]:
@@ -68,12 +42,29 @@ def pack_description(forest: Forest) -> str:
     return urllib.parse.quote(text, safe=",{}[]")
 
 
-def our_forest(word: str, trees: Trees, visible: NDArray[np.float64], schema: Schema) -> Forest:
-    """The model in a file that we wrote. `visible` and `schema` are what the original reads."""
+def unpack_description(word: str) -> dict[str, Any]:
     description = parse_description(urllib.parse.unquote_to_bytes(word))
-    if description.get("version") != VERSION:
+    if description.get("version") not in range(1, VERSION + 1):
         raise ModelError(f"a later rfcli wrote it (version {description.get('version')}). Upgrade.")
-    forest = Forest.restore(description, trees)
+    return description
+
+
+def declared_settings(forest: Forest) -> dict[str, Any]:
+    """The original would misread a split by categories, so such a file tells it of no trees."""
+    has_categories = any(forest.schema.category_counts())
+    return vars(forest.options) | ({"trees": 0} if has_categories else {})
+
+
+def check_tree_count(declared: int, found: int, is_ours: bool) -> None:
+    if not found or declared not in (found, 0 if is_ours else found):
+        raise ModelError(f"it declares {declared} trees but holds {found}.")
+
+
+def our_forest(
+    description: dict[str, Any], trees: Trees, visible: NDArray[np.float64], schema: Schema
+) -> Forest:
+    """The model in a file that we wrote. `visible` and `schema` are what the original reads."""
+    forest = Forest.restore(description, trees, description["version"])
     ours = forest.schema
     if (ours.task, ours.n_features, ours.n_outputs) != (
         schema.task,
@@ -81,7 +72,7 @@ def our_forest(word: str, trees: Trees, visible: NDArray[np.float64], schema: Sc
         schema.n_outputs,
     ):
         raise ModelError("its header and its rfcli description disagree.")
-    if (_float32_nearest(visible) != float32_floor(trees.threshold)).any():
+    if (float32_nearest(visible) != float32_floor(trees.threshold)).any():
         raise ModelError("a threshold and its exact copy disagree.")
     return forest
 
@@ -97,7 +88,7 @@ def their_forest(
     if not (np.isfinite(trees.threshold).all() and np.isfinite(trees.entry_value).all()):
         raise ModelError("a threshold or a leaf holds no finite number.")
     trees.threshold[:] = np.where(trees.feature == LEAF, 0.0, widen_thresholds(trees.threshold))
-    trees.entry_value[:] = _float32_nearest(trees.entry_value)
+    trees.entry_value[:] = float32_nearest(trees.entry_value)
     if scaling:
         scale, offset = map(np.array, scaling)
         if not (len(scale) == len(offset) == schema.n_targets > 0 and scale.all()):

@@ -1,21 +1,23 @@
 """The original's plain-text format. docs/formats.md describes it and what we add."""
 
+import dataclasses
 import gzip
 import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Schema
 from rfcli.data.number_text import parse_numbers
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, quoted
-from rfcli.files import as_text
+from rfcli.files import TextInput
 from rfcli.formats import original
+from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import number, spell, whole_numbers
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF, Trees, starts_of
+from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
 
 FIRST_WORD = b"Trees_in_forest"
 _SETTINGS = {
@@ -27,11 +29,14 @@ _SETTINGS = {
 }
 # A node's line starts with its number, its two children, its feature and its threshold.
 _NODE_FIELDS = 5
+_NO_SPLIT = "0 0 0"
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
     schema = forest.schema
-    lines = [f"{key}: {getattr(forest.options, name)}" for name, key in _SETTINGS.items()]
+    lines = [
+        f"{key}: {original.declared_settings(forest)[name]}" for name, key in _SETTINGS.items()
+    ]
     lines[0] += f" rfcli={original.pack_description(forest)}"
     lines.append(f"samples_num: {forest.n_training_rows}")
     if schema.classes:
@@ -48,10 +53,13 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
 
 def _tree_lines(trees: Trees, schema: Schema, first_number: int) -> Iterator[str]:
     exact = trees.threshold[trees.feature != LEAF]
-    shown = iter(spell(original.visible_thresholds(exact), number).tolist())
-    # The original allows extra words on leaves only, so a tree's j-th leaf carries the exact
-    # threshold of its j-th split.
-    carried = spell(exact, number).tolist()
+    shown = iter(spell(visible_thresholds(exact), number).tolist())
+    # The original allows extra words on leaves only, so a tree's j-th leaf carries the details of
+    # its j-th split: the exact threshold, the flags, and the size and members of its subset.
+    flags = trees.flags[trees.feature != LEAF]
+    subsets = np.full(len(flags), " 0", object)
+    subsets[flags & IS_SUBSET > 0] = [" ".join(map(str, ["", len(m), *m])) for m in trees.subsets()]
+    carried = (spell(exact, number) + spell(flags, " {}".format) + subsets).tolist()
     leaves = zip(*_leaf_texts(trees, schema), strict=True)
     no_answer = "-1" if schema.classes else " ".join("0" * schema.n_targets)
     features, start, n_splits = trees.feature.tolist(), 0, 0
@@ -59,15 +67,15 @@ def _tree_lines(trees: Trees, schema: Schema, first_number: int) -> Iterator[str
         yield f"tree: {first_number + tree + 1}\n"
         if size == 1:  # the original cannot load a lone leaf; it gets a twin, with weight 0
             answer, weight, shares = next(leaves)
-            yield f"0 1 2 0 0 {no_answer}\n1 0 0 -1 -1 {answer} {weight} 0{shares}\n"
-            yield f"2 0 0 -1 -1 {answer} 0 0{shares}\n"
+            yield f"0 1 2 0 0 {no_answer}\n1 0 0 -1 -1 {answer} {weight} {_NO_SPLIT}{shares}\n"
+            yield f"2 0 0 -1 -1 {answer} 0 {_NO_SPLIT}{shares}\n"
             start += 1
             continue
-        thresholds, left = iter(carried[n_splits : n_splits + size // 2]), 1
+        details, left = iter(carried[n_splits : n_splits + size // 2]), 1
         for node, feature in enumerate(features[start : start + size]):
             if feature == LEAF:
                 answer, weight, shares = next(leaves)
-                yield f"{node} 0 0 -1 -1 {answer} {weight} {next(thresholds, 0)}{shares}\n"
+                yield f"{node} 0 0 -1 -1 {answer} {weight} {next(details, _NO_SPLIT)}{shares}\n"
             else:
                 yield f"{node} {left} {left + 1} {feature} {next(shown)} {no_answer}\n"
                 left += 2
@@ -86,7 +94,13 @@ def _leaf_texts(trees: Trees, schema: Schema) -> tuple[list[str], list[str], lis
 
 
 def read(stream: io.BufferedReader | gzip.GzipFile) -> Forest:
-    text = as_text(stream)
+    try:
+        return _read(TextInput(stream))
+    except UnicodeError:
+        raise ModelError("it holds bytes that are not text.") from None
+
+
+def _read(text: TextInput) -> Forest:
     head: dict[str, list[str]] = {}
     while (line := text.readline()) and not line.startswith("tree:") and len(head) < 20:
         key, _, words = line.partition(":")
@@ -102,7 +116,8 @@ def read(stream: io.BufferedReader | gzip.GzipFile) -> Forest:
         head[key] = head.get(key, [])[:1] or ["?"]  # the original ignores further words
         return int(whole_numbers(numbers(key), key)[0])
 
-    ours = [word[6:] for word in head.get("Trees_in_forest", []) if word.startswith("rfcli=")]
+    marks = [word[6:] for word in head.get("Trees_in_forest", []) if word.startswith("rfcli=")]
+    ours = original.unpack_description(marks[0]) if marks else None
     is_classes = "classes_num" in head
     schema = original.declared_schema(
         is_classes,
@@ -110,21 +125,20 @@ def read(stream: io.BufferedReader | gzip.GzipFile) -> Forest:
         whole("classes_num" if is_classes else "variables_num_y"),
     )
     settings = {name: whole(key) for name, key in _SETTINGS.items()}
-    parts = [_read_trees(lines, schema, bool(ours)) for lines in _tree_texts(text, line)]
-    n_trees = sum(len(trees) for trees, _ in parts)
-    if not parts or n_trees != settings["trees"]:
-        raise ModelError(f"it declares {settings['trees']} trees but holds {n_trees}.")
+    parts = [
+        _read_trees(lines, schema, ours["version"] if ours else 0)
+        for lines in _tree_texts(text, line)
+    ]
+    original.check_tree_count(settings["trees"], sum(len(trees) for trees, _ in parts), bool(ours))
     trees = Trees.join([trees for trees, _ in parts])
     if ours:
-        return original.our_forest(
-            ours[0], trees, np.concatenate([seen for _, seen in parts]), schema
-        )
+        return original.our_forest(ours, trees, np.concatenate([seen for _, seen in parts]), schema)
     is_scaled = not is_classes and whole("normalization")
     scaling = (numbers("scale").tolist(), numbers("offset").tolist()) if is_scaled else None
     return original.their_forest(trees, schema, settings, whole("samples_num"), scaling)
 
 
-def _tree_texts(text: IO[str], first_line: str) -> Iterator[str]:
+def _tree_texts(text: TextInput, first_line: str) -> Iterator[str]:
     """The rest of the file in pieces of whole trees."""
     pending = [first_line]
     while piece := text.read(1 << 20) + text.readline():
@@ -138,8 +152,8 @@ def _tree_texts(text: IO[str], first_line: str) -> Iterator[str]:
     yield "".join(pending)
 
 
-def _read_trees(lines: str, schema: Schema, is_ours: bool) -> tuple[Trees, NDArray[np.float64]]:
-    """The trees, and their thresholds as the original sees them."""
+def _read_trees(lines: str, schema: Schema, version: int) -> tuple[Trees, NDArray[np.float64]]:
+    """The trees, and their thresholds as the original sees them. Its own files have version 0."""
     block = parse_numbers(lines.replace("tree:", "-1 "), 0)
     values, counts = block.values, block.line_counts[block.line_counts > 0]
     starts = starts_of(counts)[:-1]
@@ -151,7 +165,7 @@ def _read_trees(lines: str, schema: Schema, is_ours: bool) -> tuple[Trees, NDArr
     n_fixed = _NODE_FIELDS + (schema.n_targets or 1)
     if (counts < n_fixed).any():
         raise ModelError(f"a node's line has fewer than {n_fixed} numbers.")
-    if is_ours and np.isnan(values).any():
+    if version and np.isnan(values).any():
         raise ModelError(
             f"{quoted(block.spelling(int(np.isnan(values).argmax())))} is not a number."
         )
@@ -160,8 +174,7 @@ def _read_trees(lines: str, schema: Schema, is_ours: bool) -> tuple[Trees, NDArr
     is_inner = feature != LEAF
     _check_links(values, starts, is_inner, tree_size)
     visible = np.where(is_inner, values[starts + 4], 0.0)
-    leaves, n_extra = starts[~is_inner], counts[~is_inner] - n_fixed
-    exact, weight = visible.copy(), np.zeros(len(leaves))
+    leaves = starts[~is_inner]
     if schema.classes:
         sizes = np.ones(len(leaves), np.int32)
         outputs, entries = values[leaves + _NODE_FIELDS], np.ones(len(leaves))
@@ -169,20 +182,69 @@ def _read_trees(lines: str, schema: Schema, is_ours: bool) -> tuple[Trees, NDArr
         sizes = np.full(len(leaves), schema.n_targets, np.int32)
         outputs = np.tile(np.arange(float(schema.n_targets)), len(leaves))
         entries = values[(leaves[:, None] + np.arange(_NODE_FIELDS, n_fixed)).ravel()]
-    if is_ours:
-        if (n_extra < (4 if schema.classes else 2)).any() or (n_extra % 2).any():
-            raise ModelError("a leaf's line is incomplete.")
-        weight = values[leaves + n_fixed]
-        exact[is_inner] = np.delete(
-            values[leaves + n_fixed + 1], np.cumsum((tree_size + 1) // 2) - 1
-        )
-        if schema.classes:
-            sizes = n_extra // 2 - 1
-            first_pairs = leaves + n_fixed + 2 - 2 * starts_of(sizes)[:-1]
-            pairs = np.repeat(first_pairs, sizes) + 2 * np.arange(sizes.sum())
-            outputs, entries = values[pairs], values[pairs + 1]
+    no_flags, no_subsets = np.zeros(len(feature), np.uint8), np.empty(0, np.int32)
     labels = whole_numbers(outputs, "a label")
-    return Trees(tree_size, feature, exact, weight, sizes, labels, entries), visible
+    trees = Trees(
+        tree_size,
+        feature,
+        visible.copy(),
+        np.zeros(len(leaves)),
+        sizes,
+        labels,
+        entries,
+        no_flags,
+        no_subsets,
+        no_subsets,
+    )
+    if version:
+        trees = _with_extras(
+            trees, values, leaves + n_fixed, leaves + counts[~is_inner], schema, version
+        )
+    return trees, visible
+
+
+def _runs(starts: NDArray[Any], sizes: NDArray[Any], step: int = 1) -> NDArray[np.int64]:
+    """`range(start, start + step * size, step)` for each start and size, end to end."""
+    return np.repeat(starts - step * starts_of(sizes)[:-1], sizes) + step * np.arange(sizes.sum())
+
+
+def _with_extras(
+    trees: Trees,
+    values: NDArray[np.float64],
+    starts: NDArray[Any],
+    ends: NDArray[Any],
+    schema: Schema,
+    version: int,
+) -> Trees:
+    """Add what our leaves' lines hold from `starts` to `ends`."""
+    n_fixed, is_inner = 2 if version == 1 else 4, trees.feature != LEAF
+    if (ends - starts < n_fixed).any():
+        raise ModelError("a leaf's line is incomplete.")
+    carriers = np.delete(starts, np.cumsum(trees.leaves_per_tree()) - 1)
+    trees.threshold[is_inner] = values[carriers + 1]
+    n_members = (
+        np.zeros(len(starts), np.int32)
+        if version == 1
+        else whole_numbers(values[starts + 3], "a size")
+    )
+    n_pairs, is_odd = np.divmod(ends - starts - n_fixed - n_members, 2)
+    if (n_members < 0).any() or (n_pairs < bool(schema.classes)).any() or is_odd.any():
+        raise ModelError("a leaf's line is incomplete.")
+    changes: dict[str, Any] = {"leaf_weight": values[starts]}
+    if version > 1:
+        trees.flags[is_inner] = whole_numbers(values[carriers + 2], "a flag").clip(0, 255)
+        changes["subset_size"] = values[carriers[trees.flags[is_inner] & IS_SUBSET > 0] + 3].astype(
+            np.int32
+        )
+        changes["subset_member"] = whole_numbers(
+            values[_runs(starts + n_fixed, n_members)], "a category"
+        )
+    if schema.classes:
+        pairs = _runs(starts + n_fixed + n_members, n_pairs, 2)
+        changes["leaf_size"] = n_pairs.astype(np.int32)
+        changes["entry_output"] = whole_numbers(values[pairs], "a label")
+        changes["entry_value"] = values[pairs + 1]
+    return dataclasses.replace(trees, **changes)
 
 
 def _check_links(

@@ -7,12 +7,13 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Schema
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, quoted
 from rfcli.formats import original
+from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import number, spell
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF, Trees, starts_of
+from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
 from rfcli.safe_xml import Element, finished_elements
 
 _ROOTS = {
@@ -32,7 +33,7 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     """The text is put together directly: it is all numbers and fixed names, and there is a lot."""
     schema, root = forest.schema, _ROOTS[forest.schema.task]
     settings = [
-        f'<{tag} {key}="{getattr(forest.options, name)}"/>'
+        f'<{tag} {key}="{original.declared_settings(forest)[name]}"/>'
         for name, (tag, key) in _SETTINGS.items()
     ]
     data = [f'<Samples samples_num="{forest.n_training_rows}"/>']
@@ -59,6 +60,9 @@ def _tree_lines(trees: Trees, forest: Forest, first_number: int) -> Iterator[str
     is_leaf = trees.feature == LEAF
     details = np.empty(len(is_leaf), object)
     details[~is_leaf] = _split_details(trees.feature[~is_leaf], trees.threshold[~is_leaf])
+    details[trees.flags & MISSING_LEFT > 0] += ' missing="left"'
+    subsets = [f' categories="{"_".join(map(str, members))}"' for members in trees.subsets()]
+    details[trees.flags & IS_SUBSET > 0] += np.array(subsets, object)
     details[is_leaf] = _leaf_details(trees, forest)
     all_details, types = details.tolist(), np.where(is_leaf, "2", "1").tolist()
     start = 0
@@ -87,7 +91,7 @@ def _split_details(feature: NDArray[np.int32], exact: NDArray[np.float64]) -> ND
     texts = [
         f'{shown!r}"' if shown == value else f'{shown:.9g}" exact="{value!r}"'
         for shown, value in zip(
-            original.visible_thresholds(distinct).tolist(), distinct.tolist(), strict=True
+            visible_thresholds(distinct).tolist(), distinct.tolist(), strict=True
         )
     ]
     features = spell(feature, lambda index: f'split_variable_index="{index}" split_value="')
@@ -133,7 +137,7 @@ class _Head(NamedTuple):
     schema: Schema
     settings: dict[str, int]
     n_rows: int
-    description: str | None
+    description: dict[str, Any] | None
     scaling: tuple[list[float], list[float]] | None
 
 
@@ -148,8 +152,7 @@ def read(stream: io.BufferedIOBase) -> Forest:
                 raise ModelError(f"in tree {len(parts) + 1}, {error}") from None
             element.clear()
     assert head is not None  # the root always comes
-    if not parts or len(parts) != head.settings["trees"]:
-        raise ModelError(f"it declares {head.settings['trees']} trees but holds {len(parts)}.")
+    original.check_tree_count(head.settings["trees"], len(parts), head.description is not None)
     trees = Trees.join([tree for tree, _ in parts])
     if head.description is None:
         return original.their_forest(trees, head.schema, head.settings, head.n_rows, head.scaling)
@@ -183,8 +186,10 @@ def _read_head(root: Element) -> _Head:
             _floats(scale.get("sc", "").split("_"), "scale").tolist(),
             _floats(offset.get("os", "").split("_"), "offset").tolist(),
         )
+    word = root.findtext("rfcli")
+    description = None if word is None else original.unpack_description(word)
     settings = {name: whole(*place) for name, place in _SETTINGS.items()}
-    return _Head(schema, settings, whole("Samples", "samples_num"), root.findtext("rfcli"), scaling)
+    return _Head(schema, settings, whole("Samples", "samples_num"), description, scaling)
 
 
 def _floats(texts: list[Any], what: str) -> NDArray[np.float64]:
@@ -229,18 +234,33 @@ def _read_tree(tree: Element, head: _Head) -> tuple[Trees, NDArray[np.float64]]:
     if (feature[is_inner] < 0).any():
         raise ModelError("a split has a negative feature.")
     exact[is_inner] = visible[is_inner] = _column(inner, "split_value")
+    flags = np.zeros(len(is_leaf), np.uint8)
+    subsets: list[list[str]] = []
     if head.description is not None:
         given = [node.get(b"exact") for node in inner]
         has_exact = np.flatnonzero(is_inner)[[text is not None for text in given]]
         exact[has_exact] = _floats([text for text in given if text is not None], "exact")
         weight = _column(leaves, "rows")
+        lists = [node.get(b"categories") for node in inner]
+        flags[is_inner] = [
+            MISSING_LEFT * (node.get(b"missing") == "left") + IS_SUBSET * (text is not None)
+            for node, text in zip(inner, lists, strict=True)
+        ]
+        subsets = [text.split("_") if text else [] for text in lists if text is not None]
     elif head.schema.classes:
         weight = np.zeros(len(leaves))
     else:
         weight = np.rint(_column(leaves, "arriveRatio") * head.n_rows)
     read_entries = _read_shares if head.schema.classes else _read_means
     entries = read_entries(leaves, head.schema.n_outputs)
-    return Trees(np.array([len(is_leaf)], np.int32), feature, exact, weight, *entries), visible
+    size, subset_size = (
+        np.array([len(is_leaf)], np.int32),
+        np.array(list(map(len, subsets)), np.int32),
+    )
+    members = original.whole_numbers(
+        _floats([m for subset in subsets for m in subset], "categories"), "a category"
+    )
+    return Trees(size, feature, exact, weight, *entries, flags, subset_size, members), visible
 
 
 _Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]

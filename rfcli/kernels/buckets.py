@@ -58,7 +58,7 @@ def _gain_bound(node: Node, reach: Lanes, before: Lanes, after: Lanes) -> Lanes:
     least = math.sqrt(reach) * (1.0 / node.residual_limit)
     right, left = larger(before, least), larger(node.total - after, least)
     balance = smaller(right * (node.total - right), left * (node.total - left))
-    return reach / larger(balance, 1e-200)
+    return reach / larger(balance, node.least_balance)
 
 
 @helper
@@ -118,7 +118,7 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
 
         squares, reach = squares * mirrors, reach * mirrors
         buckets = to_floats(lane_numbers(4) + first)
-        gains = squares / (after * (total - after))
+        gains = squares / larger(after * (total - after), node.least_balance)
         is_better = (gains > best_gains) & (buckets < n_cuts) & (after > 0.0)
         best_gains = where(is_better, gains, best_gains)
         best_buckets = where(is_better, buckets, best_buckets)
@@ -133,8 +133,8 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
     if gain > best.gain:
         bucket = int(lane_min(where(best_gains == gain, best_buckets, float(MAX_BUCKETS))))
         cut = candidate.highest + 1 - ((bucket + 1) << candidate.shift)
-        best.gain, best.feature, best.cut = (
+        best.gain, best.trial, best.cut = (
             gain,
-            candidate.feature,
+            candidate.trial,
             max(cut, candidate.lowest_member),
         )

@@ -55,7 +55,8 @@ def search_determinant(grower: Grower, candidate: Candidate) -> None:
         right[cell] = 0.0
     for i in range(candidate.count - 1):
         _add_row(grower, right, keys[i] & POSITION_MASK)
-        if keys[i] >> 32 == keys[i + 1] >> 32:
+        cut = candidate.highest - (keys[i] >> 32)
+        if keys[i] >> 32 == keys[i + 1] >> 32 or cut <= candidate.lowest:
             continue
         for cell in range(cells):
             work[cell] = right[cell]
@@ -64,8 +65,7 @@ def search_determinant(grower: Grower, candidate: Candidate) -> None:
             work[cell] = whole[cell] - right[cell]
         gain -= _weighted_determinant(work, side)
         if gain > best.gain:
-            best.gain, best.feature = gain, candidate.feature
-            best.cut = candidate.highest - (keys[i] >> 32)
+            best.gain, best.trial, best.cut = gain, candidate.trial, cut
 
 
 @inline

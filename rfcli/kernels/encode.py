@@ -49,11 +49,13 @@ def rank_by_counting(
         values, steps, low = columns[column * n_rows :], codes[column * n_rows :], lowest[column]
         n_fractions = 0
         for row in range(n_rows):
-            steps[row] = whole = np.int32(values[row] - low)
-            n_fractions += low + whole != values[row]
+            # Step 0 is for missing values.
+            is_known = values[row] == values[row]
+            steps[row] = whole = np.int32(values[row] - low + 1.0 if is_known else 0.0)
+            n_fractions += is_known & (low + (whole - 1.0) != values[row])
         if n_fractions:
             continue
-        span = int(highest[column] - low) + 1
+        span = int(highest[column] - low + 1.0) + 1
         for step in range(span):
             table[step] = 0
         for row in range(n_rows):
@@ -61,11 +63,10 @@ def rank_by_counting(
         rank = 0
         for step in range(span):
             if table[step]:
-                table[step], values[rank] = rank, low + step
+                table[step], values[rank] = rank, low + (step - 1.0)
                 rank += 1
-        if rank < span:
-            for row in range(n_rows):
-                steps[row] = table[steps[row]]
+        for row in range(n_rows):
+            steps[row] = table[steps[row]]
         n_distinct[column] = rank
 
 

@@ -4,29 +4,48 @@ from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.lanes import ints, load, store
 from rfcli.kernels.node import summarise_classes, summarise_targets
 from rfcli.kernels.sampling import draw_bag
-from rfcli.kernels.split import apply_split, find_split
-from rfcli.kernels.state import LEAF, Draft, Grower, Grown, Node
+from rfcli.kernels.search import AT_CUT, NO_SPLIT, find_split
+from rfcli.kernels.split import split_at_cut, split_by_subset
+from rfcli.kernels.state import (
+    GO_HEAVIER,
+    GO_LEFT,
+    GO_RIGHT,
+    IS_SUBSET,
+    LEAF,
+    MISSING_LEFT,
+    Draft,
+    Grower,
+    Grown,
+    Node,
+)
 
 
 @kernel
-def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, int, int]:
-    """Fill `grower.grown`. Return its numbers of nodes, leaves and entries."""
+def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, int, int, int, int]:
+    """Fill `grower.grown`. Return its numbers of nodes, leaves, entries, subsets and members.
+
+    They are -1 if a tree's subsets had more members than `member_room`.
+    """
     grown, bag_bytes = grower.grown, (grower.columns.n_rows + 7) >> 3
-    grown.n_nodes = grown.n_leaves = grown.n_entries = 0
+    grown.n_nodes = grown.n_leaves = grown.n_entries = grown.n_subsets = grown.n_members = 0
     for tree in range(n_trees):
         for feature in range(grower.columns.n_features):
             grower.feature_order[feature] = feature
             grower.constant_until[feature] = 0
-        _grow_draft(grower, draw_bag(grower, first_tree + tree, grown.bags[tree * bag_bytes :]))
+        bag_size = draw_bag(grower, first_tree + tree, grown.bags[tree * bag_bytes :])
+        if not _grow_draft(grower, bag_size):
+            return -1, -1, -1, -1, -1
         grown.tree_size[tree] = grower.draft.n_nodes
         _write_tree(grower.draft, grown)
-    return grown.n_nodes, grown.n_leaves, grown.n_entries
+        if grower.draft.member_room:
+            _write_subsets(grower)
+    return grown.n_nodes, grown.n_leaves, grown.n_entries, grown.n_subsets, grown.n_members
 
 
 @inline
-def _grow_draft(grower: Grower, bag_size: int) -> None:
+def _grow_draft(grower: Grower, bag_size: int) -> bool:
     draft, node, rows, copies = grower.draft, grower.node, grower.rows, grower.copies
-    draft.n_nodes, draft.n_entries = 1, 0
+    draft.n_nodes, draft.n_entries, draft.n_members = 1, 0, 0
     draft.start[0], draft.end[0], draft.depth[0] = 0, bag_size, 0
     draft.pending[0], n_pending = 0, 1
     while n_pending:
@@ -40,11 +59,18 @@ def _grow_draft(grower: Grower, bag_size: int) -> None:
         store(copies, end, ints(0, 8))
 
         is_open = summarise_classes(grower) if node.is_classes else summarise_targets(grower)
-        if is_open and depth < grower.settings.max_depth and find_split(grower, end):
-            n_left, threshold = apply_split(grower)
+        is_open &= depth < grower.settings.max_depth
+        kind = find_split(grower, end) if is_open else NO_SPLIT
+        draft.weight[index] = node.total
+        if kind != NO_SPLIT:
+            if kind == AT_CUT:
+                n_left = split_at_cut(grower, index)
+            elif draft.n_members + grower.subsets.n_best <= draft.member_room:
+                n_left = split_by_subset(grower, index)
+            else:
+                return False
             left, right = draft.n_nodes, draft.n_nodes + 1
             draft.n_nodes += 2
-            draft.feature[index], draft.number[index] = grower.best.feature, threshold
             draft.left[index] = left
             draft.start[left], draft.end[left] = start, start + n_left
             draft.start[right], draft.end[right] = start + n_left, end
@@ -55,6 +81,7 @@ def _grow_draft(grower: Grower, bag_size: int) -> None:
             _make_leaf(draft, node, index)
         store(rows, end, next_rows)
         store(copies, end, next_copies)
+    return True
 
 
 @inline
@@ -64,7 +91,8 @@ def _make_leaf(draft: Draft, node: Node, index: int) -> None:
         draft.entry_output[first + output] = node.output_class[output]
         draft.entry_value[first + output] = node.output_mean[output]
     draft.n_entries += node.n_outputs
-    draft.feature[index], draft.number[index] = LEAF, node.total
+    draft.feature[index], draft.threshold[index], draft.missing[index] = LEAF, 0.0, GO_RIGHT
+    draft.left[index] = 0
     draft.start[index], draft.end[index] = first, draft.n_entries
 
 
@@ -78,15 +106,19 @@ def _write_tree(draft: Draft, grown: Grown) -> None:
         index = queue[place]
         is_leaf = draft.feature[index] == LEAF
         grown.feature[n_nodes + place] = draft.feature[index]
-        grown.threshold[n_nodes + place] = 0.0 if is_leaf else draft.number[index]
+        grown.threshold[n_nodes + place] = draft.threshold[index]
+        left, missing = draft.left[index], draft.missing[index]
+        is_left_heavier = draft.weight[left] > draft.weight[left + 1]
+        is_missing_left = (missing == GO_LEFT) | (missing == GO_HEAVIER) & is_left_heavier
+        grown.flags[n_nodes + place] = MISSING_LEFT * is_missing_left
         # Write to both lists and advance one: a branch here could not be predicted.
-        queue[n_queued], queue[n_queued + 1] = draft.left[index], draft.left[index] + 1
+        queue[n_queued], queue[n_queued + 1] = left, left + 1
         leaves[n_new_leaves] = index
         n_queued += 2 - 2 * is_leaf
         n_new_leaves += is_leaf
     for leaf in range(n_new_leaves):
         index = leaves[leaf]
-        grown.leaf_weight[n_leaves + leaf] = draft.number[index]
+        grown.leaf_weight[n_leaves + leaf] = draft.weight[index]
         grown.leaf_size[n_leaves + leaf] = draft.end[index] - draft.start[index]
         for entry in range(draft.start[index], draft.end[index]):
             grown.entry_output[n_entries] = draft.entry_output[entry]
@@ -95,3 +127,18 @@ def _write_tree(draft: Draft, grown: Grown) -> None:
     grown.n_nodes += draft.n_nodes
     grown.n_leaves += n_new_leaves
     grown.n_entries = n_entries
+
+
+@helper
+def _write_subsets(grower: Grower) -> None:
+    """`_write_tree` has left the nodes' order in `pending`."""
+    draft, grown = grower.draft, grower.grown
+    for place in range(draft.n_nodes):
+        index = draft.pending[place]
+        if draft.feature[index] != LEAF and grower.columns.is_categorical[draft.feature[index]]:
+            grown.subset_size[grown.n_subsets] = draft.end[index] - draft.start[index]
+            grown.flags[grown.n_nodes - draft.n_nodes + place] |= IS_SUBSET
+            grown.n_subsets += 1
+            for member in range(draft.start[index], draft.end[index]):
+                grown.subset_member[grown.n_members] = draft.members[member]
+                grown.n_members += 1

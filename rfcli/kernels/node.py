@@ -22,47 +22,67 @@ from rfcli.kernels.lanes import (
 from rfcli.kernels.pairs import TARGET_PAIRS_LIMIT
 from rfcli.kernels.state import Grower
 
+_LEAST_BALANCE = 1e-10
+
+
+@inline
+def _weigh_rows(grower: Grower) -> int:
+    """Set each position's weight and their total. Return the number of copies."""
+    node, targets = grower.node, grower.targets
+    rows, copies, weight = node.rows, node.copies, node.weight
+    counts, totals = ints(0, 8), floats(0.0, 8)
+    for position in range(0, node.size, 8):
+        weights = to_floats(load(copies, position, 8))
+        if targets.is_weighted:
+            weights = weights * take(targets.weight, rows, position, 8)
+            totals += weights
+        store(weight, position, weights)
+        counts += load(copies, position, 8)
+    n_copies = lane_sum(counts)
+    node.total = lane_sum(totals) if targets.is_weighted else float(n_copies)
+    node.least_balance = _LEAST_BALANCE * node.total * node.total
+    return n_copies
+
 
 @helper
 def summarise_classes(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its classes and size call for a split."""
     node, targets = grower.node, grower.targets
-    rows, size = node.rows, node.size
-    copies, weight, output_of = node.copies, node.weight, node.output_of
-    position = n_outputs = total = largest = second = 0
+    rows, size, weight, output_of = node.rows, node.size, node.weight, node.output_of
+    n_copies = _weigh_rows(grower)
+    position = n_outputs = 0
+    total = largest = second = 0.0
     while position < size:
         label = targets.labels[rows[position]]
         class_end = targets.class_end[label]
-        class_sums = ints(0, 8)
+        class_sums = floats(0.0, 8)
         while True:
             inside = (load(rows, position, 8) < class_end) & (lane_numbers(8) < size - position)
-            counts = load(copies, position, 8)
-            class_sums += where(inside, counts, 0)
-            # Lanes past the class's end are written again by the next class.
-            store(weight, position, to_floats(counts))
-            store(output_of, position, ints(n_outputs, 8))
+            class_sums += where(inside, load(weight, position, 8), 0.0)
+            store(output_of, position, ints(n_outputs, 8))  # the next class overwrites its lanes
             if mask_count(inside) < 8:
                 position += mask_count(inside)
                 break
             position += 8
-        class_total = lane_sum(class_sums)
+        class_weight = lane_sum(class_sums)
         node.output_class[n_outputs] = label
         node.output_end[n_outputs] = position
-        node.output_copies[n_outputs] = class_total
+        node.output_weight[n_outputs] = class_weight
+        node.output_copies[n_outputs] = 0 if targets.is_weighted else int(class_weight)
         n_outputs += 1
-        total += class_total
-        second = max(second, min(largest, class_total))
-        largest = max(largest, class_total)
+        total += class_weight
+        second = max(second, min(largest, class_weight))
+        largest = max(largest, class_weight)
 
     squares, rarest = 0.0, 1.0
     for output in range(n_outputs):
-        share = node.output_copies[output] / total
+        share = node.output_weight[output] / total
         node.output_mean[output] = share
         squares += share * share
         rarest = min(rarest, share)
     node.n_outputs, node.total, node.share_squares = n_outputs, total, squares
     node.residual_limit = math.sqrt(1.0 - 2.0 * rarest + squares)
-    return n_outputs > 1 and (total > grower.settings.min_samples_split or largest == second)
+    return n_outputs > 1 and (n_copies > grower.settings.min_samples_split or largest == second)
 
 
 @helper
@@ -70,13 +90,8 @@ def summarise_targets(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its targets and size call for a split."""
     node, targets = grower.node, grower.targets
     rows, size, weight = node.rows, node.size, node.weight
-    totals = ints(0, 8)
-    for position in range(0, size, 8):
-        counts = load(node.copies, position, 8)
-        store(weight, position, to_floats(counts))
-        totals += counts
-    total = float(lane_sum(totals))
-    node.total, node.n_outputs = total, targets.n_targets
+    n_copies = _weigh_rows(grower)
+    total, node.n_outputs = node.total, targets.n_targets
 
     is_pure = True
     for target in range(targets.n_targets):
@@ -96,9 +111,25 @@ def summarise_targets(grower: Grower) -> bool:
         node.output_mean[target] = first if is_constant else lane_sum(sums) / total
         node.offset[target] = lane_sum(distance_sums) / total
         is_pure &= is_constant
-    if is_pure or total <= grower.settings.min_samples_split:
+    if is_pure or n_copies <= grower.settings.min_samples_split:
+        return False
+    if grower.settings.regression_accuracy > 0.0 and _is_accurate(grower):
         return False
     _centre_residuals(grower)
+    return True
+
+
+@helper
+def _is_accurate(grower: Grower) -> bool:
+    """Whether every target's standard deviation is below RegressionAccuracy."""
+    node = grower.node
+    for target in range(node.n_outputs):
+        squares = 0.0
+        for position in range(node.size):
+            centred = node.residual[target * node.plane + position] - node.offset[target]
+            squares += node.weight[position] * centred * centred
+        if math.sqrt(squares / node.total) >= grower.settings.regression_accuracy:
+            return False
     return True
 
 

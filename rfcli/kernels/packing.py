@@ -4,21 +4,33 @@ Prediction waits mostly for memory, so values and thresholds are compared as 32-
 upper half of the float64, made to sort like the number, with the last bit set if anything was
 lost. A threshold's key is always odd. Keys that differ give the right answer, and keys that are
 equal send the walker to the float64 values, so the result is exact.
+
+A feature with few categories has one bit for each, and a split has the bits that go left. With more
+categories, all keys are equal, so every walker is sent to look in the split's list of members.
 """
+
+import math
 
 from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.lanes import Lanes, every, ints, lane_max, larger, load, store, where
-from rfcli.kernels.memory import Floats, Ints, Longs, Struct, Words, as_ints
-from rfcli.kernels.state import LEAF
+from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words, as_ints
+from rfcli.kernels.state import IS_SUBSET, LEAF, MISSING_LEFT
 
 _MAGNITUDE = 2**31 - 1
 _INFINITY = 0x7FF00000
+MISSING_KEY = 2**32 - 1
+MOST_MASKED_CATEGORIES = 31
+_LISTED_KEY = 1
+# What `write_keys` may find.
+HAS_MISSING, HAS_INFINITY = 1, 2
+# A link's flags are MISSING_LEFT and this one.
+IS_MASK, FLAG_BITS = 2, 2
 
 
 class PackedTrees(Struct):
     """Trees with two words per node: a key, and a link.
 
-    A link is (distance to the left child) << slot_bits | slot. A row of keys has 0 in slot 0 and
+    A link holds the distance to the left child, flags, and a slot. A row of keys has 0 in slot 0 and
     feature f in slot f + 1. A leaf's link is 0, so a walker that has arrived steps on the spot, and
     in place of a key it has 1 + the place of its values.
     """
@@ -30,40 +42,92 @@ class PackedTrees(Struct):
     slot_bits: int
     roots: Longs  # per tree, and then any one leaf
     nodes: Words
-    threshold: Floats  # per node
+    threshold: Floats  # per node; for a subset, its number
+    n_categories: Ints  # per feature; 0 if it is a number
+    n_categorical: int
+    categorical: Ints  # those features
+    subset_start: Longs
+    subset_member: Ints
     # A leaf holds every output in turn, or else entries: (value, 2 * output + whether more follow).
     is_dense: bool
     values: Floats
 
 
 @inline
+def _magnitudes(halves: Lanes) -> Lanes:
+    return every(halves, 1, 2) & _MAGNITUDE | where(every(halves, 0, 2) == 0, 0, 1)
+
+
+@inline
 def _keys_of(halves: Lanes) -> Lanes:
-    low, high = every(halves, 0, 2), every(halves, 1, 2)
-    magnitude = high & _MAGNITUDE | where(low == 0, 0, 1)
+    magnitude = _magnitudes(halves)
     # Counting from the middle of the unsigned range, up or down by the sign.
-    return where(high < 0, 0 - magnitude, magnitude) ^ (-_MAGNITUDE - 1)
+    return where(every(halves, 1, 2) < 0, 0 - magnitude, magnitude) ^ (-_MAGNITUDE - 1)
 
 
 @helper
-def write_keys(values: Floats, count: int, keys: Ints) -> bool:
-    """Convert `values[:count]`. Return whether all of them are finite."""
-    halves, highest = as_ints(values), ints(0, 8)
+def write_keys(trees: PackedTrees, row: Floats, keys: Words) -> int:
+    """Convert one row. Return HAS_MISSING and HAS_INFINITY as they apply."""
+    halves, count, slots = as_ints(row), trees.n_features, as_ints(keys[1:])
+    keys[0], largest = 0, 0
     if count >= 8:
+        highest = ints(0, 8)
         for block in range(0, count, 8):
             first = min(block, count - 8)
-            found = load(halves, 2 * first, 16)
-            store(keys, first, _keys_of(found))
-            highest = larger(highest, every(found, 1, 2) & _MAGNITUDE)
-        return lane_max(highest) < _INFINITY
-    is_finite = True
-    for place in range(count):
-        store(keys, place, _keys_of(load(halves, 2 * place, 2)))
-        is_finite &= halves[2 * place + 1] & _MAGNITUDE < _INFINITY
-    return is_finite
+            store(slots, first, _keys_of(load(halves, 2 * first, 16)))
+            highest = larger(highest, _magnitudes(load(halves, 2 * first, 16)))
+        largest = lane_max(highest)
+    else:
+        for feature in range(count):
+            store(slots, feature, _keys_of(load(halves, 2 * feature, 2)))
+            largest = max(largest, lane_max(_magnitudes(load(halves, 2 * feature, 2))))
+    for i in range(trees.n_categorical):
+        feature = trees.categorical[i]
+        is_masked = trees.n_categories[feature] <= MOST_MASKED_CATEGORIES
+        keys[1 + feature] = (
+            1 << int(row[feature]) if is_masked and row[feature] >= 0 else _LISTED_KEY
+        )
+    found = 0
+    if largest >= _INFINITY:
+        for feature in range(count):
+            is_missing = math.isnan(row[feature])
+            keys[1 + feature] = MISSING_KEY if is_missing else keys[1 + feature]
+            found |= HAS_MISSING * is_missing | HAS_INFINITY * math.isinf(row[feature])
+    return found
+
+
+@helper
+def goes_right(trees: PackedTrees, node: int, feature: int, value: float) -> bool:
+    """The split's own test, for a value that is not missing."""
+    if not trees.n_categories[feature]:
+        return value > trees.threshold[node]
+    subset = int(trees.threshold[node])
+    low, end = trees.subset_start[subset], trees.subset_start[subset + 1]
+    high = end
+    while low < high:
+        middle = (low + high) >> 1
+        if trees.subset_member[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low == end or trees.subset_member[low] != value
+
+
+@inline
+def _subset_key(trees: PackedTrees, node: int, feature: int) -> tuple[int, int]:
+    """A categorical split's key and flag."""
+    if trees.n_categories[feature] > MOST_MASKED_CATEGORIES:
+        return _LISTED_KEY, 0
+    subset, mask = int(trees.threshold[node]), 0
+    for member in range(trees.subset_start[subset], trees.subset_start[subset + 1]):
+        mask |= 1 << trees.subset_member[member]
+    return mask, IS_MASK
 
 
 @kernel
-def pack_nodes(tree_size: Ints, feature: Ints, leaf_place: Ints, packed: PackedTrees) -> bool:
+def pack_nodes(
+    tree_size: Ints, feature: Ints, node_flags: Bytes, leaf_place: Ints, packed: PackedTrees
+) -> bool:
     """Fill `packed.nodes` and `packed.roots`. Return False if a link does not fit in its word."""
     nodes, halves, slot_bits = packed.nodes, as_ints(packed.threshold), packed.slot_bits
     root = leaf = widest = 0
@@ -73,7 +137,11 @@ def pack_nodes(tree_size: Ints, feature: Ints, leaf_place: Ints, packed: PackedT
         for node in range(root, root + tree_size[tree]):
             is_leaf = feature[node] == LEAF
             key = lane_max(_keys_of(load(halves, 2 * node, 2))) | 1
-            link = (child - node) << slot_bits | feature[node] + 1
+            flags = node_flags[node] & MISSING_LEFT
+            if node_flags[node] & IS_SUBSET:
+                key, flag = _subset_key(packed, node, feature[node])
+                flags |= flag
+            link = ((child - node) << FLAG_BITS | flags) << slot_bits | feature[node] + 1
             place = leaf_place[leaf] + 1  # a tree ends in a leaf, so this one exists
             # Arithmetic, because a branch here could not be predicted.
             nodes[2 * node] = key + (place - key) * is_leaf
@@ -88,6 +156,7 @@ def pack_nodes(tree_size: Ints, feature: Ints, leaf_place: Ints, packed: PackedT
 
 @kernel
 def pack_shares(
+    n_classes: int,
     n_leaves: int,
     leaf_size: Ints,
     entry_output: Ints,
@@ -99,7 +168,8 @@ def pack_shares(
 
     Most leaves give one class a whole vote. They share the first places, which stay in the cache.
     """
-    n_classes = packed.n_outputs
+    if not n_classes:
+        return
     step = n_classes if packed.is_dense else 2
     for output in range(n_classes):
         _write_share(packed, output * step, output, 1.0, False)

@@ -10,11 +10,13 @@ from rfcli.kernels.lanes import (
     ints,
     lane_max,
     lane_min,
+    larger,
     load,
     store,
     to_floats,
     where,
 )
+from rfcli.kernels.memory import Floats, Ints
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Split
 
 # The most distinct rows for which this search is the fastest.
@@ -28,8 +30,13 @@ def begin_pairs(best: Split) -> None:
 
 
 @inline
-def _offer(best: Split, gains: Lanes, is_valid: Lanes, choices: Lanes) -> None:
-    is_better = is_valid & (gains > load(best.lane_gains, 0, 8))
+def _offer(
+    grower: Grower, candidate: Candidate, draw: int, cuts: Lanes, right: Lanes, squares: Lanes
+) -> None:
+    best, node = grower.best, grower.node
+    gains = squares / larger(right * (node.total - right), node.least_balance)
+    is_better = (cuts > candidate.lowest) & (gains > load(best.lane_gains, 0, 8))
+    choices = cuts + (draw << 31 | (candidate.trial & 1) << 30)
     store(best.lane_gains, 0, where(is_better, gains, load(best.lane_gains, 0, 8)))
     store(best.lane_choices, 0, where(is_better, choices, load(best.lane_choices, 0, 8)))
 
@@ -38,43 +45,71 @@ def _offer(best: Split, gains: Lanes, is_valid: Lanes, choices: Lanes) -> None:
 def finish_pairs(grower: Grower) -> None:
     """Pick the best lane. Among equals, the feature drawn first wins."""
     best, gains = grower.best, load(grower.best.lane_gains, 0, 8)
-    choice = int(lane_min(where(gains == lane_max(gains), load(best.lane_choices, 0, 8), 2.0**60)))
-    best.feature, best.cut = grower.feature_order[choice >> 32], choice & 2**32 - 1
+    best.gain = lane_max(gains)
+    choice = int(lane_min(where(gains == best.gain, load(best.lane_choices, 0, 8), 2.0**60)))
+    best.trial = 2 * grower.feature_order[choice >> 31] + (choice >> 30 & 1)
+    best.cut = choice & 2**30 - 1
 
 
 @inline
-def search_class_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
-    node, codes = grower.node, candidate.codes
-    copies, total = node.copies, node.total
+def search_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
+    node = grower.node
+    if node.is_classes and not grower.targets.is_weighted:
+        # Whole numbers fill twice the lanes. A node this small has far fewer than 46,000 copies,
+        # so their squares fit.
+        zeros = ints(0, 8)
+        _class_pairs(
+            grower, candidate, draw, candidate.codes, node.copies, node.output_copies, zeros
+        )
+        return
+    codes = grower.float_codes
+    for first in range(0, node.size, 8):
+        store(codes, first, to_floats(load(candidate.codes, first, 8)))
+    if node.is_classes:
+        _class_pairs(
+            grower, candidate, draw, codes, node.weight, node.output_weight, floats(0.0, 8)
+        )
+    else:
+        _target_pairs(grower, candidate, draw, codes)
+
+
+@inline
+def _class_pairs(
+    grower: Grower,
+    candidate: Candidate,
+    draw: int,
+    codes: Ints | Floats,
+    weight: Ints | Floats,
+    class_weight: Ints | Floats,
+    zeros: Lanes,
+) -> None:
+    node = grower.node
     for first in range(0, node.size, 8):
         cuts = load(codes, first, 8)
         below_cuts = cuts - 1
-        # Whole numbers throughout: a node this small holds far fewer than 46,000 copies.
-        right = squares = overlap = ints(0, 8)
+        right = squares = overlap = zeros
         position = 0
         for output in range(node.n_outputs):
-            class_right = ints(0, 8)
+            class_right = zeros
             end = node.output_end[output]
             while position < end:
-                class_right += where(below_cuts < codes[position], copies[position], 0)
+                class_right += where(below_cuts < codes[position], weight[position], zeros)
                 position += 1
             right += class_right
             squares += class_right * class_right
-            overlap += class_right * node.output_copies[output]
+            overlap += class_right * class_weight[output]
         # |S|^2 is the sum over classes of (class_right - share * right)^2, multiplied out.
-        weight = to_floats(right)
-        correction = weight * node.share_squares - to_floats(overlap) * (2.0 / total)
-        balance = weight * (total - weight)
-        gains = (to_floats(squares) + weight * correction) / balance
-        _offer(grower.best, gains, balance > 0.0, to_floats(cuts) + (draw << 32))
+        side = to_floats(right)
+        correction = side * node.share_squares - to_floats(overlap) * (2.0 / node.total)
+        _offer(
+            grower, candidate, draw, to_floats(cuts), side, to_floats(squares) + side * correction
+        )
 
 
 @inline
-def search_target_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
-    node, codes = grower.node, grower.float_codes
+def _target_pairs(grower: Grower, candidate: Candidate, draw: int, codes: Floats) -> None:
+    node = grower.node
     size, weight, residual = node.size, node.weight, node.residual
-    for first in range(0, size, 8):
-        store(codes, first, to_floats(load(candidate.codes, first, 8)))
     for first in range(0, size, 8):
         cuts = load(codes, first, 8)
         right = sums = floats(0.0, 8)
@@ -88,5 +123,4 @@ def search_target_pairs(grower: Grower, candidate: Candidate, draw: int) -> None
             for position in range(size):
                 sums += where(cuts <= codes[position], further[position], 0.0)
             squares += sums * sums
-        gains = squares / (right * (node.total - right))
-        _offer(grower.best, gains, cuts > candidate.lowest, cuts + (draw << 32))
+        _offer(grower, candidate, draw, cuts, right, squares)

@@ -7,7 +7,16 @@ import numpy as np
 
 from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.memory import Bytes, Floats, Ints, Words, as_ints, local_longs, rarely
-from rfcli.kernels.packing import PackedTrees, write_keys
+from rfcli.kernels.packing import (
+    FLAG_BITS,
+    HAS_INFINITY,
+    IS_MASK,
+    MISSING_KEY,
+    PackedTrees,
+    goes_right,
+    write_keys,
+)
+from rfcli.kernels.state import MISSING_LEFT
 
 ALL_ROWS, OUT_OF_BAG, IN_BAG = -1, 0, 1
 # Walkers in flight together. One alone would wait for memory at every step.
@@ -34,21 +43,26 @@ def add_leaves(
     bag_offset: int,
     sums: Floats,
     votes: Ints,
+    n_centres: int,
+    centre: Floats,
+    squares: Floats,
     scratch: Words,
 ) -> bool:
     """Add each row's leaves to its `sums`, in the order of the trees.
 
     Unless `which` is ALL_ROWS, a tree skips the rows whose bit in its bag differs from `which`, and
     counts the others in `votes`; `x` then starts at row `bag_offset` of the bags.
-    Return False, with nothing added, if `x` is not all finite.
+    Given a `centre` for each target, also add the leaves' squared distances from it to `squares`.
+    Return False, with nothing added, if `x` holds an infinity.
     """
     at, row_of, moving = scratch[:_ROOM], scratch[_ROOM : 2 * _ROOM], scratch[2 * _ROOM : 3 * _ROOM]
     keys, n_features = scratch[3 * _ROOM :], trees.n_features
+    found = 0
     for row in range(n_rows):
-        row_keys = as_ints(keys[row * (n_features + 1) :])
-        row_keys[0] = 0
-        if not write_keys(x[row * n_features :], n_features, row_keys[1:]):
-            return False
+        found |= write_keys(trees, x[row * n_features :], keys[row * (n_features + 1) :])
+    if found & HAS_INFINITY:
+        return False
+    walk_any = found or trees.n_categorical
 
     trees_per_pass = max(1, _WALKERS // n_rows)
     for first_tree in range(0, trees.n_trees, trees_per_pass):
@@ -68,18 +82,50 @@ def add_leaves(
                     at[n], row_of[n] = root, row
                     votes[row] += is_wanted
                     n += is_wanted
-            _walk(trees, x, keys, at, row_of, moving, n)
+            if walk_any:
+                _walk_any(trees, x, keys, at, row_of, moving, n)
+            else:
+                _walk_numbers(trees, x, keys, at, row_of, moving, n)
             _add(trees, at, row_of, n, sums)
+            for target in range(n_centres):
+                for walker in range(n):
+                    distance = (
+                        trees.values[trees.nodes[2 * at[walker]] - 1 + target] - centre[target]
+                    )
+                    squares[row_of[walker] * n_centres + target] += distance * distance
     return True
 
 
+# Two copies of one loop, so that plain numbers do not pay for missing values and categories.
 @helper
-def _walk(
+def _walk_numbers(
     trees: PackedTrees, x: Floats, keys: Words, at: Words, row_of: Words, moving: Words, n: int
+) -> None:
+    _walk(trees, x, keys, at, row_of, moving, n, False)
+
+
+@helper
+def _walk_any(
+    trees: PackedTrees, x: Floats, keys: Words, at: Words, row_of: Words, moving: Words, n: int
+) -> None:
+    _walk(trees, x, keys, at, row_of, moving, n, True)
+
+
+@inline
+def _walk(
+    trees: PackedTrees,
+    x: Floats,
+    keys: Words,
+    at: Words,
+    row_of: Words,
+    moving: Words,
+    n: int,
+    reads_flags: bool,
 ) -> None:
     """Step the first `n` walkers until each is `at` a leaf."""
     nodes, width = trees.nodes, trees.n_features + 1
     slot_bits, slot_mask = trees.slot_bits & 31, (1 << trees.slot_bits) - 1
+    distance_shift = slot_bits + FLAG_BITS & 31
     places, row_starts = local_longs(_ABREAST), local_longs(_ABREAST)
     for walker in range(n):
         moving[walker] = walker
@@ -99,11 +145,25 @@ def _walk(
                     node = places[lane]
                     link = nodes[2 * node + 1]
                     key = keys[row_starts[lane] :][link & slot_mask]
-                    if rarely(key == nodes[2 * node]):
-                        row = row_of[group[lane]]
-                        value = x[row * trees.n_features + (link & slot_mask) - 1]
-                        key += value > trees.threshold[node]
-                    places[lane] = node + (link >> slot_bits) + (key > nodes[2 * node])
+                    test, flags = nodes[2 * node], link >> slot_bits
+                    if rarely(key == test):
+                        feature = (link & slot_mask) - 1
+                        value = x[row_of[group[lane]] * trees.n_features + feature]
+                        # A key above the test goes right, as a number and as a mask.
+                        key, test = (
+                            1
+                            + (
+                                goes_right(trees, node, feature, value)
+                                if reads_flags
+                                else value > trees.threshold[node]
+                            ),
+                            1,
+                        )
+                    is_right = key > test
+                    if reads_flags:
+                        is_right = (key & test == 0) if flags & IS_MASK else is_right
+                        is_right = (flags & MISSING_LEFT == 0) if key == MISSING_KEY else is_right
+                    places[lane] = node + (link >> distance_shift) + is_right
             for lane in range(_ABREAST):
                 walker = group[lane]
                 at[walker], moving[still_moving] = places[lane], walker

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.lanes import load, mask_bits
+from rfcli.kernels.lanes import mask_bits, take
 from rfcli.kernels.memory import Bytes
 from rfcli.kernels.state import Grower
 
@@ -54,23 +54,32 @@ def draw_feature(grower: Grower, n_drawn: int) -> int:
 @helper
 def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
     """Seed the tree and fill `rows`, `copies` and `bag_bits`. Return the distinct rows drawn."""
-    n_rows, drawn = grower.columns.n_rows, grower.drawn
+    bagging, drawn, n_rows = grower.bagging, grower.drawn, grower.columns.n_rows
     state = _mix(_mix(np.uint64(grower.settings.seed) + _INCREMENT) + np.uint64(tree))
-    to_start_with = 0 if grower.settings.bootstrap else 1
-    for row in range(n_rows):
-        drawn[row] = to_start_with
-    if grower.settings.bootstrap:
-        for _ in range(n_rows):
-            state += _INCREMENT
-            drawn[int(_fraction(state) * n_rows)] += 1
+    start = 0
+    for stratum in range(bagging.n_strata):
+        end, n_draws = bagging.stratum_end[stratum], bagging.stratum_draws[stratum]
+        takes_all = n_draws == end - start and not bagging.with_replacement
+        for unit in range(start, end):
+            drawn[unit] = takes_all
+        if bagging.with_replacement:
+            for _ in range(n_draws):
+                state += _INCREMENT
+                drawn[start + int(_fraction(state) * (end - start))] += 1
+        elif not takes_all:
+            for unit in range(start, end):  # selection sampling (Knuth's algorithm S)
+                state += _INCREMENT
+                drawn[unit] = is_taken = _fraction(state) * (end - unit) < n_draws
+                n_draws -= is_taken
+        start = end
     grower.random_state = state  # type: ignore[assignment]
 
     for row in range(0, n_rows, 8):
-        bag_bits[row >> 3] = mask_bits(load(drawn, row, 8) > 0)
-    rows, copies, source_row = grower.rows, grower.copies, grower.targets.source_row
+        bag_bits[row >> 3] = mask_bits(take(drawn, bagging.unit_of_source_row, row, 8) > 0)
+    rows, copies, unit_of_row = grower.rows, grower.copies, bagging.unit_of_row
     size = 0
     for row in range(n_rows):
-        count = drawn[source_row[row]]
+        count = drawn[unit_of_row[row]]
         rows[size], copies[size] = row, count
         size += count > 0
     return size

@@ -54,9 +54,10 @@ def _offer_cut(
     grower: Grower, candidate: Candidate, squares: float, right: float, key: int
 ) -> None:
     """Offer the cut that sends this key's row, and those before it, to the right."""
-    best, balance = grower.best, right * (grower.node.total - right)
+    best, node = grower.best, grower.node
+    balance = max(right * (node.total - right), node.least_balance)
     if squares > best.gain * balance:
-        best.gain, best.feature = squares / balance, candidate.feature
+        best.gain, best.trial = squares / balance, candidate.trial
         best.cut = candidate.highest - (key >> 32)
 
 

@@ -1,16 +1,10 @@
-"""Find a node's best split among the features that it draws, and carry it out."""
+"""Carry out a split: record its test in the draft, and move the left child's rows to the front."""
 
-from rfcli.kernels.buckets import search_buckets
-from rfcli.kernels.candidate import (
-    TOP_CODE,
-    gather,
-    gather_sparse,
-    grid_thresholds,
-    lay_grid,
-    marked_first,
-    snap_to_grid,
-)
-from rfcli.kernels.determinant import prepare_determinant, search_determinant
+import sys
+
+from rfcli.kernels.candidate import TOP_CODE, gather, marked_first, move_missing_up
+from rfcli.kernels.categories import sort_by
+from rfcli.kernels.grid import grid_thresholds, snap_to_grid
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
     floats,
@@ -23,82 +17,72 @@ from rfcli.kernels.lanes import (
     mask_count,
     smaller,
     store,
+    take,
     where,
 )
-from rfcli.kernels.pairs import (
-    CLASS_PAIRS_LIMIT,
-    TARGET_PAIRS_LIMIT,
-    begin_pairs,
-    finish_pairs,
-    search_class_pairs,
-    search_target_pairs,
-)
-from rfcli.kernels.sampling import draw_feature
-from rfcli.kernels.scan import scan_buckets
-from rfcli.kernels.state import NO_GAIN, Grower
+from rfcli.kernels.memory import Ints
+from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Grower
+
+# The threshold of a split that only tells missing values from known ones.
+_ABOVE_ALL = sys.float_info.max
 
 
 @helper
-def find_split(grower: Grower, node_end: int) -> bool:
-    """Leave the best split in `grower.best`. Return False if every feature is constant."""
-    node, settings, best = grower.node, grower.settings, grower.best
-    by_determinant = settings.determinant and prepare_determinant(grower)
-    pairs_limit = CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT
-    by_pairs = node.size <= pairs_limit and not by_determinant
-    leader, rival = grower.leader, grower.rival
-    best.gain = leader.top_bound = NO_GAIN
-    begin_pairs(best)
-    can_split = False
-    for n_drawn in range(grower.columns.n_features):
-        if n_drawn >= settings.split_variables and can_split:
-            break
-        feature = draw_feature(grower, n_drawn)
-        # Nodes are split depth first from the left, so only an ancestor ends this late.
-        if grower.constant_until[feature] >= node_end:
-            continue
-        if not (by_pairs or by_determinant) and grower.columns.sparse[feature]:
-            gather_sparse(grower, rival, feature)
-        else:
-            gather(grower, rival, feature)
-        if rival.lowest == rival.highest:
-            grower.constant_until[feature] = node_end
-            continue
-        can_split = True
-        if settings.grid_cuts:
-            lay_grid(grower, rival)
-            snap_to_grid(grower, rival)
-
-        if by_determinant:
-            search_determinant(grower, rival)
-        elif by_pairs and node.is_classes:
-            search_class_pairs(grower, rival, n_drawn)
-        elif by_pairs:
-            search_target_pairs(grower, rival, n_drawn)
-        else:
-            search_buckets(grower, rival)
-            # The scan of the more promising feature waits: a later one may make it needless.
-            if rival.top_bound > leader.top_bound:
-                leader, rival = rival, leader
-            if rival.top_bound > best.gain:
-                scan_buckets(grower, rival)
-    if leader.top_bound > best.gain:
-        scan_buckets(grower, leader)
-    if by_pairs and can_split:
-        finish_pairs(grower)
-    return can_split
-
-
-@helper
-def apply_split(grower: Grower) -> tuple[int, float]:
-    """Move the left child's rows to the front, in order. Return their number and the threshold.
-
-    Overwrites the padding after the node's rows.
-    """
-    candidate, feature, cut = grower.rival, grower.best.feature, grower.best.cut
+def split_at_cut(grower: Grower, index: int) -> int:
+    """Split draft node `index` as `grower.best` says. Return the left child's rows."""
+    candidate, draft = grower.rival, grower.draft
+    feature, is_missing_right = grower.best.trial >> 1, grower.best.trial & 1
     gather(grower, candidate, feature)
+    has_missing = grower.columns.has_missing[feature] and candidate.lowest == 0
     if grower.settings.grid_cuts:
         snap_to_grid(grower, candidate)
-    rows, size, codes = grower.node.rows, grower.node.size, candidate.codes
+    if is_missing_right:
+        move_missing_up(candidate)
+    n_left, below, above = _partition(grower, candidate.codes, grower.best.cut)
+    is_missing_alone = is_missing_right and above == candidate.highest
+    draft.feature[index] = feature
+    draft.threshold[index] = (
+        _ABOVE_ALL if is_missing_alone else _threshold(grower, feature, below, above)
+    )
+    draft.missing[index] = GO_RIGHT if is_missing_right else GO_LEFT if has_missing else GO_HEAVIER
+    return n_left
+
+
+@helper
+def split_by_subset(grower: Grower, index: int) -> int:
+    """Likewise for the best of `grower.subsets`. The draft must have room for its members."""
+    candidate, draft, subsets = grower.rival, grower.draft, grower.subsets
+    feature, codes, marks = subsets.best_feature, subsets.best_codes, subsets.slot_of
+    values = grower.columns.values[grower.columns.value_start[feature] :]
+    gather(grower, candidate, feature)
+    for i in range(subsets.n_best):
+        marks[codes[i]] = -2
+    for position in range(0, candidate.count, 8):
+        store(candidate.codes, position, take(marks, candidate.codes, position, 8) + 2)
+    draft.feature[index], draft.threshold[index], draft.missing[index] = feature, 0.0, GO_RIGHT
+    n_known = 0
+    for i in range(subsets.n_best):
+        marks[codes[i]] = -1
+        if codes[i] == 0 and grower.columns.has_missing[feature]:
+            draft.missing[index] = GO_LEFT
+        else:
+            codes[n_known] = codes[i]
+            n_known += 1
+    sort_by(codes, n_known, values)
+    for i in range(n_known):
+        draft.members[draft.n_members + i] = int(values[codes[i]])
+    draft.start[index], draft.end[index] = draft.n_members, draft.n_members + n_known
+    draft.n_members += n_known
+    return _partition(grower, candidate.codes, 1)[0]
+
+
+@helper
+def _partition(grower: Grower, codes: Ints, cut: int) -> tuple[int, int, int]:
+    """Keep the order on both sides, and overwrite the padding after the node's rows.
+
+    Return the number of rows that go left, their highest code, and the others' lowest.
+    """
+    rows, size = grower.node.rows, grower.node.size
     copies, packing = grower.node.copies, grower.packing
     right_rows, right_copies = grower.spare, grower.spare_copies
     below, above = ints(0, 8), ints(TOP_CODE, 8)
@@ -119,14 +103,14 @@ def apply_split(grower: Grower) -> tuple[int, float]:
     for position in range(0, size - n_left, 8):
         store(rows, n_left + position, load(right_rows, position, 8))
         store(copies, n_left + position, load(right_copies, position, 8))
-    return n_left, _threshold(grower, feature, lane_max(below), lane_min(above))
+    return n_left, lane_max(below), lane_min(above)
 
 
 @inline
 def _threshold(grower: Grower, feature: int, below: int, above: int) -> float:
     """The threshold between the left child's highest code and the right child's lowest."""
     if grower.settings.grid_cuts:
-        middle_cut = floats((below + above + 1) >> 1, 1)
+        middle_cut = floats((below + above - 1) >> 1, 1)
         return float(lane_max(grid_thresholds(grower.grid[3 * feature :], middle_cut)))
     values = grower.columns.values[grower.columns.value_start[feature] :]
     low, high = values[below], values[above]

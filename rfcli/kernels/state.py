@@ -1,7 +1,8 @@
 """The structs that the tree grower works on. `engine.grower` allocates them.
 
-A *code* is the rank of a value among its column's distinct values. A *cut* is a code too: rows
-whose code is at least the cut go right. An *output* is a target, or a class present in the node.
+A *code* is the rank of a value among its column's distinct values; in a column with missing values,
+those have code 0. A *cut* is a code too: rows whose code is at least the cut go right. An *output*
+is a target, or a class present in the node.
 
 All searches maximise one gain. Let S be the sum over the right side of weight * (y - node mean),
 with y the targets or the one-hot class. Then
@@ -17,6 +18,10 @@ from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
 PADDING = 16
 NO_GAIN = -1e300
 LEAF = -1
+# A finished node's flags, as `model.trees` has them.
+MISSING_LEFT, IS_SUBSET = 1, 2
+# Where a split sends missing values. The heavier side is known only once both children are.
+GO_RIGHT, GO_LEFT, GO_HEAVIER = 0, 1, 2
 
 
 class Columns(Struct):
@@ -33,12 +38,16 @@ class Columns(Struct):
     values: Floats  # each feature's distinct values, rising
     value_start: Longs  # per feature: where they start in `values`
     sparse: Bytes  # per feature: code 0 is common enough to be worth leaving out
+    has_missing: Bytes  # per feature
+    is_categorical: Bytes  # per feature; its values are then places in the list of categories
 
 
 class Targets(Struct):
     """What is learned. Rows are sorted by class, and a node's rows stay in rising order."""
 
     source_row: Ints  # each row's place in the caller's data
+    is_weighted: bool
+    weight: Floats  # per row, if it is
     n_targets: int  # 0 for classification
     values: Floats  # (n_targets, n_rows)
     scale: Floats  # per target: the factor on its residuals
@@ -46,12 +55,23 @@ class Targets(Struct):
     class_end: Ints  # per class: the first row of the next class
 
 
+class Bagging(Struct):
+    """How bags are drawn. A *unit* is a row or a group of rows, and a *stratum* a range of units."""
+
+    with_replacement: bool
+    n_strata: int
+    stratum_end: Ints
+    stratum_draws: Ints
+    unit_of_row: Ints  # rows without weight have a unit after the last, which is never drawn
+    unit_of_source_row: Ints
+
+
 class Settings(Struct):
     seed: int
     max_depth: int
     split_variables: int
     min_samples_split: int
-    bootstrap: bool
+    regression_accuracy: float
     grid_cuts: int  # cuts tried per feature; 0 tries all
     random_cut: bool  # the grid is one cut at a random place
     determinant: bool
@@ -64,6 +84,8 @@ class Node(Struct):
     copies: Ints  # per position; 0 in the padding
     size: int = 0
     total: float = 0.0  # its weight
+    # No gain is divided by less than this. A side's weight can round to nothing beside the other's.
+    least_balance: float = 0.0
     is_classes: bool
     n_outputs: int = 0
     weight: Floats  # per position
@@ -79,13 +101,15 @@ class Node(Struct):
     output_class: Ints  # per output
     output_end: Ints  # per output: the position where its rows end
     output_copies: Ints  # per output
+    output_weight: Floats  # per output
     share_squares: float = 0.0  # the sum of the squared shares
 
 
 class Candidate(Struct):
     """One feature's codes in the node. Its *members* are all rows, or those whose code is not 0."""
 
-    feature: int = 0
+    # 2 * feature, plus 1 if the missing values have been moved above the highest code.
+    trial: int = 0
     count: int = 0  # members
     codes: Ints  # per member
     positions: Ints  # per member; either `sparse_positions` or `Grower.all_positions`
@@ -106,11 +130,32 @@ class Split(Struct):
     """The best cut found so far."""
 
     gain: float = 0.0
-    feature: int = 0
+    trial: int = 0
     cut: int = 0
     # Small nodes keep a best cut in each of eight lanes, and pick among them at the end.
     lane_gains: Floats
-    lane_choices: Floats  # number of the draw * 2^32 + cut
+    lane_choices: Floats  # (2 * number of the draw + missing values moved) * 2^30 + cut
+
+
+class Subsets(Struct):
+    """The search among a feature's categories. Each one present in the node gets a *slot*."""
+
+    slot_of: Ints  # per code; -1 between searches
+    n_slots: int = 0
+    code: Ints  # per slot
+    weight: Floats  # per slot
+    sums: Floats  # per slot and output: S
+    noise: Floats  # per slot: the |S|^2 that its rows would give if they were unrelated
+    score: Floats  # per slot
+    order: Ints
+    is_left: Ints  # per slot
+    direction: Floats  # per output
+    # The best subset in this node so far
+    best_gain: float = 0.0
+    best_feature: int = 0
+    best_is_convincing: bool = False
+    n_best: int = 0
+    best_codes: Ints
 
 
 class Draft(Struct):
@@ -118,12 +163,17 @@ class Draft(Struct):
 
     n_nodes: int = 0
     n_entries: int = 0
-    start: Ints  # per node: its range of `Grower.rows`; for a finished leaf, of the entries
+    member_room: int  # a tree that needs more is abandoned, and grown again with more
+    start: Ints  # per node: its range of `Grower.rows`, and afterwards of entries or members
     end: Ints
     depth: Ints
     feature: Ints  # LEAF in leaves
     left: Ints  # the right child is left + 1
-    number: Floats  # the threshold, or a leaf's weight
+    threshold: Floats
+    weight: Floats
+    missing: Bytes  # GO_LEFT, GO_RIGHT or GO_HEAVIER
+    n_members: int = 0
+    members: Ints  # the categories that go left, split after split
     entry_output: Ints
     entry_value: Floats
     pending: Ints  # a stack of nodes while growing, a queue while writing the tree out
@@ -135,9 +185,14 @@ class Grown(Struct):
     n_nodes: int = 0
     n_leaves: int = 0
     n_entries: int = 0
+    n_subsets: int = 0
+    n_members: int = 0
     tree_size: Ints
     feature: Ints
     threshold: Floats
+    flags: Bytes
+    subset_size: Ints
+    subset_member: Ints
     leaf_weight: Floats
     leaf_size: Ints
     entry_output: Ints
@@ -150,15 +205,17 @@ class Grower(Struct):
 
     columns: Columns
     targets: Targets
+    bagging: Bagging
     settings: Settings
     node: Node
     leader: Candidate  # the most promising feature, whose buckets are searched last
     rival: Candidate  # the feature being tried
     best: Split
+    subsets: Subsets
     draft: Draft
     grown: Grown
     random_state: int = 0
-    drawn: Ints  # per row of the caller's: copies in the bag
+    drawn: Ints  # per unit: copies in the bag
     rows: Ints  # the bag's distinct rows; each node is a range of it
     copies: Ints  # how often each of them was drawn
     feature_order: Ints  # shuffled as features are drawn

@@ -5,10 +5,13 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from rfcli.data.dataset import MAX_FEATURES, MAX_OUTPUTS, Schema
+from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, Schema
 from rfcli.errors import ModelError, OptionError
+from rfcli.model.calibration import Calibration
 from rfcli.model.trees import Trees
 from rfcli.options import Options
+
+_SWITCHES = "single_precision", "float32_max_is_missing", "saw_missing"
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,11 @@ class Forest:
     schema: Schema
     options: Options  # `voting` applies to prediction too
     n_training_rows: int
+    calibration: Calibration | None = None
     # The original adds up votes in float32, which decides near ties. Its models keep doing so.
     single_precision: bool = False
+    float32_max_is_missing: bool = False  # OpenCV's marker
+    saw_missing: bool = False  # in training
 
     def check(self) -> None:
         schema = self.schema
@@ -29,37 +35,40 @@ class Forest:
         self.trees.check(schema)
 
     def describe(self) -> dict[str, Any]:
-        """Everything but the trees, as JSON values. Every format stores this."""
+        """Everything but the trees, as JSON values. Every format of ours stores this."""
         return {
-            "n_features": self.schema.n_features,
-            "classes": list(self.schema.classes),
-            "n_targets": self.schema.n_targets,
+            **self.schema.describe(),
             "options": dataclasses.asdict(self.options),
             "n_training_rows": self.n_training_rows,
-            "single_precision": self.single_precision,
+            "calibration": self.calibration and self.calibration.describe(),
+            **{name: getattr(self, name) for name in _SWITCHES},
         }
 
     @staticmethod
-    def restore(description: Any, trees: Trees) -> "Forest":
-        """The inverse of `describe`, for a description read from a file."""
-
-        def field(name: str, kind: type) -> Any:
-            if not isinstance(description, dict) or not isinstance(description.get(name), kind):
-                raise ModelError(f"its description lacks {name!r}.")
-            return description[name]
-
-        classes, n_targets = field("classes", list), field("n_targets", int)
-        if bool(classes) == bool(n_targets) or not all(
-            isinstance(label, int | float | str) for label in classes
+    def restore(description: Any, trees: Trees, version: int) -> "Forest":
+        """The inverse of `describe`, for a file of this format version."""
+        kinds = {"options": dict, "n_training_rows": int}
+        if not isinstance(description, dict) or not all(
+            isinstance(description.get(k), kind) for k, kind in kinds.items()
         ):
-            raise ModelError("its description has no usable classes or targets.")
+            raise ModelError("its description is damaged.")
+        schema = Schema.restore(description)
         try:
-            options = Options().updated(field("options", dict))
+            options = Options().updated(description["options"])
         except OptionError as error:
             raise ModelError(f"its settings are not usable. {error}") from None
-        schema = Schema(field("n_features", int), tuple(classes), n_targets)
-        n_rows, single_precision = field("n_training_rows", int), field("single_precision", bool)
-        return Forest(trees, schema, options, n_rows, single_precision)
+        calibration = description.get("calibration")
+        if version == 1:  # it had no missing values
+            trees.check(schema)
+            trees = trees.with_missing_to_heavier_side()
+        return Forest(
+            trees,
+            schema,
+            options,
+            description["n_training_rows"],
+            None if calibration is None else Calibration.restore(calibration, schema.n_targets),
+            **{name: bool(description.get(name)) for name in _SWITCHES},
+        )
 
 
 def parse_description(text: bytes) -> dict[str, Any]:

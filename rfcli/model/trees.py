@@ -1,6 +1,7 @@
 """Trees as flat arrays, and the one check that stands between a file and the kernels."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Schema
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 
 LEAF = -1
+# A node's flags.
+MISSING_LEFT, IS_SUBSET = 1, 2
 
 
 def starts_of(sizes: NDArray[Any]) -> NDArray[np.int64]:
@@ -26,7 +29,8 @@ class Trees:
     """One tree after another, each with its nodes level by level, from left to right.
 
     That order needs no links and allows no cycle: the children of a tree's j-th inner node are its
-    nodes 2j + 1 and 2j + 2. A row goes left if its value is at most the threshold.
+    nodes 2j + 1 and 2j + 2. A row goes left if its value is at most the threshold or, for a
+    categorical feature, if its category is a member of the split's subset.
 
     A leaf holds *entries* with rising outputs: the mean of every target, or the share of each
     class that it has.
@@ -39,6 +43,9 @@ class Trees:
     leaf_size: NDArray[np.int32]  # per leaf: its entries
     entry_output: NDArray[np.int32]
     entry_value: NDArray[np.float64]
+    flags: NDArray[np.uint8]  # per node
+    subset_size: NDArray[np.int32]  # per node with IS_SUBSET: its members
+    subset_member: NDArray[np.int32]  # rising places in the feature's list of categories
 
     def __len__(self) -> int:
         return len(self.tree_size)
@@ -53,13 +60,15 @@ class Trees:
     def groups(self, n_nodes: int) -> Iterator["Trees"]:
         """Views of consecutive trees that together have about `n_nodes` nodes, or of one tree."""
         node_start, leaf_start = starts_of(self.tree_size), starts_of(self.leaves_per_tree())
-        first = entry = 0
+        first = entry = subset = member = 0
         while first < len(self):
             end = int(np.searchsorted(node_start, node_start[first] + n_nodes, side="right")) - 1
             end = max(end, first + 1)
             nodes = slice(node_start[first], node_start[end])
             leaves = slice(leaf_start[first], leaf_start[end])
             entries = slice(entry, entry + int(self.leaf_size[leaves].sum()))
+            subsets = slice(subset, subset + int(np.count_nonzero(self.flags[nodes] & IS_SUBSET)))
+            members = slice(member, member + int(self.subset_size[subsets].sum()))
             yield Trees(
                 self.tree_size[first:end],
                 self.feature[nodes],
@@ -68,8 +77,11 @@ class Trees:
                 self.leaf_size[leaves],
                 self.entry_output[entries],
                 self.entry_value[entries],
+                self.flags[nodes],
+                self.subset_size[subsets],
+                self.subset_member[members],
             )
-            first, entry = end, entries.stop
+            first, entry, subset, member = end, entries.stop, subsets.stop, members.stop
 
     def leaves_per_tree(self) -> NDArray[np.int32]:
         return (self.tree_size + 1) // 2
@@ -82,6 +94,45 @@ class Trees:
             depths += is_deeper
             level_end = roots + 1 + 2 * (inner_before[level_end] - inner_before[roots])
         return depths
+
+    def left_children(self) -> NDArray[np.int64]:
+        """For each inner node, the place of its left child. The right one is next to it."""
+        inner_before, root = (
+            starts_of(self.feature != LEAF),
+            np.repeat(starts_of(self.tree_size)[:-1], self.tree_size),
+        )
+        return root + 1 + 2 * (inner_before[:-1] - inner_before[root])
+
+    def sum_upwards(self, leaf_values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each node, the sum of the values of the leaves below it."""
+        is_leaf, left = self.feature == LEAF, self.left_children()
+        sums = np.zeros((len(is_leaf), *leaf_values.shape[1:]))
+        sums[is_leaf] = leaf_values
+        level, inner_levels = starts_of(self.tree_size)[:-1], []
+        while len(inner := level[~is_leaf[level]]):
+            inner_levels.append(inner)
+            level = np.concatenate([left[inner], left[inner] + 1])
+        for inner in reversed(inner_levels):
+            sums[inner] = sums[left[inner]] + sums[left[inner] + 1]
+        return sums
+
+    def with_missing_to_heavier_side(self) -> "Trees":
+        is_inner, weight = self.feature != LEAF, self.sum_upwards(self.leaf_weight)
+        left, flags = self.left_children()[is_inner], self.flags.copy()
+        flags[is_inner] |= np.uint8(MISSING_LEFT) * (weight[left] > weight[left + 1])
+        return dataclasses.replace(self, flags=flags)
+
+    def subsets(self) -> list[list[int]]:
+        members, bounds = self.subset_member.tolist(), starts_of(self.subset_size).tolist()
+        return [members[start:end] for start, end in itertools.pairwise(bounds)]
+
+    def leaf_values(self, n_outputs: int) -> NDArray[np.float64]:
+        """As (leaves, outputs)."""
+        values = np.zeros((len(self.leaf_size), n_outputs))
+        values[np.repeat(np.arange(len(values)), self.leaf_size), self.entry_output] = (
+            self.entry_value
+        )
+        return values
 
     def largest_entries(self) -> NDArray[np.int64]:
         """For each leaf, its entry with the largest value; the first one on a tie."""
@@ -96,7 +147,7 @@ class Trees:
             raise ModelError("it has no trees, or an empty one.")
         n_leaves = np.count_nonzero(self.feature == LEAF)
         if not (
-            self.tree_size.sum() == len(self.feature) == len(self.threshold)
+            self.tree_size.sum() == len(self.feature) == len(self.threshold) == len(self.flags)
             and n_leaves == len(self.leaf_weight) == len(self.leaf_size)
             and (self.leaf_size >= 1).all()
             and self.leaf_size.sum() == len(self.entry_output) == len(self.entry_value)
@@ -109,6 +160,7 @@ class Trees:
         if not all(np.isfinite(array).all() for array in numbers):
             raise ModelError("a threshold or a leaf holds no finite number.")
         self._check_entries(schema)
+        self._check_subsets(schema)
 
     def _check_shapes(self) -> None:
         # Each node fills one open place and an inner node opens two. A tree starts with one open
@@ -131,3 +183,18 @@ class Trees:
             raise ModelError(f"a leaf does not hold {schema.n_targets} target(s).")
         if schema.classes and not ((self.entry_value > 0) & (self.entry_value <= 1)).all():
             raise ModelError("a leaf has a class share outside 0 to 1.")
+
+    def _check_subsets(self, schema: Schema) -> None:
+        is_subset = self.flags & IS_SUBSET > 0
+        n_categories = np.array([*schema.category_counts(), 0], np.int32)[self.feature]
+        if (self.flags > MISSING_LEFT | IS_SUBSET).any() or (is_subset != (n_categories > 0)).any():
+            raise ModelError("a split treats a number as a category, or a category as a number.")
+        sizes, members = self.subset_size, self.subset_member
+        if len(sizes) != is_subset.sum() or (sizes < 0).any() or sizes.sum() != len(members):
+            raise ModelError("its counts of subsets and categories disagree.")
+        is_rising = (np.diff(members) > 0) | (np.diff(np.repeat(np.arange(len(sizes)), sizes)) > 0)
+        if not (
+            is_rising.all()
+            and ((members >= 0) & (members < np.repeat(n_categories[is_subset], sizes))).all()
+        ):
+            raise ModelError("a split names a category that its feature lacks.")

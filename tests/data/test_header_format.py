@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rfcli import RfcliError
 from rfcli.data import number_text
-from rfcli.data.header_format import read_header_file
+from rfcli.data.source import read_header_file
 
 HEADER = "@totoal_sample_num=3\n@variable_num=2\n@class_num=3\n"
 ROWS = "0 1.5 -2\n2 3e2 .5\n1 7 8\n"

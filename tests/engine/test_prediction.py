@@ -50,8 +50,8 @@ def test_results_do_not_depend_on_the_batch_or_the_jobs():
 
 
 @pytest.mark.parametrize("n_features", [3, 11])
-@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
-def test_values_that_are_not_finite_are_refused(value, n_features):
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_infinities_are_refused(value, n_features):
     x = np.random.default_rng(0).random((50, n_features))
     model = rfcli.train(x, x[:, 0], trees=2)
     x[31, -1] = value

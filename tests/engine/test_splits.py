@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support import exact_tree, linked_trees
 
 from rfcli.data.dataset import from_arrays
-from rfcli.engine.encoding import encode_columns, encode_targets
-from rfcli.engine.grower import Plan, TreeGrower
+from rfcli.engine.grower import TreeGrower
+from rfcli.engine.training import make_plan
 from rfcli.model.forest import Forest
 from rfcli.options import Options
 
@@ -45,8 +45,7 @@ def grow(x, y, task, **settings):
     """One tree, and how often it drew each row."""
     data = from_arrays(x, y, task)
     options = Options(trees=1, split_variables=x.shape[1]).updated(settings)
-    targets = encode_targets(data, options.normalize_targets)
-    grower = TreeGrower(Plan(encode_columns(x, targets.source_row, 1), targets, options))
+    grower = TreeGrower(make_plan(data, options, 1))
     forest = Forest(grower(range(1)).trees, data.schema, options, len(x))
     forest.check()
     outputs = np.eye(data.schema.n_outputs)[data.y] if task == "classification" else data.y

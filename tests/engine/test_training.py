@@ -6,17 +6,11 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, Rando
 from support import ARM, PENDIGITS, PENGUINS, all_leaf_values
 
 import rfcli
-from rfcli.data.header_format import read_header_file
+from rfcli.data.source import read_header_file
 from rfcli.engine.backends import repays_processes
-from rfcli.engine.encoding import encode_columns, encode_targets
-from rfcli.engine.grower import Plan, TreeGrower
-from rfcli.engine.training import Watcher, train_forest
+from rfcli.engine.grower import TreeGrower
+from rfcli.engine.training import Watcher, make_plan, train_forest
 from rfcli.options import Options
-
-
-def plan_for(data, options):
-    targets = encode_targets(data, False)
-    return Plan(encode_columns(data.x, targets.source_row, 1), targets, options)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +22,7 @@ def test_bag_scores_equal_a_recount(file, voting):
     trained = train_forest(
         data, options, 2, "threads", Watcher(2, seen.__setitem__, lambda _: None)
     )
-    bags = TreeGrower(plan_for(data, trained.forest.options))(range(6)).bags
+    bags = TreeGrower(make_plan(data, options, 1))(range(6)).bags
     in_bag = np.unpackbits(bags, axis=1, count=len(data.y), bitorder="little").astype(bool)
     assert in_bag.mean() == pytest.approx(1 - 1 / np.e, abs=0.03)
     leaves = all_leaf_values(trained.forest, data.x)
@@ -96,7 +90,7 @@ def test_regression_matches_scikit_learn():
 
 def test_only_long_parallel_jobs_repay_processes():
     data = read_header_file(PENDIGITS)
-    short, long = (plan_for(data, Options(trees=n, split_variables=4)) for n in (200, 10**6))
+    short, long = (make_plan(data, Options(trees=n), 1) for n in (200, 10**6))
     assert [repays_processes(*case) for case in [(short, 2), (long, 2), (long, 1)]] == [
         False,
         True,

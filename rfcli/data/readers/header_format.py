@@ -1,16 +1,23 @@
 """The original's data format: three `@` lines, then rows with the label or the targets first."""
 
+import dataclasses
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rfcli.data.dataset import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, Dataset, Schema
-from rfcli.data.number_text import NumberBlock, read_numbers
-from rfcli.errors import DataError, quoted
-from rfcli.files import PathLike, as_text, open_input
+from rfcli.data.dataset import MAX_TARGET, Dataset
+from rfcli.data.number_text import NumberBlock, parse_numbers, read_numbers
+from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, Schema
+from rfcli.errors import DataError, log, quoted
+from rfcli.files import TextInput
 from rfcli.options import Task
+
+if TYPE_CHECKING:
+    from rfcli.data.table import Table
 
 # For each name: the place of its line in the usual order, and the task that it reveals.
 _FIELDS: dict[str, tuple[int, Task | None]] = {
@@ -31,28 +38,66 @@ class _Header:
     n_rows: int
     schema: Schema
     n_lines: int
+    has_answers: bool = True
 
     @property
     def n_leading(self) -> int:
-        return self.schema.n_targets or 1
+        return (self.schema.n_targets or 1) if self.has_answers else 0
 
     @property
     def width(self) -> int:
         return self.n_leading + self.schema.n_features
 
 
-def read_header_file(path: PathLike, task: Task | None = None) -> Dataset:
+def read_dataset(text: TextInput, path: str, task: Task | None) -> Dataset:
     """Read the file. A `task` must agree with the one that the header names."""
-    with open_input(path) as stream:
-        text = as_text(stream)
-        return _read_rows(text, _read_header(text, str(path), task), str(path))
+    header = _read_header(text, path, task)
+    # The arrays grow with the rows that are really there, whatever the header claims.
+    x, y = np.empty((0, header.schema.n_features)), np.empty((0, header.n_leading))
+    n_rows = 0
+    for rows, _ in _read_rows(text, header, path, (), True):
+        end = n_rows + len(rows)
+        if end > len(x):
+            capacity = min(header.n_rows, max(end, 2 * len(x)))
+            x.resize((capacity, x.shape[1]), refcheck=False)
+            y.resize((capacity, y.shape[1]), refcheck=False)
+        y[n_rows:end], x[n_rows:end] = np.hsplit(rows, [header.n_leading])
+        n_rows = end
+    has_answer = ~np.isnan(y).any(axis=1)
+    if not has_answer.any():
+        raise DataError(f"{path} has no row with a target.")
+    if not has_answer.all():
+        log.warning(f"{path}: left out {(~has_answer).sum()} row(s) without a target.")
+        x, y = x[has_answer], y[has_answer]
+    return Dataset(x, y[:, 0].astype(np.int32) if header.schema.classes else y, header.schema)
 
 
-def _read_header(text: IO[str], path: str, task: Task | None) -> _Header:
+def read_tables(
+    text: TextInput, path: str, task: Task | None, missing: Collection[str], only_to_predict: bool
+) -> Iterator["Table"]:
+    """The same as a table. Rows that are only to be predicted may lack their labels."""
+    import pyarrow as pa
+
+    from rfcli.data.table import Table
+
+    header = _read_header(text, path, task)
+    if only_to_predict:
+        body = text.start.split("\n", header.n_lines)[-1].lstrip()
+        if parse_numbers(body.partition("\n")[0], 0).line_counts[0] == header.schema.n_features:
+            header = dataclasses.replace(header, has_answers=False)
+    schema = header.schema
+    names = [*schema.target_names[: header.n_leading], *(f.name for f in schema.features)]
+    for rows, lines in _read_rows(text, header, path, missing, not only_to_predict):
+        columns = [pa.array(column) for column in np.ascontiguousarray(rows.T)]
+        targets = tuple(range(header.n_leading))
+        yield Table(path, names, columns, lines, is_named=False, targets=targets, declared=schema)
+
+
+def _read_header(text: TextInput, path: str, task: Task | None) -> _Header:
     names: list[str] = []
     numbers: list[int] = []
     for n_lines in range(1, _MOST_TITLE_LINES):
-        line = text.readline(10_000).strip(" \t\n,;")
+        line = text.readline().strip(" \t\n,;")
         match = _HEADER_LINE.fullmatch(line)
         if match and not line.startswith("#") and (numbers or line[0] == "@" or n_lines == 1):
             names.append((match[1] or "").lower())
@@ -92,36 +137,22 @@ def _read_header(text: IO[str], path: str, task: Task | None) -> _Header:
     return _Header(n_rows, Schema(n_features, (), n_outputs), n_lines)
 
 
-def _read_rows(text: IO[str], header: _Header, path: str) -> Dataset:
-    # The arrays grow with the rows that are really there, whatever the header claims.
-    x, y = np.empty((0, header.schema.n_features)), np.empty((0, header.n_leading))
-    layout = _Layout(header, path)
-    unfinished, n_rows = np.empty(0), 0
+def _read_rows(
+    text: TextInput, header: _Header, path: str, missing: Collection[str], checks_answers: bool
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.int64]]]:
+    """Blocks of rows, with the line on which each row ends."""
+    layout, unfinished = _Layout(header, path), np.empty(0)
     for block in read_numbers(text, header.n_lines + 1):
-        _check_numbers(block, path)
+        block.check_words(path, missing)
         layout.check(block)
-        _check_leading(block, len(unfinished), header, path)
+        if checks_answers:
+            _check_leading(block, len(unfinished), header, path)
+        ends = np.arange(header.width - len(unfinished), len(block.values) + 1, header.width)
+        lines = block.first_line + np.searchsorted(np.cumsum(block.line_counts), ends)
         values = np.concatenate([unfinished, block.values]) if len(unfinished) else block.values
-        end = n_rows + len(values) // header.width
-        if end > len(x):
-            capacity = min(header.n_rows, max(end, 2 * len(x)))
-            x.resize((capacity, x.shape[1]), refcheck=False)
-            y.resize((capacity, y.shape[1]), refcheck=False)
-        rows, unfinished = np.split(values, [(end - n_rows) * header.width])
-        y[n_rows:end], x[n_rows:end] = np.hsplit(rows.reshape(-1, header.width), [header.n_leading])
-        n_rows = end
+        rows, unfinished = np.split(values, [len(ends) * header.width])
+        yield rows.reshape(-1, header.width), lines
     layout.finish()
-    return Dataset(x, y[:, 0].astype(np.int32) if header.schema.classes else y, header.schema)
-
-
-def _check_numbers(block: NumberBlock, path: str) -> None:
-    bad = block.word_places[~np.isfinite(block.values[block.word_places])]
-    if len(bad):
-        line, column = block.locate(bad[0])
-        raise DataError(
-            f"{path}, line {line}, column {column}: {quoted(block.spelling(bad[0]))} is not a"
-            " finite number."
-        )
 
 
 def _check_leading(block: NumberBlock, n_carried: int, header: _Header, path: str) -> None:
@@ -131,7 +162,7 @@ def _check_leading(block: NumberBlock, n_carried: int, header: _Header, path: st
     places = places[(places >= 0) & (places < len(block.values))]
     values, n_classes = block.values[places], len(header.schema.classes)
     if n_classes:
-        is_bad = (values < 0) | (values >= n_classes) | (values % 1 != 0)
+        is_bad = (values < 0) | (values >= n_classes) | (values % 1 > 0)
         problem = f"is not a label. With {n_classes} classes, labels run from 0 to {n_classes - 1}."
     else:
         is_bad = np.abs(values) > MAX_TARGET

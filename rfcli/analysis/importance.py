@@ -1,0 +1,30 @@
+"""Which features the trees rely on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.model.forest import Forest
+from rfcli.model.trees import LEAF
+
+_CELLS_PER_GROUP = 1 << 22
+
+
+def impurity_importance(forest: Forest) -> NDArray[np.float64]:
+    """Each feature's share of the fall in impurity within a tree, averaged over the trees."""
+    schema, shares = forest.schema, np.zeros(forest.schema.n_features)
+    for trees in forest.trees.groups(_CELLS_PER_GROUP // schema.n_outputs):
+        weight = trees.sum_upwards(trees.leaf_weight)
+        sums = trees.sum_upwards(trees.leaf_values(schema.n_outputs) * trees.leaf_weight[:, None])
+        inner = np.flatnonzero(trees.feature != LEAF)
+        left = trees.left_children()[inner]
+        inner, left = (
+            nodes[(weight[left] > 0) & (weight[left + 1] > 0)] for nodes in (inner, left)
+        )
+        gap = sums[left] / weight[left, None] - sums[left + 1] / weight[left + 1, None]
+        gain = weight[left] * weight[left + 1] / weight[inner] * np.square(gap).sum(axis=1)
+        tree = np.repeat(np.arange(len(trees)), trees.tree_size)[inner]
+        totals = np.bincount(tree, gain)
+        shares += np.bincount(
+            trees.feature[inner], gain / np.where(totals, totals, 1)[tree], len(shares)
+        )
+    return shares / shares.sum() if shares.any() else shares

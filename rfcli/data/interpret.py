@@ -1,0 +1,324 @@
+"""Decide what each column of a training table is: target, feature of some kind, or left out."""
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.cells import (
+    CellReader,
+    Values,
+    Words,
+    describe_stray,
+    is_text,
+    native_kind,
+    required_numbers,
+)
+from rfcli.data.dataset import Dataset, check_size, check_weights, encode_answers, infer_task
+from rfcli.data.schema import Feature, Kind, Layout
+from rfcli.data.spelling import category_key, clean, to_number
+from rfcli.data.table import Table
+from rfcli.errors import DataError, listed, log, quoted
+from rfcli.options import Task
+from rfcli.reading import Reading
+
+_USUAL_TARGET_NAMES = "target", "label", "class", "y"
+_TOTAL = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
+)
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|index|uuid)$|^(.id|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)|[a-z]I[dD]$"
+)
+# Below this many rows, anything can look like an id or like free text.
+_ROWS_TO_JUDGE = 10
+
+
+class _Read(NamedTuple):
+    feature: Feature
+    numbers: NDArray[np.float64]
+
+
+def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
+    cells, notes = CellReader(reading), list(table.notes)
+    targets = find_targets(table, reading)
+    weight, group = table.find_one(reading.weight), table.find_one(reading.group)
+    table = without_totals(table, notes)
+    if not len(table):
+        raise DataError(f"{table.source} has no rows of data.")
+    task = task or (table.declared.task if table.declared and not reading.target else None)
+    answers, has_answer = _read_answers(cells, table, targets, task)
+    table = with_answers_only(table, has_answer, notes)
+    task = task or infer_task(answers)
+    if task is None:
+        raise DataError(
+            f"{table.source}: the target {quoted(table.names[targets[0]])} holds whole numbers, which"
+            " could be classes or amounts. Pass -p 0 for classification or -p 1 for regression."
+        )
+
+    reserved = {*targets, weight, group}
+    if clash := reserved & set(table.find(reading.features)):
+        raise DataError(
+            f"{listed([table.names[i] for i in clash if i is not None])} cannot also be a feature."
+        )
+    x, layout = read_features(cells, table, reading, reserved, notes)
+    names = tuple(table.names[i] for i in targets)
+    layout = dataclasses.replace(
+        layout, targets=names, weight=None if weight is None else table.names[weight]
+    )
+    y, schema = encode_answers(answers, task, x.shape[1], layout)
+    if table.declared and table.declared.classes and not reading.target:  # absent classes count too
+        y, schema = (
+            answers[:, 0].astype(np.int32),
+            dataclasses.replace(schema, classes=table.declared.classes),
+        )
+    classes = [
+        f"{label} ({n})"
+        for label, n in zip(schema.classes, np.bincount(y) if schema.classes else [], strict=False)
+    ]
+    notes.insert(
+        0, f"target: {listed(names)}; {f'classes {listed(classes)}' if classes else 'regression'}"
+    )
+    weights = None if weight is None else read_weights(cells, table, weight)
+    return Dataset(
+        x, y, schema, weights, None if group is None else _read_groups(cells, table, group), notes
+    )
+
+
+def find_targets(table: Table, reading: Reading) -> list[int]:
+    if targets := table.find(reading.target) or list(table.targets):
+        return targets
+    usual = [i for i, name in enumerate(table.names) if name.lower() in _USUAL_TARGET_NAMES]
+    if len(usual) != 1:
+        columns = (
+            f"Its columns are {listed(table.names)}."
+            if table.is_named
+            else "It has no header; 1 is its first column and -1 its last."
+        )
+        raise DataError(f"{table.source}: choose the column to predict with --target. {columns}")
+    return usual
+
+
+def without_totals(table: Table, notes: list[str]) -> Table:
+    """Drop a last row that a spreadsheet has added below the data."""
+    for column in table.columns[:3] if len(table) > 2 else ():
+        word = column[-1].as_py()
+        if (
+            isinstance(word, str)
+            and _TOTAL.fullmatch(clean(word))
+            and column.index(word).as_py() == len(table) - 1
+        ):
+            notes.append(f"left out: {table.unit} {table.lines[-1]}, a row of totals")
+            return table.rows(np.arange(len(table)) < len(table) - 1)
+    return table
+
+
+def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[str]) -> Table:
+    if not has_answer.any():
+        raise DataError(f"{table.source} has no row with a target.")
+    if not has_answer.all():
+        first = table.lines[has_answer.argmin()]
+        notes.append(
+            f"left out: {(~has_answer).sum()} row(s) without a target, the first at {table.unit} {first}"
+        )
+    return table.rows(has_answer)
+
+
+def read_weights(cells: CellReader, table: Table, index: int) -> NDArray[np.float64]:
+    return check_weights(required_numbers(cells, table, index), lambda row: table.place(row, index))
+
+
+def _read_groups(cells: CellReader, table: Table, index: int) -> NDArray[np.intp]:
+    places = _categories(cells.words(table, index), table.names[index]).numbers
+    if np.isnan(places).any():
+        raise DataError(
+            f"{table.place(int(np.isnan(places).argmax()), index)}: the group is missing."
+        )
+    return places.astype(np.intp)
+
+
+def _read_answers(
+    cells: CellReader, table: Table, targets: Sequence[int], task: Task | None
+) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """Numbers or text as (rows, targets), of the rows that have them; and which rows those are."""
+    index = targets[0]
+    if task != "regression" and len(targets) == 1:
+        kind, values = _infer_kind(cells, table, index)
+        is_clean = values is not None and not len(values.stray_rows)
+        # A word among numeric labels is a class if classes were asked for.
+        if kind != "number" or (task and not is_clean):
+            if kind in ("date", "time") and task is None:
+                raise DataError(
+                    f"{table.source}: the target holds {kind}s. Pass -p 0 to take each as a class."
+                )
+            feature, places = _categories(cells.words(table, index), table.names[index])
+            labels = np.array(feature.categories or [""])
+            return labels[places[~np.isnan(places)].astype(np.intp), None], ~np.isnan(places)
+    numbers = np.column_stack([required_numbers(cells, table, index) for index in targets])
+    has_answer = ~np.isnan(numbers.sum(axis=1))
+    numbers = numbers[has_answer]
+    is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max(initial=0) < 2**53
+    return numbers.astype(np.int64) if is_whole else numbers, has_answer
+
+
+def read_features(
+    cells: CellReader,
+    table: Table,
+    reading: Reading,
+    reserved: set[int | None],
+    notes: list[str] | None,
+) -> tuple[NDArray[np.float64], Layout]:
+    """Without `notes` to say so in, no column is left out unless the user asks."""
+    chosen, ignored = table.find(reading.features), set(table.find(reading.ignore))
+    forced: dict[int, Kind] = dict.fromkeys(table.find(reading.categorical), "category")
+    forced |= dict.fromkeys(table.find(reading.numeric), "number")
+    indices = [
+        i for i in chosen or range(len(table.names)) if i not in reserved and i not in ignored
+    ]
+    x = np.empty((len(table), len(indices)), order="F")
+    kept: list[Feature] = []
+    left_out = []
+    for index in indices:
+        read = _read_feature(cells, table, index, forced.get(index))
+        is_judged = notes is not None and not chosen and index not in forced and len(indices) > 1
+        if is_judged and (reason := _reason_to_leave_out(table, index, read)):
+            left_out.append(f"{table.names[index]} ({reason})")
+        elif read is None:
+            raise DataError(
+                f"{table.source}: column {quoted(table.names[index])} holds {table.columns[index].type}."
+            )
+        else:
+            table.named(read.feature.name)  # refuses a name that two columns have
+            x[:, len(kept)] = read.numbers
+            kept.append(read.feature)
+    if not kept:
+        raise DataError(
+            f"{table.source} has no column to learn from. {f'Left out: {listed(left_out)}.' * bool(left_out)}".strip()
+        )
+    x = x[:, : len(kept)]
+    check_size(*x.shape)
+    if notes is not None:
+        notes[:0] = _describe_features(kept, np.isnan(x).sum(axis=0).tolist())
+        notes += [f"left out: {listed(left_out, 100)}"] if left_out else []
+    layout = Layout(
+        tuple(kept),
+        is_named=table.is_named,
+        columns=tuple(table.names),
+        missing=cells.missing,
+        date_order=cells.date_order,
+    )
+    return x, layout
+
+
+def _describe_features(features: Sequence[Feature], n_missing: Sequence[int]) -> list[str]:
+    by_kind: dict[Kind, list[str]] = {}
+    for feature, missing in zip(features, n_missing, strict=True):
+        facts = [f"{len(feature.categories)} values"] * bool(feature.categories) + [
+            f"{missing} missing"
+        ] * bool(missing)
+        by_kind.setdefault(feature.kind, []).append(
+            feature.name + f" ({', '.join(facts)})" * bool(facts)
+        )
+    titles = {"number": "numbers", "category": "categories", "date": "dates", "time": "times"}
+    return [f"{titles[kind]}: {listed(entries, 100)}" for kind, entries in by_kind.items()]
+
+
+def _read_feature(cells: CellReader, table: Table, index: int, forced: Kind | None) -> _Read | None:
+    """None for a column of lists, bytes or the like."""
+    name, column = table.names[index], table.columns[index]
+    if not is_text(column) and native_kind(column) is None:
+        return None
+    if forced is None:
+        kind, values = _infer_kind(cells, table, index)
+    else:
+        kind, values = forced, cells.read(table, index, forced) if forced == "number" else None
+    if values is None:
+        return _categories(cells.words(table, index), name)
+    if len(values.stray_rows):
+        log.warning(f"{describe_stray(table, index, values, kind)} It counts as missing.")
+    return _Read(Feature(name, kind), values.numbers)
+
+
+def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Values | None]:
+    """The values are None for categories."""
+    if native := native_kind(table.columns[index]):
+        return native, None if native == "category" else cells.read(table, index, native)
+    if plain := cells.plain_numbers(table, index):
+        return "number", plain
+    words = cells.words(table, index)
+    if not words.spellings:
+        return "number", Values(words.spread([]), np.empty(0, np.intp))
+    if not any(character.isdigit() for word in words.spellings[:1000] for character in word):
+        return "category", None
+    best: tuple[Kind, Values | None] = "category", None
+    kinds: tuple[Kind, ...] = "number", "date", "time"
+    for kind in kinds:
+        values = cells.read_words(table, index, words, kind)
+        if not len(values.stray_rows):
+            return kind, values
+        if _are_strays(words, values) and (best[1] is None or values.n_read > best[1].n_read):
+            best = kind, values
+    return best
+
+
+def _are_strays(words: Words, values: Values) -> bool:
+    """Whether the cells that are no values are mishaps, rather than categories like the others."""
+    n_strays, n_read = len(values.stray_rows), values.n_read
+    n_stray_words = len(np.unique(words.places[values.stray_rows]))
+    is_one_word_among_many = n_stray_words <= 3 and len(words.spellings) - n_stray_words > 10
+    return 10 * n_strays <= n_read or (n_strays == 1 and n_read > 1) or is_one_word_among_many
+
+
+def _categories(words: Words, name: str) -> _Read:
+    """Spellings of one category are merged under the most common of them."""
+    keys = [category_key(word) for word in words.spellings]
+    spellings: dict[str, Counter[str]] = {}
+    for key, word, count in zip(keys, words.spellings, words.counts().tolist(), strict=True):
+        if count:
+            spellings.setdefault(key, Counter())[word] += count
+    chosen = {
+        key: min(counts, key=lambda word: (-counts[word], word))
+        for key, counts in spellings.items()
+    }
+    if merged := [counts for counts in spellings.values() if len(counts) > 1]:
+        more = f", and {len(merged) - 1} more such sets" * (len(merged) > 1)
+        log.warning(
+            f"Column {quoted(name)}: {' and '.join(map(quoted, merged[0]))} count as the same{more}."
+        )
+    numbers = {key: to_number(key, ".") for key in chosen}
+    by_value = all(number is not None for number in numbers.values())
+    order = sorted(chosen, key=lambda key: (numbers[key] if by_value else 0, chosen[key]))
+    places = {key: place for place, key in enumerate(order)}
+    feature = Feature(name, "category" if order else "number", tuple(chosen[key] for key in order))
+    return _Read(feature, words.spread([places.get(key) for key in keys]))
+
+
+def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | None:
+    if read is None:
+        return f"holds {table.columns[index].type}"
+    (feature, numbers), n_rows = read, len(table)
+    n_known = n_rows - int(np.isnan(numbers).sum())
+    if n_known == 0 or (table.is_sparse and feature.name == "x0" and not numbers.any()):
+        return "empty"
+    if n_known < _ROWS_TO_JUDGE or table.declared or table.is_sparse:
+        return None
+    has_id_name = bool(_ID_NAME.search(feature.name))
+    if feature.kind == "category" and is_text(table.columns[index]):
+        n_distinct = len(feature.categories)
+        if n_distinct == n_known or (n_distinct > 50 and 2 * n_distinct > n_known):
+            return "row id" if has_id_name else "free text"
+    elif feature.kind == "number" and n_known == n_rows and (numbers % 1 == 0).all():
+        # Rows without a target may have left gaps in a numbering.
+        steps = np.diff(numbers)
+        counts_rows = (
+            numbers[0] <= 2
+            and numbers[0] >= 0
+            and (steps >= 1).all()
+            and (steps == 1).mean() >= 0.9
+        )
+        if counts_rows or (has_id_name and len(np.unique(numbers)) >= 0.95 * n_rows):
+            return "row id"
+    return None

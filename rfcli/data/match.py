@@ -1,0 +1,238 @@
+"""Read a later table with a model's columns and types."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.cells import CellReader, describe_stray, required_numbers
+from rfcli.data.dataset import MAX_TARGET, Dataset
+from rfcli.data.interpret import find_targets, read_weights, with_answers_only, without_totals
+from rfcli.data.schema import Feature, Layout, Schema
+from rfcli.data.spelling import category_key, clean, decimal_mark, label_text, to_number
+from rfcli.data.table import Table
+from rfcli.errors import DataError, listed, log, quoted
+from rfcli.reading import Reading
+
+# Enough to report on, and no more, so that a stream's memory stays bounded.
+_MOST_UNSEEN_KEPT = 100
+
+
+class _Vocabulary:
+    """Finds a word among known ones, if need be in another spelling."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self._exact = {clean(word): place for place, word in enumerate(known)}
+        self._loose = {category_key(word): place for word, place in self._exact.items()}
+
+    def find(self, word: str) -> int | None:
+        return self._exact[word] if word in self._exact else self._loose.get(category_key(word))
+
+
+class Matcher:
+    """Reads the blocks of one source. `report` then warns, once, of what did not fit."""
+
+    def __init__(self, model: Schema, reading: Reading) -> None:
+        self._model, self._reading = model, reading
+        self._layout = layout = model.layout or Layout(model.features, is_named=False)
+        self._cells = CellReader(reading, layout.missing, layout.date_order)
+        self._vocabularies = {
+            f.name: _Vocabulary(f.categories) for f in layout.features if f.categories
+        }
+        self._unseen: dict[str, Counter[str]] = {}
+        self._n_unseen: Counter[str] = Counter()
+        self._first_stray: dict[str, str] = {}
+
+    def features(self, table: Table) -> NDArray[np.float64]:
+        """As (rows, features), with NaN for what is missing."""
+        places, _ = self._locate(table)
+        x = np.zeros((len(table), self._model.n_features), order="F")
+        for column, (feature, index) in enumerate(zip(self._layout.features, places, strict=True)):
+            if index is not None:
+                x[:, column] = self._read(table, index, feature)
+            elif feature.categories:  # a sparse table's zeros
+                x[:, column] = (
+                    np.nan if (zero := self._vocabularies[feature.name].find("0")) is None else zero
+                )
+        return x
+
+    def report(self) -> None:
+        for name, values in self._unseen.items():
+            examples = listed(
+                [f"{quoted(word)} ({count})" for word, count in values.most_common()], 5
+            )
+            log.warning(
+                f"Column {quoted(name)} has {self._n_unseen[name]} cell(s) with a category that"
+                f" training never saw: {examples}. They count as missing."
+            )
+        for problem in self._first_stray.values():
+            log.warning(f"{problem} It counts as missing.")
+
+    def test_data(self, table: Table) -> Dataset:
+        model, notes = self._model, list(table.notes)
+        table = without_totals(table, notes)
+        _, targets = self._locate(table)
+        if not targets:
+            wanted = listed([quoted(name) for name in model.target_names])
+            raise DataError(
+                f"{table.source} has no column {wanted} to test against. Name it with --target."
+            )
+        if table.declared:
+            table.declared.check_outputs(model, table.source)
+        if len(targets) != (model.n_targets or 1):
+            raise DataError(
+                f"The model predicts {model.n_targets or 1} column(s), not {len(targets)}."
+            )
+        unknown: tuple[str, ...] = ()
+        if model.classes and not table.declared:
+            y, unknown = self._labels(table, targets[0])
+        else:  # an @ header's labels are places in the list of classes
+            y = np.column_stack([required_numbers(self._cells, table, index) for index in targets])
+        has_answer = ~np.isnan(y.sum(axis=1))
+        table, y = with_answers_only(table, has_answer, notes), y[has_answer]
+        if np.abs(y).max() > MAX_TARGET:
+            raise DataError(f"{table.source}: a target is beyond {MAX_TARGET:g}.")
+        weight = table.find_one(self._reading.weight)
+        if weight is None and self._layout.weight and table.is_named:
+            weight = table.named(self._layout.weight)
+        x, weights = (
+            self.features(table),
+            None if weight is None else read_weights(self._cells, table, weight),
+        )
+        self.report()
+        for note in notes:
+            log.warning(f"{table.source}: {note}")
+        return Dataset(
+            x,
+            y[:, 0].astype(np.int32) if model.classes else y,
+            model,
+            weights,
+            unknown_labels=unknown,
+        )
+
+    def _labels(self, table: Table, index: int) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+        """Labels that training never saw get places after the model's classes."""
+        words, known = (
+            self._cells.words(table, index),
+            [label_text(label) for label in self._model.classes],
+        )
+        vocabulary, unknown, places = _Vocabulary(known), Counter[str](), []
+        is_numeric = not isinstance(self._model.classes[0], str | bool)
+        for word, count in zip(words.spellings, words.counts().tolist(), strict=True):
+            place = vocabulary.find(word)
+            if place is None and is_numeric:
+                place = vocabulary.find(_as_number(word))
+            if place is None:
+                unknown[word] += count
+            elif word != known[place] and not is_numeric:
+                log.warning(
+                    f"{table.source}: the label {quoted(word)} counts as {quoted(known[place])}."
+                )
+            places.append(place)
+        problem = f"{table.source} has labels that training never saw: {listed([f'{quoted(w)} ({n})' for w, n in unknown.items()], 5)}."
+        if unknown and (all(place is None for place in places) or len(unknown) > 1000):
+            raise DataError(
+                f"{problem} The model knows {listed([quoted(word) for word in known], 5)}."
+            )
+        if unknown:
+            log.warning(f"{problem} Those rows count as errors.")
+        extra = {word: len(known) + i for i, word in enumerate(unknown)}
+        numbers = [
+            extra[word] if place is None else place
+            for word, place in zip(words.spellings, places, strict=True)
+        ]
+        return words.spread(numbers)[:, None], tuple(unknown)
+
+    def _read(self, table: Table, index: int, feature: Feature) -> NDArray[np.float64]:
+        if feature.categories:
+            words, vocabulary = self._cells.words(table, index), self._vocabularies[feature.name]
+            places = [vocabulary.find(word) for word in words.spellings]
+            if None in places:
+                for word, place, count in zip(
+                    words.spellings, places, words.counts().tolist(), strict=True
+                ):
+                    if place is None and count:
+                        self._n_unseen[feature.name] += count
+                        unseen = self._unseen.setdefault(feature.name, Counter())
+                        if word in unseen or len(unseen) < _MOST_UNSEEN_KEPT:
+                            unseen[word] += count
+            return words.spread(places)
+        values = self._cells.read(table, index, feature.kind)
+        if len(values.stray_rows):
+            problem = describe_stray(table, index, values, feature.kind)
+            if not values.n_read or (
+                len(values.stray_rows) > values.n_read
+                and len(set(table.columns[index].take(values.stray_rows[:100]).to_pylist())) > 3
+            ):
+                raise DataError(
+                    f"{problem} The model was trained on {feature.kind}s in this column."
+                )
+            self._first_stray.setdefault(feature.name, problem)
+        return values.numbers
+
+    def _locate(self, table: Table) -> tuple[Sequence[int | None], list[int]]:
+        """The column of each feature, and those of the targets if they are there."""
+        layout, reading = self._layout, self._reading
+        targets = table.find(reading.target) or list(table.targets)
+        by_name = table.is_sparse or (table.is_named and layout.is_named)
+        if not by_name:
+            return self._locate_by_position(table, targets)
+        places = [table.named(feature.name) for feature in layout.features]
+        absent = [f.name for f, place in zip(layout.features, places, strict=True) if place is None]
+        is_zeros = table.is_sparse and all(name[0] == "x" and name[1:].isdigit() for name in absent)
+        if absent and not is_zeros:
+            raise DataError(
+                f"{table.source} lacks the model's column(s) {listed([quoted(name) for name in absent])}."
+            )
+        own = [table.named(name) for name in layout.targets]
+        if own and not reading.target and None not in own:
+            targets = [place for place in own if place is not None]
+        return places, targets
+
+    def _locate_by_position(self, table: Table, targets: list[int]) -> tuple[list[int], list[int]]:
+        layout, reading, n_features = self._layout, self._reading, self._model.n_features
+        if (
+            layout.is_named
+            and not table.declared
+            and table.unit != "row"
+            and reading.header is None
+        ):
+            raise DataError(
+                f"{table.source} has no header with the model's columns, such as"
+                f" {quoted(layout.features[0].name)}. Add one, or pass --no-header to go by position."
+            )
+        aside = {*table.find(reading.ignore), table.find_one(reading.weight)}
+        rest = [
+            i for i in table.find(reading.features) or range(len(table.names)) if i not in aside
+        ]
+        rest = _without_empty_ends(table, rest, max(n_features + len(targets), len(layout.columns)))
+        if not targets and not layout.targets and table.is_named and len(rest) > n_features:
+            targets = find_targets(table, reading)
+        rest = [i for i in rest if i not in targets]
+        without_targets = [name for name in layout.columns if name not in layout.targets]
+        for names in (
+            (layout.columns if not targets else ()),
+            without_targets,
+            [f.name for f in layout.features],
+        ):
+            if names and len(names) == len(rest):
+                place = dict(zip(names, rest, strict=True))
+                own = [place[name] for name in layout.targets if name in place]
+                return [place[feature.name] for feature in layout.features], targets or own
+        raise DataError(
+            f"{table.source} has {len(rest)} features, but the model has {n_features} and goes by"
+            " position. Set other columns aside with --target or --ignore."
+        )
+
+
+def _without_empty_ends(table: Table, indices: list[int], expected: int) -> list[int]:
+    """A separator at the end of each line makes a column too many."""
+    while len(indices) > expected and table.columns[indices[-1]].null_count == len(table):
+        indices = indices[:-1]
+    return indices
+
+
+def _as_number(word: str) -> str:
+    number = to_number(word, decimal_mark([word]) or ".")
+    return word if number is None else label_text(number)

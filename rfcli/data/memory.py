@@ -1,0 +1,84 @@
+"""Data that callers pass in from Python. Plain arrays of numbers go through without PyArrow."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rfcli.data.dataset import Dataset, from_arrays
+from rfcli.data.schema import Schema
+from rfcli.errors import DataError
+from rfcli.options import Task
+from rfcli.reading import Reading
+
+
+def _plain_numbers(x: Any) -> NDArray[Any] | None:
+    """`x` as an array, if it is an array or a list of nothing but numbers."""
+    if hasattr(x, "toarray"):
+        raise DataError("Sparse matrices are not supported. Pass x.toarray().")
+    if isinstance(x, np.ma.MaskedArray):
+        return np.ma.filled(x.astype(np.float64), np.nan)
+    if not isinstance(x, np.ndarray | list | tuple):
+        return None
+    try:
+        array = np.asarray(x)
+    except ValueError:
+        raise DataError("x must be a table: its rows differ in length.") from None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def features_and_targets(
+    x: Any, y: ArrayLike, reading: Reading, task: Task | None, weight: Any = None, group: Any = None
+) -> Dataset:
+    """Every column of `x` is a feature, unless `reading` says otherwise."""
+    if reading.target:
+        raise DataError("Pass either y or target, not both.")
+    if not reading.chooses_columns and (numbers := _plain_numbers(x)) is not None:
+        return from_arrays(numbers, y, task, weight, group)
+    from rfcli.data.cells import CellReader
+    from rfcli.data.interpret import read_features
+    from rfcli.data.readers.typed import table_from_memory
+
+    numbers, layout = read_features(CellReader(reading), table_from_memory(x), reading, set(), None)
+    names = getattr(y, "columns", [getattr(y, "name", None)])
+    if all(isinstance(name, str) and name for name in names):
+        layout = dataclasses.replace(layout, targets=tuple(names))
+    return from_arrays(numbers, y, task, weight, group, layout)
+
+
+def frame_with_targets(x: Any, reading: Reading, task: Task | None) -> Dataset:
+    if not reading.target and _plain_numbers(x) is not None:
+        raise DataError("Pass the labels or targets as y.")
+    from rfcli.data.interpret import training_data
+    from rfcli.data.readers.typed import table_from_memory
+
+    return training_data(table_from_memory(x), reading, task)
+
+
+def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
+    """The model's features as (rows, features), and whether `x` was a single row."""
+    numbers = _plain_numbers(x)
+    if numbers is not None and numbers.ndim in (1, 2) and model.takes_numbers_as_they_are:
+        if numbers.shape[-1] == model.n_features:
+            return numbers.reshape(-1, model.n_features), numbers.ndim == 1
+        if model.layout is None:
+            raise DataError(
+                f"The model takes rows of {model.n_features} features, but x has the shape {numbers.shape}."
+            )
+    from rfcli.data.match import Matcher
+    from rfcli.data.readers.typed import table_from_memory
+
+    if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1:  # a row of a pandas frame
+        x = x.to_dict() if all(isinstance(name, str) for name in x.index) else x.to_list()
+    if isinstance(x, Mapping):
+        is_one_row = all(np.ndim(value) == 0 for value in x.values())
+    elif (
+        is_one_row := isinstance(x, np.ndarray | list | tuple) and len(x) > 0 and np.ndim(x[0]) == 0
+    ):
+        x = [list(x)]
+    matcher = Matcher(model, Reading())
+    rows = matcher.features(table_from_memory(x))
+    matcher.report()
+    return rows, is_one_row

@@ -1,0 +1,207 @@
+"""CSV and its relatives, in blocks."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from rfcli.data.heading import SAMPLE_ROWS, Expectation, find_heading
+from rfcli.data.readers.grid import table_from_grid
+from rfcli.data.spelling import MISSING_WORDS
+from rfcli.data.table import Table
+from rfcli.errors import DataError
+from rfcli.files import TextInput
+from rfcli.reading import Reading
+
+# Where two fit equally well, the earlier wins: 1,5;2,5 has semicolons.
+_SEPARATORS = "\t;|, "
+_BLOCK_CHARACTERS = 1 << 22
+_FILLER = re.compile(r"""[\s,;|"]*|\s*(#|```).*""")
+# Catching the usual spellings while parsing lets columns of numbers take the quick way.
+_NULLS = sorted(
+    {
+        gap + form
+        for word in MISSING_WORDS
+        for form in (word, word.upper(), "NaN")
+        for gap in ("", " ")
+    }
+)
+
+
+def read_delimited(
+    text: TextInput, source: str, reading: Reading, expected: Expectation
+) -> Iterator[Table]:
+    block, first_line = _next_block(text), 1
+    separator = reading.separator
+    if declared := re.match(r'"?sep=(.)"?\n', block):  # Excel's way to name it
+        separator, block, first_line = separator or declared[1], block[declared.end() :], 2
+    separator = separator or _find_separator(block)
+    if reading.transpose:
+        block += text.read()
+    records = _records(_tidy(block, separator), separator, source, first_line)
+    filled = (record for record in records if not record.is_filler)
+    if reading.transpose:
+        yield table_from_grid([record.cells for record in filled], source, True, expected)
+        return
+
+    if not (sample := list(itertools.islice(filled, SAMPLE_ROWS))):
+        raise DataError(f"{source} is empty.")
+    heading = find_heading([record.cells for record in sample], expected)
+    n_above = sample[heading.n_rows - 1].end - first_line if heading.n_rows else 0
+    block, first_line = block.split("\n", n_above)[-1], first_line + n_above
+    decimal = heading.decimal or ("." if separator == "," else None)
+    while True:
+        columns, lines = _parse(
+            _tidy(block, separator), separator, len(heading.names), source, first_line
+        )
+        yield Table(
+            source,
+            heading.names,
+            columns,
+            lines,
+            is_named=heading.is_named,
+            decimal=decimal,
+            notes=heading.notes,
+        )
+        first_line += block.count("\n")
+        if not (block := _next_block(text)):
+            return
+
+
+def _next_block(text: TextInput) -> str:
+    """Whole lines, which do not end inside quotes unless a quote is never closed."""
+    parts = [text.read(_BLOCK_CHARACTERS) + text.readline()]
+    n_quotes = parts[0].count('"')
+    while n_quotes % 2 and len(parts) < 10_000 and (line := text.readline()):
+        parts.append(line)
+        n_quotes += line.count('"')
+    block = "".join(parts)
+    return block if block.endswith("\n") or not block else block + "\n"
+
+
+def _tidy(block: str, separator: str) -> str:
+    """Remove the spaces that would hide a quote, or that only line columns up."""
+    if separator == " ":
+        return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+    return (
+        re.sub(rf'{re.escape(separator)} +"', f'{separator}"', block)
+        if f"{separator} " in block and ' "' in block
+        else block
+    )
+
+
+class _Record(NamedTuple):
+    start: int  # the number of its first line
+    end: int  # and of the line after it
+    cells: list[str]
+
+    @property
+    def is_filler(self) -> bool:
+        """Blank, or a lone cell that is a comment or a code fence."""
+        return not any(map(str.strip, self.cells)) or (
+            len(self.cells) == 1 and bool(_FILLER.fullmatch(self.cells[0]))
+        )
+
+
+def _records(block: str, separator: str, source: str, first_line: int) -> Iterator[_Record]:
+    """Slower than Arrow, but it knows the lines."""
+    reader, start = csv.reader(io.StringIO(block), delimiter=separator), first_line
+    try:
+        for cells in reader:
+            yield _Record(start, first_line + reader.line_num, cells)
+            start = first_line + reader.line_num
+    except csv.Error:
+        raise DataError(
+            f"{source}, line {start}: a quote is never closed, or this is not a table."
+        ) from None
+
+
+def _find_separator(block: str) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+    lines = [
+        line
+        for line in block[: 1 << 20].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+        if not _FILLER.fullmatch(line)
+    ]
+    unquoted = [re.sub(r'"[^"]*"', "q", line) for line in lines]
+
+    def agreement(separator: str) -> float:
+        counts = Counter(
+            len(line.split(None if separator == " " else separator)) for line in unquoted
+        )
+        n_agreeing = max((n for cells, n in counts.items() if cells > 1), default=0)
+        # Spaces also occur inside cells, and a single column needs no separator at all.
+        needed = len(lines) - 1 if separator == " " and len(lines) > 2 else len(lines) / 2
+        return (
+            0
+            if n_agreeing < needed or (separator == " " and 1 in counts)
+            else n_agreeing / (2 if separator == " " else 1)
+        )
+
+    best = max(_SEPARATORS, key=agreement)
+    is_single_column = not agreement(best) or _is_decimal_column(unquoted)
+    return "\x1f" if is_single_column else best
+
+
+def _is_decimal_column(lines: list[str]) -> bool:
+    """One name above numbers such as 1,5."""
+    return (
+        len(lines) > 1
+        and "," not in lines[0]
+        and all(re.fullmatch(r"-?\d+,\d+", line) for line in lines[1:])
+    )
+
+
+def _parse(
+    block: str, separator: str, width: int, source: str, first_line: int
+) -> tuple[list[Any], Any]:
+    """The columns, as text, and each row's line."""
+
+    def on_odd_row(row: Any) -> str:
+        return "skip" if _FILLER.fullmatch(row.text) else "error"
+
+    names, data = [str(i) for i in range(width)], block.encode() + b"\n"
+    records = _records(block, separator, source, first_line)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=_NULLS,
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        for record in records:
+            if len(record.cells) != width and not _FILLER.fullmatch(separator.join(record.cells)):
+                raise DataError(
+                    f"{source}, line {record.start}: expected {width} columns, found {len(record.cells)}."
+                ) from None
+        raise DataError(f"{source}: {error}") from None
+    columns = [column.combine_chunks() for column in table.columns]
+    if table.num_rows == block.count("\n") and not re.search(
+        rf'(?m)^[ "{re.escape(separator)}]*$', block[:-1] or "-"
+    ):
+        return columns, np.arange(table.num_rows) + first_line
+    # Some lines are blank, or some cells span lines. Follow the rows that Arrow has kept.
+    rows = [
+        (record.start, not record.is_filler) for record in records if len(record.cells) == width
+    ]
+    if len(rows) != table.num_rows:
+        raise DataError(f"{source}: a quote is never closed, after line {first_line}.")
+    lines, is_kept = np.array(rows, np.int64).reshape(-1, 2).T
+    mask = pa.array(is_kept > 0)
+    return [column.filter(mask) for column in columns], lines[is_kept > 0]

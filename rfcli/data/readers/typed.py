@@ -1,0 +1,106 @@
+"""Tables whose columns have types of their own: Parquet, ARFF, and frames and arrays in memory."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rfcli.data.schema import numbered
+from rfcli.data.spelling import clean, label_text
+from rfcli.data.table import Column, Table
+from rfcli.errors import DataError
+
+_BLOCK_CELLS = 1 << 20
+
+
+def _table(
+    source: str, names: Sequence[Any] | None, columns: list[Column], first_row: int = 1, **more: Any
+) -> Table:
+    n_rows = len(columns[0]) if columns else 0
+    # The few string functions in use do not all take views.
+    columns = [c.cast(pa.large_string()) if pa.types.is_string_view(c.type) else c for c in columns]
+    return Table(
+        source,
+        list(numbered("x", len(columns)))
+        if names is None
+        else [clean(str(name)) for name in names],
+        columns,
+        np.arange(n_rows) + first_row,
+        unit="row",
+        is_named=names is not None,
+        **more,
+    )
+
+
+def read_parquet(file: Any, source: str) -> Iterator[Table]:
+    import pyarrow.parquet
+
+    try:
+        parquet, first_row = pyarrow.parquet.ParquetFile(file, pre_buffer=False), 1
+        schema = parquet.schema_arrow
+        for batch in parquet.iter_batches(max(1000, _BLOCK_CELLS // max(1, len(schema)))):
+            yield _table(source, schema.names, batch.columns, first_row)
+            first_row += len(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"{source} is not a usable Parquet file ({error}).") from None
+    if first_row == 1:
+        yield _table(source, schema.names, [pa.array([], field.type) for field in schema])
+
+
+def read_arff(text: str, source: str) -> Table:
+    """Its last attribute is the target, as in Weka."""
+    import arff
+
+    # The library has no dates. As text, they are recognised like those of any other table.
+    text = re.sub(
+        r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$""", r"\1string", text
+    )
+    # It also cuts off the fractions of an "integer".
+    text = re.sub(r"(?im)^(\s*@attribute\s.*\s)integer\s*$", r"\1numeric", text)
+    try:
+        content = arff.loads(text.replace("\t", " "))
+    except (arff.ArffException, ValueError) as error:
+        raise DataError(f"{source} is not a usable ARFF file. {error}") from None
+    columns = []
+    for place, (_, kind) in enumerate(content["attributes"]):
+        is_number = kind in ("NUMERIC", "REAL")
+        column = pa.array(
+            [row[place] for row in content["data"]], pa.float64() if is_number else pa.string()
+        )
+        columns.append(column.dictionary_encode() if isinstance(kind, list) else column)
+    return _table(
+        source, [name for name, _ in content["attributes"]], columns, targets=(len(columns) - 1,)
+    )
+
+
+def table_from_memory(x: Any) -> Table:
+    """From a pandas, Polars or Arrow frame, a dict of columns, or an array or list of rows."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(x, pandas.DataFrame):
+        names = list(x.columns) if all(isinstance(name, str) for name in x.columns) else None
+        return _table("x", names, [_column(values) for _, values in x.items()], 0)
+    if isinstance(x, dict):
+        columns = [_column([v] if np.ndim(v) == 0 else v) for v in x.values()]
+        if len({len(column) for column in columns}) > 1:
+            raise DataError("The columns of x differ in length.")
+        return _table("x", list(x), columns, 0)
+    if hasattr(x, "__arrow_c_stream__") and len(getattr(x, "shape", "xy")) == 2:
+        frame = pa.table(x)
+        return _table("x", frame.column_names, [c.combine_chunks() for c in frame.columns], 0)
+    rows = x if isinstance(x, np.ndarray) else np.array(x, object)
+    if rows.ndim != 2 or rows.dtype.kind in "cV":
+        raise DataError(
+            f"x must be a table of real numbers or text, not {rows.dtype} of the shape {rows.shape}."
+        )
+    return _table("x", None, [_column(values) for values in rows.T], 0)
+
+
+def _column(values: Any) -> Column:
+    try:
+        column = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # a mixture, which is then read like a file's cells
+        column = pa.array([None if value is None else label_text(value) for value in values])
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

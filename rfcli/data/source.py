@@ -1,0 +1,177 @@
+"""Open a data file of any format, which its content tells.
+
+Plain `@header` files are read without PyArrow, which takes as long to import as they take to read.
+"""
+
+import contextlib
+import gzip
+import io
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.heading import Expectation
+from rfcli.data.readers import header_format
+from rfcli.data.schema import Schema
+from rfcli.errors import DataError
+from rfcli.files import PathLike, TextInput, display_name, open_input
+from rfcli.options import Task
+from rfcli.reading import Reading
+
+if TYPE_CHECKING:
+    from rfcli.data.table import Table
+
+_Format = Literal["header", "arff", "libsvm", "delimited", "parquet", "workbook"]
+_SIGNATURES: dict[bytes, _Format] = {
+    b"PAR1": "parquet",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+_PATTERNS: dict[_Format, re.Pattern[str]] = {
+    "arff": re.compile(r"\A(?:\s*+(?:%.*)?\n)*+\s*@relation\b", re.IGNORECASE),
+    "header": re.compile(
+        r"^[ \t]*@[ \t]*\w+[ \t]*=|\A\d+ *\n\d+ *\n\d+ *\n\s*\S+[ \t]+\S", re.MULTILINE
+    ),
+    "libsvm": re.compile(
+        r"\A(?:\s*+(?:#.*|[-+\d.e]+[ \t]*)?\n)*+[ \t]*[-+\d.eE]+[ \t]+(?:qid|\d+):[^\s:,;]+(?:[ \t]+\d+:|[ \t]*(?:#|$))",
+        re.MULTILINE,
+    ),
+}
+
+
+class Source:
+    """An open data file, which can be read once."""
+
+    def __init__(
+        self, stream: io.BufferedReader | gzip.GzipFile, name: str, reading: Reading
+    ) -> None:
+        self.name, self._stream, self._reading = name, stream, reading
+        self.format = _SIGNATURES.get(stream.peek(4)[:4])
+        if self.format is None:
+            self._text = TextInput(stream, reading.encoding)
+            start = self._text.start
+            if "\0" in start[:200]:
+                raise DataError(
+                    f"{name} is no table, or not UTF-8. For UTF-16, pass --encoding utf-16."
+                )
+            first_lines = "\n".join(start.split("\n", 100)[:100])
+            found = (
+                name
+                for name, pattern in _PATTERNS.items()
+                if pattern.search(start if name == "arff" else first_lines)
+            )
+            self.format = next(found, "delimited")
+        if reading.transpose and self.format not in ("delimited", "workbook"):
+            raise DataError(f"{name}: only CSV files and workbooks can be transposed.")
+
+    @property
+    def is_plain_header(self) -> bool:
+        """Whether it is an `@header` file, and the user has nothing to add."""
+        return self.format == "header" and not self._reading.chooses_columns
+
+    def read_header_format(self, task: Task | None) -> Dataset:
+        return header_format.read_dataset(self._text, self.name, task)
+
+    def tables(
+        self, model: Schema | None = None, task: Task | None = None, streams: bool = False
+    ) -> Iterator["Table"]:
+        """The rows in one block or more. `streams` says that they are only to be predicted."""
+        from rfcli.data.readers import delimited, grid, libsvm, typed
+
+        name, reading, expected = self.name, self._reading, self._expectation(model)
+        if self.format == "delimited":
+            yield from delimited.read_delimited(self._text, name, reading, expected)
+        elif self.format == "header":
+            yield from header_format.read_tables(
+                self._text,
+                name,
+                task,
+                [
+                    *map(str, reading.missing),
+                    *(model.layout.missing if model and model.layout else ()),
+                ],
+                streams,
+            )
+        elif self.format == "libsvm":
+            yield from libsvm.read_libsvm(self._text, name, not streams)
+        elif self.format == "arff":
+            yield typed.read_arff(self._text.read(), name)
+        elif self.format == "workbook":
+            yield grid.read_workbook(self._stream.read(), name, reading, expected)
+        else:  # its index is at the end, so it needs a file that can seek
+            can_seek = isinstance(self._stream, io.BufferedReader) and self._stream.seekable()
+            yield from typed.read_parquet(
+                self._stream if can_seek else io.BytesIO(self._stream.read()), name
+            )
+
+    def _expectation(self, model: Schema | None) -> Expectation:
+        chosen: list[Any] = [*self._reading.target, *self._reading.features, *self._reading.ignore]
+        names = [
+            name for name in chosen if isinstance(name, str) and not name.lstrip("-").isdigit()
+        ]
+        is_named = model is None or bool(model.layout and model.layout.is_named)
+        if model and is_named:
+            names += [feature.name for feature in model.features]
+        return Expectation(self._reading.header, names, is_likely=is_named)
+
+
+@contextlib.contextmanager
+def open_source(path: PathLike, reading: Reading) -> Iterator[Source]:
+    try:
+        with open_input(path) as stream:
+            yield Source(stream, display_name(path), reading)
+    except UnicodeError:
+        raise DataError(
+            f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8, or name"
+            " its encoding, as in --encoding cp1252 or --encoding utf-16."
+        ) from None
+
+
+def read_training_data(path: PathLike, reading: Reading, task: Task | None) -> Dataset:
+    with open_source(path, reading) as source:
+        if source.is_plain_header:
+            return source.read_header_format(task)
+        from rfcli.data.interpret import training_data
+        from rfcli.data.table import Table
+
+        return training_data(Table.join(source.tables(task=task)), reading, task)
+
+
+def read_test_data(path: PathLike, reading: Reading, model: Schema) -> Dataset:
+    """With the model's features and its places for the labels."""
+    with open_source(path, reading) as source:
+        if source.is_plain_header and model.layout is None:
+            data = source.read_header_format(None)
+            if data.schema.task == model.task and data.schema.n_features != model.n_features:
+                raise DataError(
+                    f"{source.name} has {data.schema.n_features} features, but the model has {model.n_features}."
+                )
+            data.schema.check_outputs(model, source.name)
+            return Dataset(data.x, data.y, model)
+        from rfcli.data.match import Matcher
+        from rfcli.data.table import Table
+
+        return Matcher(model, reading).test_data(Table.join(source.tables(model)))
+
+
+def read_header_file(path: PathLike, task: Task | None = None) -> Dataset:
+    with open_source(path, Reading()) as source:
+        if source.format != "header":
+            raise DataError(f"{source.name} has no header of @ lines.")
+        return source.read_header_format(task)
+
+
+def read_features(path: PathLike, reading: Reading, model: Schema) -> NDArray[np.float64]:
+    from rfcli.data.match import Matcher
+
+    matcher = Matcher(model, reading)
+    with open_source(path, reading) as source:
+        x = np.concatenate(
+            [matcher.features(table) for table in source.tables(model, streams=True)]
+        )
+    matcher.report()
+    return x

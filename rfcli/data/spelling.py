@@ -1,0 +1,86 @@
+"""How people write numbers, names and categories, and which spellings mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from rfcli.reading import DecimalMark
+
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "nat"})
+# A spreadsheet runs text that starts like this as a formula, unless it is just a number or a sign.
+FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+NO_FORMULA = r"^\s*[+\-]?[\d.,]*([eE][+\-]?\d+)?%?\s*$"
+
+
+def _number_pattern(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+"
+    digits = rf"(?:(?:{whole})(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?"
+    return re.compile(rf"([-+\u2212]?)[$€£¥]? ?({digits}) ?([%$€£¥]?)", re.ASCII)
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_DROP_GROUPING = {
+    ".": str.maketrans("", "", ", '\u2019"),
+    ",": str.maketrans(",", ".", ". '\u2019"),
+}
+_WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:\.0*)?")
+
+
+def clean(text: str) -> str:
+    """Without differences that one cannot see, such as spaces or how an accent is composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_missing(word: str) -> bool:
+    return word.lower() in MISSING_WORDS
+
+
+def to_number(word: str, mark: DecimalMark) -> float | None:
+    """The value of a number with this decimal mark, perhaps with thousands, a currency or %."""
+    match = _NUMBERS[mark].fullmatch(
+        word if word.isascii() else unicodedata.normalize("NFKC", word)
+    )
+    if match is None:
+        return None
+    value = float(match[2].translate(_DROP_GROUPING[mark])) / (100 if match[3] == "%" else 1)
+    return value if match[1] in ("", "+") else -value
+
+
+def decimal_mark(words: Iterable[str]) -> DecimalMark | None:
+    """The mark under which more of these words are numbers. 1,234 and 1.234 fit both."""
+    lead = sum(
+        (to_number(word, ".") is not None) - (to_number(word, ",") is not None)
+        for word in words
+        if "." in word or "," in word
+    )
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def name_key(name: str) -> str:
+    """Equal for column names that differ only in case, spaces or underscores."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def category_key(word: str) -> str:
+    """Equal for categories that differ only in case, a final full stop, or as 4, 04 and 4.0 do.
+
+    Case counts in codes of one or two letters, such as the genotypes AA, Aa and aa.
+    """
+    word = unicodedata.normalize("NFKC", word)
+    if whole := _WHOLE_NUMBER.fullmatch(word):
+        return whole[1] + whole[2]
+    word = word.removesuffix(".") or word
+    return word.casefold() if len(word) > 2 or word.lower() == "no" else word
+
+
+def label_text(label: object) -> str:
+    """A number or a truth value as it would stand in a table."""
+    if isinstance(label, float):
+        return repr(label).removesuffix(".0")
+    return str(label)
+
+
+def as_cell(text: str) -> str:
+    """Text for one cell of a tab-separated file, which no spreadsheet takes as a formula."""
+    text = clean(text)
+    return "'" + text if re.search(FORMULA, text) and not re.search(NO_FORMULA, text) else text

@@ -1,0 +1,60 @@
+"""Work out what bags are drawn from, and what each row weighs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.errors import OptionError
+from rfcli.kernels.state import PADDING, Bagging
+from rfcli.options import Options
+
+
+def training_weights(data: Dataset, options: Options) -> NDArray[np.float64] | None:
+    """Row weights times class priors. None if all rows weigh the same."""
+    weight, n_classes = data.weight, len(data.schema.classes)
+    if options.priors:
+        if not n_classes:
+            raise OptionError("Priors apply to classification only.")
+        weight = np.ones(len(data.y)) if weight is None else weight
+        if options.priors == "balanced":
+            totals = np.bincount(data.y, weight, n_classes)
+            factors = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
+        elif len(factors := np.array(options.priors)) != n_classes:
+            raise OptionError(f"There are {len(factors)} priors, but {n_classes} classes.")
+        weight = weight * factors[data.y]
+    return None if weight is None or weight.min() == weight.max() else weight
+
+
+def plan_bags(data: Dataset, options: Options, source_row: NDArray[np.int32]) -> Bagging:
+    n_rows = len(data.y)
+    has_weight = np.ones(n_rows, bool) if data.weight is None else data.weight > 0
+    if data.group is None:
+        unit = np.arange(np.count_nonzero(has_weight))
+    else:
+        unit = np.unique(data.group[has_weight], return_inverse=True)[1]
+    sizes = np.array([unit.max() + 1])
+    if options.stratify:
+        if not data.schema.classes:
+            raise OptionError("Stratified bags apply to classification only.")
+        stratum = _commonest_class(unit, data.y[has_weight], len(data.schema.classes))
+        unit = np.argsort(np.argsort(stratum, kind="stable"))[unit]
+        sizes = np.unique(stratum, return_counts=True)[1]
+    unit_of_source_row = np.full(n_rows + PADDING, sizes.sum(), np.int32)
+    unit_of_source_row[:n_rows][has_weight] = unit
+    return Bagging(
+        with_replacement=options.bootstrap,
+        n_strata=len(sizes),
+        stratum_end=np.cumsum(sizes, dtype=np.int32),
+        stratum_draws=np.maximum(1, np.rint(options.sample_fraction * sizes)).astype(np.int32),
+        unit_of_row=unit_of_source_row[source_row],
+        unit_of_source_row=unit_of_source_row,
+    )
+
+
+def _commonest_class(
+    unit: NDArray[np.intp], labels: NDArray[np.int32], n_classes: int
+) -> NDArray[np.intp]:
+    """For each unit."""
+    pairs, counts = np.unique(unit * n_classes + labels, return_counts=True)
+    pairs = pairs[np.lexsort((-counts, pairs // n_classes))]
+    return pairs[np.unique(pairs // n_classes, return_index=True)[1]] % n_classes

@@ -1,0 +1,304 @@
+"""rfcli's forests as scikit-learn estimators. This module needs scikit-learn."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+except ImportError as error:
+    raise ImportError("rfcli.sklearn needs scikit-learn: pip install scikit-learn") from error
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rfcli.analysis.importance import impurity_importance
+from rfcli.api import Model
+from rfcli.data.dataset import Dataset
+from rfcli.data.memory import features_and_targets
+from rfcli.engine.training import Trained, train_forest
+from rfcli.options import Options, Task
+from rfcli.parallel import count_jobs
+from rfcli.reading import Reading
+
+
+class _Forest(BaseEstimator):
+    """The parameters mean what they do in scikit-learn, and have its defaults, except that:
+
+    - bootstrap copies count towards `min_samples_split`;
+    - `randomness` and `categorical_features` are rf-train's --randomness and --categorical, the
+      latter with names, or with positions from 0.
+
+    After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands.
+    """
+
+    _task: ClassVar[Task]
+
+    def __init__(
+        self,
+        n_estimators: int,
+        max_depth: int | None,
+        min_samples_split: float,
+        max_features: float | str | None,
+        bootstrap: bool,
+        max_samples: float | None,
+        oob_score: bool,
+        randomness: int,
+        categorical_features: Any,
+        n_jobs: int | None,
+        random_state: Any,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.oob_score = oob_score
+        self.randomness = randomness
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        X = self._checked(X, reset=True)
+        chosen = () if self.categorical_features is None else self.categorical_features
+        reading = Reading(categorical=[c if isinstance(c, str) else int(c) + 1 for c in chosen])
+        if sample_weight is not None:
+            sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+        data = features_and_targets(X, self._checked_y(y), reading, self._task, sample_weight)
+        trained = train_forest(
+            self._weighted(data), self._options(*data.x.shape), self._jobs(), "threads"
+        )
+        self.model_ = Model(trained.forest, trained.out_of_bag)
+        if self.oob_score:
+            if trained.out_of_bag.unscored_share == 1:
+                raise ValueError(
+                    "oob_score needs out-of-bag rows: set bootstrap=True or max_samples."
+                )
+            self._set_out_of_bag(trained, data)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        return self.model_.predict(self._checked(X), jobs=self._jobs())
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """For each row and tree, the number of the leaf that it reaches."""
+        check_is_fitted(self)
+        return self.model_.apply(self._checked(X), jobs=self._jobs())
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """The mean fall in impurity, which sums to 1."""
+        check_is_fitted(self)
+        return impurity_importance(self.model_.forest)
+
+    def _checked(self, X: Any, reset: bool = False) -> Any:
+        """Frames pass as they are, since their columns may hold text."""
+        if not hasattr(X, "columns"):
+            is_list_with_text = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
+            X = check_array(
+                np.array(X, object) if is_list_with_text else X,
+                dtype=None,
+                ensure_all_finite=False,
+                estimator=self,
+            )
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _checked_y(self, y: Any) -> Any:
+        raise NotImplementedError
+
+    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
+        raise NotImplementedError
+
+    def _weighted(self, data: Dataset) -> Dataset:
+        return data
+
+    def _jobs(self) -> int:
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        return max(1, count_jobs(None) + 1 + n_jobs) if n_jobs < 0 else count_jobs(n_jobs)
+
+    def _options(self, n_rows: int, n_features: int) -> Options:
+        named = {
+            "sqrt": math.isqrt(n_features),
+            "log2": int(math.log2(n_features)),
+            None: n_features,
+        }
+        if self.max_features in named:
+            n_drawn = max(1, named[self.max_features])
+        else:
+            n_drawn = _count("max_features", self.max_features, n_features, 1)
+        n_sampled = (
+            n_rows
+            if self.max_samples is None
+            else _count("max_samples", self.max_samples, n_rows, 1)
+        )
+        depth = (
+            2**31 - 1 if self.max_depth is None else _count("max_depth", self.max_depth, None, 1)
+        )
+        is_seed = isinstance(self.random_state, int | np.integer)
+        settings = {
+            "trees": _count("n_estimators", self.n_estimators, None, 1),
+            "max_depth": depth,
+            # scikit-learn splits a node of that many rows, and rfcli one of more.
+            "min_samples_split": _count("min_samples_split", self.min_samples_split, n_rows, 2) - 1,
+            "split_variables": min(n_drawn, n_features),
+            "bootstrap": self.bootstrap,
+            "sample_fraction": n_sampled / n_rows,
+            "randomness": self.randomness,
+            "seed": self.random_state
+            if is_seed
+            else check_random_state(self.random_state).randint(2**31),
+        }
+        return Options().updated(settings)
+
+
+def _count(name: str, value: Any, whole: int | None, least: int) -> int:
+    """From a number or, where there is a `whole`, from a fraction of it."""
+    if isinstance(value, int | np.integer):
+        if value >= least:
+            return int(value)
+    elif whole and isinstance(value, float | np.floating) and 0 < value <= 1:
+        return max(least, int(value * whole))
+    fraction = ", or a fraction up to 1" if whole else ""
+    raise ValueError(f"{name} must be a whole number from {least}{fraction}, not {value!r}.")
+
+
+class RandomForestClassifier(ClassifierMixin, _Forest):
+    """A random forest for one column of labels, with soft voting."""
+
+    _task = "classification"
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        max_features: float | str | None = "sqrt",
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
+        randomness: int = 1,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            max_depth,
+            min_samples_split,
+            max_features,
+            bootstrap,
+            max_samples,
+            oob_score,
+            randomness,
+            categorical_features,
+            n_jobs,
+            random_state,
+        )
+        self.class_weight = class_weight
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        shares = self.predict_proba(X)
+        return self.classes_[shares.argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return self.model_.predict_proba(self._checked(X), jobs=self._jobs())
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _checked_y(self, y: Any) -> Any:
+        labels = column_or_1d(
+            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        self.n_classes_, self.n_outputs_ = len(self.classes_), 1
+        return labels
+
+    def _weighted(self, data: Dataset) -> Dataset:
+        if self.class_weight is None:
+            return data
+        factors = compute_sample_weight(self.class_weight, self.classes_[data.y])
+        return dataclasses.replace(
+            data, weight=factors * (1 if data.weight is None else data.weight)
+        )
+
+    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
+        tally = trained.out_of_bag_tally
+        self.oob_decision_function_ = (
+            tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
+        )
+        self.oob_score_ = float((tally.sums.argmax(axis=1) == data.y)[tally.votes > 0].mean())
+
+
+class RandomForestRegressor(RegressorMixin, _Forest):
+    """A random forest for one target or several."""
+
+    _task = "regression"
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        max_features: float | str | None = 1.0,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: bool = False,
+        randomness: int = 1,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            max_depth,
+            min_samples_split,
+            max_features,
+            bootstrap,
+            max_samples,
+            oob_score,
+            randomness,
+            categorical_features,
+            n_jobs,
+            random_state,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _checked_y(self, y: Any) -> Any:
+        targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        self.n_outputs_ = 1 if targets.ndim == 1 else targets.shape[1]
+        return targets
+
+    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
+        tally = trained.out_of_bag_tally
+        means = tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
+        self.oob_prediction_ = means[:, 0] if self.n_outputs_ == 1 else means
+        self.oob_score_ = float(r2_score(data.y[tally.votes > 0], means[tally.votes > 0]))
