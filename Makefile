@@ -57,6 +57,7 @@ experiments: $(VENV)/compiled
 
 bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
+	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
 
 # The pipeline: data and config -> model -> metrics.

@@ -60,8 +60,11 @@ def ydf(work, jobs):
     if work.y.ndim > 1:
         return None
     ydf.verbose(0)
-    train = {"x": work.x.astype(np.float32), "y": work.y}
-    test = {"x": work.test_x.astype(np.float32)}
+    if isinstance(work.x, np.ndarray):
+        train = {"x": work.x.astype(np.float32), "y": work.y}
+        test = {"x": work.test_x.astype(np.float32)}
+    else:
+        train, test = work.x.assign(y=work.y), work.test_x
     learner = ydf.RandomForestLearner(
         label="y",
         task=ydf.Task.CLASSIFICATION if work.is_classes else ydf.Task.REGRESSION,

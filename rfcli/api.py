@@ -111,7 +111,7 @@ class Model:
     def predict_interval(
         self, x: Rows, level: float = 0.9, *, jobs: int | None = None
     ) -> tuple[Any, Any]:
-        """Lower and upper bounds, shaped like `predict`, that hold this share of the true values."""
+        """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
         rows, is_one_row = self._rows(x)
         values, half_widths = self.answer(rows, jobs, level)
         assert half_widths is not None
@@ -193,7 +193,7 @@ class Data(NamedTuple):
 
 
 def read_data(path: PathLike) -> Data:
-    """The features and the labels or targets of an `@header` file, shaped as `predict` shapes them."""
+    """An `@header` file's features, and its labels or targets shaped like `predict`."""
     data = read_header_file(path)
     return Data(data.x, data.y if data.schema.classes else _per_target(data.y))
 

@@ -113,6 +113,14 @@ class Options:
     min_samples_split: int = _setting(
         5, "MinSamplesSplit", "A node with this many rows or fewer is a leaf; copies count."
     )
+    min_leaf_fraction: float = _setting(
+        0.0,
+        "MinLeafFraction",
+        "Each leaf must hold this share of its bag's weight.",
+        kind=float,
+        least=0,
+        most=0.5,
+    )
     randomness: int = _setting(
         1,
         "Randomness",
@@ -233,6 +241,7 @@ class OptionValues(TypedDict, total=False):
     trees: int | None
     split_variables: int | None
     min_samples_split: int | None
+    min_leaf_fraction: float | None
     randomness: int | None
     cuts: int | None
     bootstrap: bool | None

@@ -42,21 +42,24 @@ class _Forest(BaseEstimator):
 
     def __init__(
         self,
-        n_estimators: int,
-        max_depth: int | None,
-        min_samples_split: float,
-        max_features: float | str | None,
-        bootstrap: bool,
-        max_samples: float | None,
-        oob_score: bool,
-        randomness: int,
-        categorical_features: Any,
-        n_jobs: int | None,
-        random_state: Any,
+        n_estimators: int = 100,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: bool = False,
+        randomness: int = 1,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.bootstrap = bootstrap
         self.max_samples = max_samples
@@ -159,6 +162,7 @@ class _Forest(BaseEstimator):
             # scikit-learn splits a node of that many rows, and rfcli one of more.
             "min_samples_split": _count("min_samples_split", self.min_samples_split, n_rows, 2) - 1,
             "split_variables": min(n_drawn, n_features),
+            "min_leaf_fraction": self.min_weight_fraction_leaf,
             "bootstrap": self.bootstrap,
             "sample_fraction": n_sampled / n_rows,
             "randomness": self.randomness,
@@ -191,6 +195,7 @@ class RandomForestClassifier(ClassifierMixin, _Forest):
         *,
         max_depth: int | None = None,
         min_samples_split: float = 2,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = "sqrt",
         bootstrap: bool = True,
         max_samples: float | None = None,
@@ -203,16 +208,17 @@ class RandomForestClassifier(ClassifierMixin, _Forest):
     ) -> None:
         super().__init__(
             n_estimators,
-            max_depth,
-            min_samples_split,
-            max_features,
-            bootstrap,
-            max_samples,
-            oob_score,
-            randomness,
-            categorical_features,
-            n_jobs,
-            random_state,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
+            bootstrap=bootstrap,
+            max_samples=max_samples,
+            oob_score=oob_score,
+            randomness=randomness,
+            categorical_features=categorical_features,
+            n_jobs=n_jobs,
+            random_state=random_state,
         )
         self.class_weight = class_weight
 
@@ -257,35 +263,6 @@ class RandomForestRegressor(RegressorMixin, _Forest):
     """A random forest for one target or several."""
 
     _task = "regression"
-
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        max_features: float | str | None = 1.0,
-        bootstrap: bool = True,
-        max_samples: float | None = None,
-        oob_score: bool = False,
-        randomness: int = 1,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            n_estimators,
-            max_depth,
-            min_samples_split,
-            max_features,
-            bootstrap,
-            max_samples,
-            oob_score,
-            randomness,
-            categorical_features,
-            n_jobs,
-            random_state,
-        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

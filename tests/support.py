@@ -2,10 +2,12 @@
 
 import json
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from click.testing import CliRunner
 
 import rfcli
@@ -40,7 +42,8 @@ def run_json(name, *arguments):
 
 def exact_tree(x, y, task="classification", **settings):
     defaults = {"trees": 1, "bootstrap": False, "min_samples_split": 1, "max_depth": 10**6}
-    return rfcli.train(x, y, task=task, split_variables=np.shape(x)[1], **defaults | settings)
+    defaults["split_variables"] = len(x) if isinstance(x, dict) else np.shape(x)[1]
+    return rfcli.train(x, y, task=task, **defaults | settings)
 
 
 def reloaded(model, name):
@@ -50,32 +53,37 @@ def reloaded(model, name):
 
 class Node(NamedTuple):
     feature: int
-    threshold: float
-    left: int
-    values: np.ndarray | None
-    weight: float | None
+    threshold: float = 0.0
+    left: int = -1
+    missing_left: bool = False
+    subset: list | None = None
+    values: np.ndarray | None = None
+    weight: float | None = None
+
+    def goes_left(self, x):
+        is_left = x <= self.threshold if self.subset is None else np.isin(x, self.subset)
+        return np.where(np.isnan(x), self.missing_left, is_left)
 
 
 def linked_trees(forest):
     """Each tree as a list of nodes."""
-    trees, node, leaf, entry, result = forest.trees, 0, 0, 0, []
+    trees, result = forest.trees, []
+    details = zip(trees.feature, trees.threshold, trees.flags, strict=True)
+    leaves = zip(trees.leaf_size, trees.leaf_weight, strict=True)
+    entries = zip(trees.entry_output, trees.entry_value, strict=True)
+    subset_sizes, members = iter(trees.subset_size), iter(trees.subset_member)
     for size in trees.tree_size:
         nodes, left = [], 1
-        for feature, threshold in zip(
-            trees.feature[node:][:size], trees.threshold[node:], strict=False
-        ):
+        for feature, threshold, flags in islice(details, size):
             if feature >= 0:
-                nodes.append(Node(feature, threshold, left, None, None))
+                subset = list(islice(members, next(subset_sizes))) if flags & 2 else None
+                nodes.append(Node(feature, threshold, left, bool(flags & 1), subset))
                 left += 2
                 continue
-            values, entries = (
-                np.zeros(forest.schema.n_outputs),
-                slice(entry, entry + trees.leaf_size[leaf]),
-            )
-            values[trees.entry_output[entries]] = trees.entry_value[entries]
-            nodes.append(Node(-1, 0.0, -1, values, trees.leaf_weight[leaf]))
-            leaf, entry = leaf + 1, entries.stop
-        node += size
+            values, (n_entries, weight) = np.zeros(forest.schema.n_outputs), next(leaves)
+            for output, value in islice(entries, n_entries):
+                values[output] = value
+            nodes.append(Node(-1, values=values, weight=weight))
         result.append(nodes)
     return result
 
@@ -83,7 +91,7 @@ def linked_trees(forest):
 def leaf_values(nodes, row):
     node = nodes[0]
     while node.feature >= 0:
-        node = nodes[node.left + (0 if row[node.feature] <= node.threshold else 1)]
+        node = nodes[node.left + (0 if node.goes_left(row[node.feature]) else 1)]
     return node.values
 
 
@@ -97,7 +105,34 @@ def rows_on_the_cuts(forest, x):
     rows = []
     for i, node in enumerate(node for nodes in linked_trees(forest) for node in nodes):
         if node.feature >= 0:
-            for value in np.nextafter(node.threshold, [-np.inf, node.threshold, np.inf]):
+            for value in (
+                []
+                if node.subset is not None or node.threshold > 1.7e308
+                else np.nextafter(node.threshold, [-np.inf, node.threshold, np.inf])
+            ):
                 rows.append(np.array(x[i % len(x)], float))
                 rows[-1][node.feature] = value
     return np.array(rows).reshape(-1, np.shape(x)[1])
+
+
+def mixed_frame(n_rows=400, seed=0):
+    """Numbers, few and many categories, missing cells, and a label and a target from them."""
+    rng = np.random.default_rng(seed)
+    size, colour, town = (
+        rng.normal(size=n_rows),
+        rng.integers(4, size=n_rows),
+        rng.integers(45, size=n_rows),
+    )
+    score = size + np.array([-1, 1, -1, 1])[colour] + np.sin(town) + rng.normal(size=n_rows) / 4
+    frame = pd.DataFrame(
+        {
+            "size": size.round(3),
+            "colour": np.array(["blue", "green", "red", "white"])[colour],
+            "town": [f"town {number}" for number in town],
+            "kind": np.array(["high", "low", "middle"])[np.digitize(score, [-1, 1]) - 2],
+            "score": score.round(3),
+        }
+    )
+    for name in "size", "colour", "town":
+        frame[name] = frame[name].mask(rng.random(n_rows) < 0.08)
+    return frame

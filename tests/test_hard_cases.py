@@ -1,8 +1,13 @@
 """Small inputs on which other forest tools have gone wrong."""
 
+import os
+import re
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support import DIABETES, MODEL_NAMES, exact_tree, reloaded, run, run_json
+from support import BIN, DIABETES, MODEL_NAMES, exact_tree, reloaded, run, run_json
 
 import rfcli
 
@@ -100,3 +105,90 @@ def test_deep_chain(name):
     model = reloaded(exact_tree(x, y), name)
     assert model.forest.trees.depths().tolist() == [2999]
     assert np.array_equal(model.predict(x), y)
+
+
+def test_a_heavy_weight_does_not_coarsen_the_sums():
+    model = exact_tree(
+        np.ones((1001, 1)), [0] + [1] * 1000, "regression", weight=[2**24] + [1] * 1000
+    )
+    assert model.predict([1]) == pytest.approx(1000 / 16778216, rel=1e-12)
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_missing_values_learn_their_side(name):
+    x, y = column([1, 2, 3, 4, np.nan, np.nan]), [7, 7, 0, 0, 7, 7]
+    model = reloaded(exact_tree(x, y, "regression"), name)
+    assert (model.forest.trees.threshold.tolist(), model.predict(x).tolist()) == ([2.5, 0, 0], y)
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("randomness", [1, 2, 3])
+def test_missingness_is_the_signal(randomness, name):
+    model = exact_tree(
+        column([5] * 20 + [np.nan] * 20), ["a"] * 20 + ["b"] * 20, randomness=randomness
+    )
+    assert reloaded(model, name).predict(column([5, np.nan, -1e300, 1e300])).tolist() == list(
+        "abaa"
+    )
+
+
+def test_categories_are_coded_by_the_model_and_unseen_ones_are_missing():
+    Path("t").write_text("pet,y\n" + "ant,1.5\nbee,2.5\ncat,3.5\n,4.5\n" * 20)
+    run("rf-train", "-d", "t", "-o", "m")
+    assert run("rf-predict", "-c", "m", "-d", "-", stdin="pet\ncat\n").stdout == "prediction\n3.5\n"
+    result = run("rf-predict", "-c", "m", "-d", "-", stdin="pet\ndog\nNA\ndog\n")
+    assert result.stdout == "prediction\n4.5\n4.5\n4.5\n"
+    assert re.fullmatch(r"Column 'pet' .* 'dog' \(2\)\. They count as missing\.\n", result.stderr)
+
+
+def test_columns_go_by_name():
+    Path("t").write_text("a,b,y\n" + "1,1,u\n1,2,v\n2,1,w\n" * 20)
+    run("rf-train", "-d", "t", "-o", "m")
+    assert (
+        run("rf-predict", "-c", "m", "-d", "-", stdin="b,id,a\n2,9,1\n1,9,2\n").stdout
+        == "prediction\nv\nw\n"
+    )
+    assert (
+        "column(s) 'b'" in run("rf-predict", "-c", "m", "-d", "-", stdin="a\n1\n", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_names_survive_and_stay_text(name):
+    rows = "1,1,1,1,=cmd(),señal\r\n2,2,2,2,@x,=1+1\r\n" * 20
+    Path("t").write_bytes(f'\ufeff温度,Δφ,"a,b",x<y&z,a*/b,-y\r\n{rows}'.encode())
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.check_output(
+        [BIN / "rf-train", "-d", "t", "--target", "-1", "-o", name], env=ascii_only
+    )
+    assert [f.name for f in rfcli.load(name).features] == ["温度", "Δφ", "a,b", "x<y&z", "a*/b"]
+    printed = subprocess.check_output(
+        [BIN / "rf-predict", "-c", name, "-d", "t", "--keep"], env=ascii_only
+    )
+    assert printed.decode().splitlines()[:3] == [
+        '温度,Δφ,"a,b",x<y&z,a*/b,\'-y,prediction',
+        "1,1,1,1,'=cmd(),señal,señal",
+        "2,2,2,2,'@x,'=1+1,'=1+1",
+    ]
+    run("rf-test", "-c", name, "-d", "t", "-o", "out")
+    assert Path("out").read_text("utf-8").splitlines()[2] == "'=1+1\t'=1+1"
+
+
+def test_heavy_weights_do_not_hide_a_class():
+    Path("t").write_text("v,w,y\n" + "0,1,a\n" * 190 + "1,100,b\n" * 10)
+    summary = run_json("rf-train", "-d", "t", "--weight", "w")
+    assert (summary["never_oob_share"], summary["oob_error"]) == (0, 0)
+
+
+def test_scores_are_given_weighted_and_unweighted():
+    Path("t").write_text("v,w,y\n" + "0,1,a\n0,9,b\n" * 50)
+    summary = run_json("rf-train", "-d", "t", "--weight", "w")
+    assert (summary["oob_error"], summary["unweighted"]["oob_error"]) == (0.1, 0.5)
+    printed = run("rf-train", "-d", "t", "--weight", "w").stdout
+    assert "oob:    10% (weighted)" in printed
+    assert "unweighted out-of-bag error rate: 50%" in printed
+
+
+def test_a_deep_chain_prints():
+    exact_tree(column(range(3000)), np.arange(3000) % 2).save("m")
+    assert len(run("rf-model", "tree", "m").stdout.splitlines()) == 5999

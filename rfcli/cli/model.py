@@ -121,7 +121,8 @@ def tree(
 @click.option(
     "--to",
     type=click.Choice(get_args(ModelFormat), case_sensitive=False),
-    help="The format. [default: xml for .xml, text for .txt, opencv for .yml and .yaml, else native]",
+    help="The format. [default: xml for .xml, text for .txt, opencv for .yml and .yaml, else"
+    " native]",
 )
 @click.option(
     "--allow-changes",

@@ -125,9 +125,14 @@ def _class_errors(summary: dict[str, Any], title: str | None) -> Iterator[str]:
     ):
         if n_rows := sum(row):
             n_wrong += (wrong := n_rows - row[place])
-            yield f"class {label_text(label)}: {wrong}/{n_rows:<10} \terror rate: {100 * wrong / n_rows:.5g}%"
+            yield (
+                f"class {label_text(label)}: {wrong}/{n_rows:<10} \terror rate:"
+                f" {100 * wrong / n_rows:.5g}%"
+            )
     yield "_" * 48
-    yield f"       {n_wrong}/{summary['rows']}\t\terror rate: {100 * n_wrong / summary['rows']:.5g}%"
+    yield (
+        f"       {n_wrong}/{summary['rows']}\t\terror rate: {100 * n_wrong / summary['rows']:.5g}%"
+    )
 
 
 def _confusion_matrix(summary: dict[str, Any]) -> Iterator[str]:

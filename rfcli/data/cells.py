@@ -27,6 +27,9 @@ class Words(NamedTuple):
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.places + 1, minlength=len(self.spellings) + 1)[1:]
 
+    def without(self, unit: str) -> "Words":
+        return Words([word.removesuffix(unit).rstrip() for word in self.spellings], self.places)
+
     def spread(self, values: Sequence[float | None] | NDArray[np.float64]) -> NDArray[np.float64]:
         """From a value for each spelling to one for each row, with NaN for missing and None."""
         return np.append(np.array(values, np.float64), np.nan)[self.places]
@@ -69,7 +72,7 @@ def _native_numbers(column: Column) -> NDArray[np.float64]:
 
 
 class CellReader:
-    """Reads one source. What an earlier block showed of its spelling holds for the later ones."""
+    """Reads one source. A date order that one block shows holds for the later ones."""
 
     def __init__(
         self, reading: Reading, missing: Sequence[str] = (), date_order: DateOrder | None = None
@@ -80,7 +83,6 @@ class CellReader:
         numbers = [to_number(word, decimal_mark([word]) or ".") for word in self.missing]
         self._missing_numbers = [number for number in numbers if number is not None]
         self._reading = reading
-        self._decimal = reading.decimal
         self.date_order = reading.date_order or date_order
 
     def words(self, table: Table, index: int) -> Words:
@@ -96,7 +98,10 @@ class CellReader:
         spellings = [clean(label_text(value)) for value in encoded.dictionary.to_pylist()]
         is_known = np.array([not self._is_missing(word) for word in spellings] + [False])
         renumbered = np.where(is_known, np.cumsum(is_known) - 1, -1)
-        places = renumbered[encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
+        indices = encoded.indices.to_numpy(zero_copy_only=False)
+        if encoded.null_count:  # they have become NaN
+            indices = np.where(np.isnan(indices), -1, indices).astype(np.intp)
+        places = renumbered[indices]
         return Words(
             [word for word, known in zip(spellings, is_known, strict=False) if known], places
         )
@@ -111,8 +116,8 @@ class CellReader:
         column = table.columns[index]
         if is_text(column):
             column = pc.ascii_trim_whitespace(column)
-            if (self._decimal or table.decimal) == ",":
-                if pc.any(pc.match_substring(column, ".")).as_py():
+            if "," in (marks := {self._reading.decimal} - {None} or table.decimal_marks):
+                if len(marks) > 1 or pc.any(pc.match_substring(column, ".")).as_py():
                     return None
                 column = pc.replace_substring(column, ",", ".")
             with contextlib.suppress(pa.ArrowInvalid):
@@ -122,13 +127,13 @@ class CellReader:
             return self._finish(_native_numbers(column))
         return None
 
-    def read(self, table: Table, index: int, kind: Kind) -> Values:
+    def read(self, table: Table, index: int, kind: Kind, unit: str = "") -> Values:
         """The column as numbers, dates or times."""
         if kind == "number" and (plain := self.plain_numbers(table, index)):
             return plain
         if native_kind(table.columns[index]) == kind:
             return Values(_native_numbers(table.columns[index]), np.empty(0, np.intp))
-        return self.read_words(table, index, self.words(table, index), kind)
+        return self.read_words(table, index, self.words(table, index).without(unit), kind)
 
     def read_words(self, table: Table, index: int, words: Words, kind: Kind) -> Values:
         if kind == "number":
@@ -147,16 +152,20 @@ class CellReader:
         return _without_strays(numbers)
 
     def _spelt_numbers(self, table: Table, index: int, words: Words) -> NDArray[np.float64]:
+        # 1,234 and 1.234 fit both marks. The other cells decide, or else the other columns.
         mark: DecimalMark | None = self._reading.decimal or decimal_mark(words.spellings)
-        mark = mark or self._decimal or table.decimal
+        if mark is None and len(table.decimal_marks) == 1:
+            (mark,) = table.decimal_marks
         numbers = _each(words, lambda word: to_number(word, mark or "."))
         if mark is None and _is_mostly_read(numbers):
             for place, word in enumerate(words.spellings):
-                if "," in word and not np.isnan(numbers[place]):
+                if ("," in word or ("." in word and table.decimal_marks)) and not np.isnan(
+                    numbers[place]
+                ):
                     raise DataError(
-                        f"{table.place(int(np.argmax(words.places == place)), index)}: the comma in"
-                        f" {quoted(word)} could mark decimals or thousands. Give the decimal mark:"
-                        " --decimal , or --decimal ."
+                        f"{table.place(int(np.argmax(words.places == place)), index)}: the mark in"
+                        f" {quoted(word)} could stand for decimals or thousands. Give the decimal"
+                        " mark: --decimal , or --decimal ."
                     )
         return numbers
 
@@ -201,7 +210,10 @@ def _without_strays(numbers: NDArray[np.float64]) -> Values:
 def describe_stray(table: Table, index: int, values: Values, kind: Kind) -> str:
     row, n_more = int(values.stray_rows[0]), len(values.stray_rows) - 1
     more = f", and {n_more} more like it" if n_more else ""
-    return f"{table.place(row, index)}: {quoted(str(table.columns[index][row]).strip())} is not a {kind}{more}."
+    return (
+        f"{table.place(row, index)}: {quoted(str(table.columns[index][row]).strip())} is not a"
+        f" {kind}{more}."
+    )
 
 
 def required_numbers(cells: CellReader, table: Table, index: int) -> NDArray[np.float64]:

@@ -39,7 +39,8 @@ def check_no_infinity(x: NDArray[Any], first_row: int = 0) -> None:
 def check_size(n_rows: int, n_features: int) -> None:
     if not (1 <= n_rows <= MAX_ROWS and 1 <= n_features <= MAX_FEATURES):
         raise DataError(
-            f"The data has the shape ({n_rows}, {n_features}). It needs 1 to {MAX_ROWS:,} rows and 1"
+            f"The data has the shape ({n_rows}, {n_features}). It needs 1 to {MAX_ROWS:,} rows"
+            " and 1"
             f" to {MAX_FEATURES:,} features."
         )
 
@@ -50,7 +51,8 @@ def check_weights(weight: NDArray[np.float64], place: Any) -> NDArray[np.float64
     if not is_usable.all():
         row = int(is_usable.argmin())
         raise DataError(
-            f"{place(row)}: the weight is {'missing' if np.isnan(weight[row]) else weight[row]}. Weights"
+            f"{place(row)}: the weight is {'missing' if np.isnan(weight[row]) else weight[row]}."
+            " Weights"
             f" must be 0, or from {WEIGHT_RANGE[0]:g} to {WEIGHT_RANGE[1]:g}."
         )
     if not weight.any():

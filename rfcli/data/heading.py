@@ -30,7 +30,7 @@ class Heading(NamedTuple):
     names: list[str]
     is_named: bool
     n_rows: int  # those before the data
-    decimal: DecimalMark | None
+    decimal_marks: frozenset[DecimalMark]
     notes: list[str]
 
 
@@ -123,7 +123,7 @@ def find_heading(sample: Sequence[Row], expected: Expectation) -> Heading:
         names,
         header is not None,
         start,
-        decimal_mark(w for row in rows[start:] for w in row),
+        frozenset(filter(None, map(decimal_mark, zip(*rows[start:], strict=True)))),
         notes,
     )
 

@@ -20,7 +20,7 @@ from rfcli.data.cells import (
 )
 from rfcli.data.dataset import Dataset, check_size, check_weights, encode_answers, infer_task
 from rfcli.data.schema import Feature, Kind, Layout
-from rfcli.data.spelling import category_key, clean, to_number
+from rfcli.data.spelling import category_key, clean, common_unit, to_number
 from rfcli.data.table import Table
 from rfcli.errors import DataError, listed, log, quoted
 from rfcli.options import Task
@@ -31,7 +31,8 @@ _TOTAL = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
 )
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|uuid)$|^(.id|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)|[a-z]I[dD]$"
+    r"(?i:(^|[\W_])(id|index|uuid)$|^(.id|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)"
+    r"|[a-z]I[dD]$"
 )
 # Below this many rows, anything can look like an id or like free text.
 _ROWS_TO_JUDGE = 10
@@ -55,7 +56,8 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     task = task or infer_task(answers)
     if task is None:
         raise DataError(
-            f"{table.source}: the target {quoted(table.names[targets[0]])} holds whole numbers, which"
+            f"{table.source}: the target {quoted(table.names[targets[0]])} holds whole numbers,"
+            " which"
             " could be classes or amounts. Pass -p 0 for classification or -p 1 for regression."
         )
 
@@ -122,7 +124,8 @@ def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[s
     if not has_answer.all():
         first = table.lines[has_answer.argmin()]
         notes.append(
-            f"left out: {(~has_answer).sum()} row(s) without a target, the first at {table.unit} {first}"
+            f"left out: {(~has_answer).sum()} row(s) without a target, the first at {table.unit}"
+            f" {first}"
         )
     return table.rows(has_answer)
 
@@ -188,16 +191,16 @@ def read_features(
             left_out.append(f"{table.names[index]} ({reason})")
         elif read is None:
             raise DataError(
-                f"{table.source}: column {quoted(table.names[index])} holds {table.columns[index].type}."
+                f"{table.source}: column {quoted(table.names[index])} holds"
+                f" {table.columns[index].type}."
             )
         else:
             table.named(read.feature.name)  # refuses a name that two columns have
             x[:, len(kept)] = read.numbers
             kept.append(read.feature)
     if not kept:
-        raise DataError(
-            f"{table.source} has no column to learn from. {f'Left out: {listed(left_out)}.' * bool(left_out)}".strip()
-        )
+        reasons = f" Left out: {listed(left_out)}." if left_out else ""
+        raise DataError(f"{table.source} has no column to learn from.{reasons}")
     x = x[:, : len(kept)]
     check_size(*x.shape)
     if notes is not None:
@@ -235,11 +238,20 @@ def _read_feature(cells: CellReader, table: Table, index: int, forced: Kind | No
         kind, values = _infer_kind(cells, table, index)
     else:
         kind, values = forced, cells.read(table, index, forced) if forced == "number" else None
-    if values is None:
-        return _categories(cells.words(table, index), name)
+    unit = ""
+    if values is None or len(values.stray_rows):
+        words = cells.words(table, index)
+        # A few sizes, such as 5 kg and 10 kg, may as well be categories.
+        may_be_number = forced == "number" or (
+            forced is None and is_text(column) and len(words.spellings) > 10
+        )
+        if may_be_number and (unit := common_unit(words.spellings)):
+            kind, values = "number", cells.read(table, index, "number", unit)
+        if values is None:
+            return _categories(words, name)
     if len(values.stray_rows):
         log.warning(f"{describe_stray(table, index, values, kind)} It counts as missing.")
-    return _Read(Feature(name, kind), values.numbers)
+    return _Read(Feature(name, kind, unit=unit), values.numbers)
 
 
 def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Values | None]:
@@ -286,7 +298,8 @@ def _categories(words: Words, name: str) -> _Read:
     if merged := [counts for counts in spellings.values() if len(counts) > 1]:
         more = f", and {len(merged) - 1} more such sets" * (len(merged) > 1)
         log.warning(
-            f"Column {quoted(name)}: {' and '.join(map(quoted, merged[0]))} count as the same{more}."
+            f"Column {quoted(name)}: {' and '.join(map(quoted, merged[0]))} count as the"
+            f" same{more}."
         )
     numbers = {key: to_number(key, ".") for key in chosen}
     by_value = all(number is not None for number in numbers.values())

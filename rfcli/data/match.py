@@ -59,12 +59,9 @@ class Matcher:
 
     def report(self) -> None:
         for name, values in self._unseen.items():
-            examples = listed(
-                [f"{quoted(word)} ({count})" for word, count in values.most_common()], 5
-            )
             log.warning(
                 f"Column {quoted(name)} has {self._n_unseen[name]} cell(s) with a category that"
-                f" training never saw: {examples}. They count as missing."
+                f" training never saw: {_examples(values)}. They count as missing."
             )
         for problem in self._first_stray.values():
             log.warning(f"{problem} It counts as missing.")
@@ -130,7 +127,7 @@ class Matcher:
                     f"{table.source}: the label {quoted(word)} counts as {quoted(known[place])}."
                 )
             places.append(place)
-        problem = f"{table.source} has labels that training never saw: {listed([f'{quoted(w)} ({n})' for w, n in unknown.items()], 5)}."
+        problem = f"{table.source} has labels that training never saw: {_examples(unknown)}."
         if unknown and (all(place is None for place in places) or len(unknown) > 1000):
             raise DataError(
                 f"{problem} The model knows {listed([quoted(word) for word in known], 5)}."
@@ -158,7 +155,7 @@ class Matcher:
                         if word in unseen or len(unseen) < _MOST_UNSEEN_KEPT:
                             unseen[word] += count
             return words.spread(places)
-        values = self._cells.read(table, index, feature.kind)
+        values = self._cells.read(table, index, feature.kind, feature.unit)
         if len(values.stray_rows):
             problem = describe_stray(table, index, values, feature.kind)
             if not values.n_read or (
@@ -183,7 +180,8 @@ class Matcher:
         is_zeros = table.is_sparse and all(name[0] == "x" and name[1:].isdigit() for name in absent)
         if absent and not is_zeros:
             raise DataError(
-                f"{table.source} lacks the model's column(s) {listed([quoted(name) for name in absent])}."
+                f"{table.source} lacks the model's column(s)"
+                f" {listed([quoted(name) for name in absent])}."
             )
         own = [table.named(name) for name in layout.targets]
         if own and not reading.target and None not in own:
@@ -200,7 +198,8 @@ class Matcher:
         ):
             raise DataError(
                 f"{table.source} has no header with the model's columns, such as"
-                f" {quoted(layout.features[0].name)}. Add one, or pass --no-header to go by position."
+                f" {quoted(layout.features[0].name)}. Add one, or pass --no-header to go by"
+                " position."
             )
         aside = {*table.find(reading.ignore), table.find_one(reading.weight)}
         rest = [
@@ -224,6 +223,10 @@ class Matcher:
             f"{table.source} has {len(rest)} features, but the model has {n_features} and goes by"
             " position. Set other columns aside with --target or --ignore."
         )
+
+
+def _examples(words: Counter[str]) -> str:
+    return listed([f"{quoted(word)} ({count})" for word, count in words.most_common()], 5)
 
 
 def _without_empty_ends(table: Table, indices: list[int], expected: int) -> list[int]:

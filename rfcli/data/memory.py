@@ -65,7 +65,8 @@ def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
             return numbers.reshape(-1, model.n_features), numbers.ndim == 1
         if model.layout is None:
             raise DataError(
-                f"The model takes rows of {model.n_features} features, but x has the shape {numbers.shape}."
+                f"The model takes rows of {model.n_features} features, but x has the shape"
+                f" {numbers.shape}."
             )
     from rfcli.data.match import Matcher
     from rfcli.data.readers.typed import table_from_memory

@@ -41,7 +41,8 @@ class NumberBlock:
             if not (is_missing(text := word.decode()) or text in missing):
                 line, column = self.locate(self.word_places[self.words.index(word)])
                 raise DataError(
-                    f"{source}, line {line}, column {column}: {quoted(text)} is not a finite number."
+                    f"{source}, line {line}, column {column}: {quoted(text)} is not a finite"
+                    " number."
                 )
 
 

@@ -23,6 +23,7 @@ class Feature:
     name: str
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
+    unit: str = ""  # that follows the numbers, as in 40.3 mm
 
 
 @dataclass(frozen=True)
@@ -130,14 +131,14 @@ def _tuple_of(kind: Any, values: Any) -> tuple[Any, ...]:
 
 def _restore_layout(fields: dict[str, Any]) -> Layout:
     features = []
-    for name, kind, categories in fields["features"]:
+    for name, kind, categories, unit in fields["features"]:
         if (
             not isinstance(name, str)
             or kind not in get_args(Kind)
             or bool(categories) != (kind == "category")
         ):
             raise TypeError
-        features.append(Feature(name, kind, _tuple_of(str, categories)))
+        features.append(Feature(name, kind, _tuple_of(str, categories), str(unit)))
     _tuple_of(str | None, [fields["weight"], fields["date_order"]])
     lists: dict[str, Any] = {
         key: _tuple_of(str, fields[key]) for key in ("targets", "columns", "missing")

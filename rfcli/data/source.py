@@ -37,7 +37,8 @@ _PATTERNS: dict[_Format, re.Pattern[str]] = {
         r"^[ \t]*@[ \t]*\w+[ \t]*=|\A\d+ *\n\d+ *\n\d+ *\n\s*\S+[ \t]+\S", re.MULTILINE
     ),
     "libsvm": re.compile(
-        r"\A(?:\s*+(?:#.*|[-+\d.e]+[ \t]*)?\n)*+[ \t]*[-+\d.eE]+[ \t]+(?:qid|\d+):[^\s:,;]+(?:[ \t]+\d+:|[ \t]*(?:#|$))",
+        r"\A(?:\s*+(?:#.*|[-+\d.e]+[ \t]*)?\n)*+"  # comments, and rows of zeros
+        r"[ \t]*[-+\d.eE]+[ \t]+(?:qid|\d+):[^\s:,;]+(?:[ \t]+\d+:|[ \t]*(?:#|$))",
         re.MULTILINE,
     ),
 }
@@ -126,7 +127,8 @@ def open_source(path: PathLike, reading: Reading) -> Iterator[Source]:
             yield Source(stream, display_name(path), reading)
     except UnicodeError:
         raise DataError(
-            f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8, or name"
+            f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8,"
+            " or name"
             " its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
 
@@ -148,7 +150,8 @@ def read_test_data(path: PathLike, reading: Reading, model: Schema) -> Dataset:
             data = source.read_header_format(None)
             if data.schema.task == model.task and data.schema.n_features != model.n_features:
                 raise DataError(
-                    f"{source.name} has {data.schema.n_features} features, but the model has {model.n_features}."
+                    f"{source.name} has {data.schema.n_features} features, but the model has"
+                    f" {model.n_features}."
                 )
             data.schema.check_outputs(model, source.name)
             return Dataset(data.x, data.y, model)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rfcli.reading import DecimalMark
 
@@ -23,6 +23,7 @@ _DROP_GROUPING = {
     ".": str.maketrans("", "", ", '\u2019"),
     ",": str.maketrans(",", ".", ". '\u2019"),
 }
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,:+-][^\d\s]{0,9})")
 _WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:\.0*)?")
 
 
@@ -84,3 +85,9 @@ def as_cell(text: str) -> str:
     """Text for one cell of a tab-separated file, which no spreadsheet takes as a formula."""
     text = clean(text)
     return "'" + text if re.search(FORMULA, text) and not re.search(NO_FORMULA, text) else text
+
+
+def common_unit(words: Sequence[str]) -> str:
+    """What follows the number in most of these words, if it is the same in all that have one."""
+    endings = [match[1] for word in words if (match := _WITH_UNIT.fullmatch(word))]
+    return endings[0] if 2 * len(endings) > len(words) and len(set(endings)) == 1 else ""

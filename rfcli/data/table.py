@@ -29,7 +29,7 @@ class Table:
     targets: tuple[int, ...] = ()  # where the format itself puts them
     declared: Schema | None = None  # what an @ header says
     is_sparse: bool = False  # a column that it lacks is all zeros
-    decimal: DecimalMark | None = None  # as far as the first rows tell
+    decimal_marks: frozenset[DecimalMark] = frozenset()  # those that some column's first rows show
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -111,6 +111,7 @@ class Table:
             raise DataError(f"{self.source} has no column {quoted(text)}. {hint}")
         if not 1 <= abs(position := int(text[:20])) <= width:
             raise DataError(
-                f"{self.source} has no column {position}. Positions run from 1 to {width}, and -1 is the last."
+                f"{self.source} has no column {position}. Positions run from 1 to {width}, and -1"
+                " is the last."
             )
         return position - 1 if position > 0 else width + position

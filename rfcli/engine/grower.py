@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rfcli.kernels import state
 from rfcli.kernels.buckets import HISTOGRAM_CELLS, MAX_BUCKETS
+from rfcli.kernels.category_sums import CELL_COPIES, MOST_COPIED_CATEGORIES
 from rfcli.kernels.grow import grow_trees
 from rfcli.kernels.histogram import SPARE_CELLS
 from rfcli.kernels.ordering import TALLY_SIZE
@@ -91,13 +92,15 @@ def _packing_table() -> NDArray[np.uint8]:
 def _subsets(columns: state.Columns, n_outputs: int) -> state.Subsets:
     n_slots = int(np.diff(columns.value_start)[columns.is_categorical > 0].max(initial=0))
     return state.Subsets(
-        slot_of=_ints(n_slots) - 1,
+        row_cells=_floats(4 * columns.n_rows * bool(n_slots)),
+        cells=_floats(4 * max(n_slots, CELL_COPIES * MOST_COPIED_CATEGORIES)),
+        slot_cells=_floats(4 * n_slots + 32),
+        slot_of=_ints(n_slots),
+        is_member=_ints(n_slots),
         code=_ints(n_slots),
         weight=_floats(n_slots),
         sums=_floats(n_slots * n_outputs),
-        noise=_floats(n_slots),
         score=_floats(n_slots),
-        order=_ints(n_slots),
         is_left=_ints(n_slots),
         direction=_floats(n_outputs),
         best_codes=_ints(n_slots),
@@ -139,6 +142,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
             max_depth=options.max_depth,
             split_variables=options.split_variables,
             min_samples_split=options.min_samples_split,
+            min_leaf_fraction=options.min_leaf_fraction,
             regression_accuracy=options.regression_accuracy,
             grid_cuts={1: 0, 2: options.cuts, 3: 1}[options.randomness],
             random_cut=options.randomness == 3,

@@ -23,7 +23,8 @@ def save(
         changes = "".join(f"\n- {change}." for change in opencv_write.changes(forest))
         if changes and not allow_changes:
             raise RfcliError(
-                f"OpenCV's predictions would differ from the model's:{changes}\nPass --allow-changes to accept that."
+                f"OpenCV's predictions would differ from the model's:{changes}\nPass"
+                " --allow-changes to accept that."
             )
         if changes:
             log.warning(f"OpenCV's predictions will differ from the model's:{changes}")

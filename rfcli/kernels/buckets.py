@@ -6,6 +6,7 @@ upper bound on the gain, and `scan` later looks inside only where the bound beat
 
 import math
 
+from rfcli.kernels.gain import gains_of
 from rfcli.kernels.histogram import fill_histogram
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
@@ -58,7 +59,7 @@ def _gain_bound(node: Node, reach: Lanes, before: Lanes, after: Lanes) -> Lanes:
     least = math.sqrt(reach) * (1.0 / node.residual_limit)
     right, left = larger(before, least), larger(node.total - after, least)
     balance = smaller(right * (node.total - right), left * (node.total - left))
-    return reach / larger(balance, node.least_balance)
+    return reach / larger(balance, node.least_divisor)
 
 
 @helper
@@ -66,7 +67,7 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
     """Offer the best cut between buckets, and leave sums and bounds in the candidate."""
     node, histogram, carries = grower.node, grower.histogram, grower.sums
     n_used = _choose_buckets(node, candidate)
-    n_buckets, n_outputs, total = candidate.n_buckets, node.n_outputs, node.total
+    n_buckets, n_outputs = candidate.n_buckets, node.n_outputs
     is_classes, sums_before = node.is_classes, candidate.sums_before
     fill_histogram(grower, candidate)
     # One of two classes mirrors the other, so it is enough to follow the first.
@@ -118,7 +119,7 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
 
         squares, reach = squares * mirrors, reach * mirrors
         buckets = to_floats(lane_numbers(4) + first)
-        gains = squares / larger(after * (total - after), node.least_balance)
+        gains = gains_of(node, squares, after)
         is_better = (gains > best_gains) & (buckets < n_cuts) & (after > 0.0)
         best_gains = where(is_better, gains, best_gains)
         best_buckets = where(is_better, buckets, best_buckets)

@@ -10,15 +10,37 @@ other features is lowered by what the same categories would gain on unrelated ro
 
 import math
 
+from rfcli.kernels.category_sums import (
+    is_one_dimensional,
+    prepare_rows,
+    sum_all_outputs,
+    sum_by_category,
+)
+from rfcli.kernels.gain import gain_of, gains_of
 from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.memory import Floats, Ints
+from rfcli.kernels.lanes import (
+    every,
+    floats,
+    lane_max,
+    lane_min,
+    lane_sum,
+    larger,
+    load,
+    store,
+    to_ints,
+    where,
+)
+from rfcli.kernels.memory import Floats
+from rfcli.kernels.ordering import POSITION_MASK, sort_keys
 from rfcli.kernels.sampling import uniform
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Node, Subsets
 
 # Up to this many categories, all subsets can be tried, and chance fits too little to matter.
 _FEW = 8
+# Up to this many, comparing every pair of means is faster than sorting them.
+_PAIRS_LIMIT = 32
 _POWER_ITERATIONS = 6
-_CHANCE_FACTOR = 1.0
+_TINY = 1e-300
 
 
 @helper
@@ -28,66 +50,71 @@ def search_subsets(grower: Grower, candidate: Candidate) -> tuple[float, bool]:
     Return its lowered gain, and whether it is convincing: better than chance.
     """
     node, subsets = grower.node, grower.subsets
-    _sum_by_category(node, subsets, candidate)
-    n_slots = subsets.n_slots
-    if grower.settings.random_cut:
-        return _random_subset(grower), True
-    is_one_dimensional = node.n_outputs <= (2 if node.is_classes else 1)
-    if n_slots <= (3 if is_one_dimensional else _FEW):
-        gain = _best_of_all(node, subsets)
+    if not subsets.has_row_cells:
+        prepare_rows(node, subsets)
+    sum_by_category(node, subsets, candidate)
+    n_slots, chance_sums = subsets.n_slots, floats(0.0, 4)
+    for first in range(0, n_slots, 4):
+        cells = load(subsets.slot_cells, 4 * first, 16)
+        weight = every(cells, 0, 4)
+        inverse = 1.0 / larger(weight, _TINY)
+        store(subsets.weight, first, weight)
+        store(subsets.score, first, every(cells, 1, 4) * inverse)
+        chance_sums += every(cells, 2, 4) * inverse
+
+    if is_one_dimensional(node) and n_slots <= _PAIRS_LIMIT and not grower.settings.random_cut:
+        gain = _best_by_pairs(node, subsets)
     else:
-        _score_slots(node, subsets, is_one_dimensional)
-        gain = _best_prefix(node, subsets)
-    by_chance = 0.0
-    for slot in range(n_slots):
-        by_chance += subsets.noise[slot] / subsets.weight[slot]
-    by_chance *= _CHANCE_FACTOR / node.total
-    # Two categories are no freer than a numeric feature with two values.
-    return gain - by_chance * (n_slots - 2) / n_slots, n_slots <= _FEW or gain > 1.001 * by_chance
+        gain = _best_by_moves(grower, candidate)
+    by_chance = lane_sum(chance_sums) / node.total
+    # A random subset is fitted to nothing. Two categories are no freer than two numbers.
+    by_chance *= not grower.settings.random_cut
+    return gain - by_chance * (n_slots - 2) / n_slots, (n_slots <= _FEW) | (
+        gain >= 1.001 * by_chance
+    )
 
 
 @inline
-def _sum_by_category(node: Node, subsets: Subsets, candidate: Candidate) -> None:
-    slot_of, sums, n_outputs = subsets.slot_of, subsets.sums, node.n_outputs
-    codes, weight, noise, row_weight = candidate.codes, subsets.weight, subsets.noise, node.weight
-    n_slots = 0
-    for position in range(node.size):
-        code = codes[position]
-        is_new = slot_of[code] < 0
-        slot_of[code] += (n_slots + 1) * is_new
-        subsets.code[n_slots] = code
-        codes[position] = slot_of[code]
-        n_slots += is_new
-    subsets.n_slots = n_slots
-    for slot in range(n_slots):
-        slot_of[subsets.code[slot]] = -1
-        weight[slot] = noise[slot] = 0.0
-        for output in range(n_outputs):
-            sums[slot * n_outputs + output] = 0.0
+def _best_by_pairs(node: Node, subsets: Subsets) -> float:
+    """Each category's mean is a cut, and sends those with a lower one left."""
+    score, cells, n_slots = subsets.score, subsets.slot_cells, subsets.n_slots
+    best_gains, best_cuts = floats(NO_GAIN, 4), floats(0.0, 4)
+    for first in range(0, n_slots, 4):
+        cuts = load(score, first, 4)
+        left = sums = floats(0.0, 4)
+        for slot in range(n_slots):
+            is_left = cuts > score[slot]
+            left += where(is_left, cells[4 * slot], 0.0)
+            sums += where(is_left, cells[4 * slot + 1], 0.0)
+        gains = gains_of(node, sums * sums * node.n_outputs, left)
+        is_better = (gains > best_gains) & (left > 0.0) & (load(subsets.weight, first, 4) > 0.0)
+        best_gains, best_cuts = (
+            where(is_better, gains, best_gains),
+            where(is_better, cuts, best_cuts),
+        )
+    gain = lane_max(best_gains)
+    cut = lane_min(where(best_gains == gain, best_cuts, math.inf))
+    for first in range(0, n_slots, 4):
+        store(subsets.is_left, first, to_ints(load(score, first, 4) < cut))
+    if gain == NO_GAIN:  # as when all means are equal; the first category by itself may do
+        for slot in range(n_slots):
+            subsets.is_left[slot] = slot == 0
+        gain = gain_of(node, cells[1] * cells[1] * node.n_outputs, cells[0])
+    return gain
 
-    if not node.is_classes:
-        for position in range(node.size):
-            weight[codes[position]] += row_weight[position]
-        for target in range(n_outputs):
-            residuals = node.residual[target * node.plane :]
-            for position in range(node.size):
-                slot, residual = codes[position], residuals[position]
-                sums[slot * n_outputs + target] += residual
-                noise[slot] += residual * residual
-        return
-    start = 0
-    for output in range(n_outputs):
-        squared_residual = 1.0 - 2.0 * node.output_mean[output] + node.share_squares
-        for position in range(start, node.output_end[output]):
-            slot, added = codes[position], row_weight[position]
-            sums[slot * n_outputs + output] += added
-            noise[slot] += added * added * squared_residual
-        start = node.output_end[output]
-    for slot in range(n_slots):
-        for output in range(n_outputs):
-            weight[slot] += sums[slot * n_outputs + output]
-        for output in range(n_outputs):
-            sums[slot * n_outputs + output] -= weight[slot] * node.output_mean[output]
+
+@helper
+def _best_by_moves(grower: Grower, candidate: Candidate) -> float:
+    """The searches that move one category at a time."""
+    node, subsets = grower.node, grower.subsets
+    sum_all_outputs(node, subsets, candidate)
+    if grower.settings.random_cut:
+        return _random_subset(grower)
+    if subsets.n_slots <= _FEW:
+        return _best_of_all(node, subsets)
+    if not is_one_dimensional(node):
+        _score_by_component(node, subsets)
+    return _best_prefix(grower)
 
 
 @inline
@@ -104,7 +131,7 @@ def _move(node: Node, subsets: Subsets, slot: int, sign: float, left: float) -> 
         side[output] += sign * subsets.sums[slot * node.n_outputs + output]
         squares += side[output] * side[output]
     left += sign * subsets.weight[slot]
-    return left, squares / max(left * (node.total - left), node.least_balance)
+    return left, gain_of(node, squares, left)
 
 
 @inline
@@ -140,13 +167,9 @@ def _random_subset(grower: Grower) -> float:
 
 
 @inline
-def _score_slots(node: Node, subsets: Subsets, is_one_dimensional: bool) -> None:
-    """Give each slot its mean, or the first principal component of its means."""
+def _score_by_component(node: Node, subsets: Subsets) -> None:
+    """Give each slot the first principal component of its means."""
     sums, n_outputs, n_slots = subsets.sums, node.n_outputs, subsets.n_slots
-    if is_one_dimensional:
-        for slot in range(n_slots):
-            subsets.score[slot] = sums[slot * n_outputs] / subsets.weight[slot]
-        return
     # Power iteration, from the category that stands out most.
     direction, farthest = subsets.direction, -1.0
     for slot in range(n_slots):
@@ -176,36 +199,26 @@ def _score_slots(node: Node, subsets: Subsets, is_one_dimensional: bool) -> None
 
 
 @inline
-def _best_prefix(node: Node, subsets: Subsets) -> float:
-    order, n_slots = subsets.order, subsets.n_slots
+def _best_prefix(grower: Grower) -> float:
+    node, subsets = grower.node, grower.subsets
+    score, n_slots = subsets.score, subsets.n_slots
+    low = high = score[0]
     for slot in range(n_slots):
-        order[slot] = slot
-    sort_by(order, n_slots, subsets.score)
+        low, high = min(low, score[slot]), max(high, score[slot])
+    # Means closer than a billionth of their range may swap, which changes the gain by as little.
+    scale = 2.0**30 / max(high - low, 1e-290)
+    for slot in range(n_slots):
+        grower.keys[slot] = int((score[slot] - low) * scale) << 32 | slot
+    order = sort_keys(grower, n_slots)
     _clear(subsets.direction, node.n_outputs)
     left, best_gain, n_left = 0.0, NO_GAIN, 0
     for place in range(n_slots - 1):
-        left, gain = _move(node, subsets, order[place], 1.0, left)
+        left, gain = _move(node, subsets, order[place] & POSITION_MASK, 1.0, left)
         if gain > best_gain:
             best_gain, n_left = gain, place + 1
     for place in range(n_slots):
-        subsets.is_left[order[place]] = place < n_left
+        subsets.is_left[order[place] & POSITION_MASK] = place < n_left
     return best_gain
-
-
-@helper
-def sort_by(items: Ints, count: int, score: Floats) -> None:
-    """Shell sort (Ciura's ratio), since kernels cannot allocate. Most counts are tiny."""
-    gap = 1
-    while gap * 9 < count:
-        gap = gap * 9 // 4 + 1
-    while gap:
-        for i in range(gap, count):
-            item, place = items[i], i
-            while place >= gap and score[items[place - gap]] > score[item]:
-                items[place] = items[place - gap]
-                place -= gap
-            items[place] = item
-        gap = gap * 4 // 9
 
 
 @helper

@@ -58,6 +58,8 @@ def search_determinant(grower: Grower, candidate: Candidate) -> None:
         cut = candidate.highest - (keys[i] >> 32)
         if keys[i] >> 32 == keys[i + 1] >> 32 or cut <= candidate.lowest:
             continue
+        if right[0] * (whole[0] - right[0]) < grower.node.least_product:
+            continue
         for cell in range(cells):
             work[cell] = right[cell]
         gain = -_weighted_determinant(work, side)

@@ -1,6 +1,6 @@
 """Grow trees: draw a bag, split nodes depth first, and write the tree out level by level."""
 
-from rfcli.kernels.jit import helper, inline, kernel
+from rfcli.kernels.jit import helper, inline, kernel, spliced
 from rfcli.kernels.lanes import ints, load, store
 from rfcli.kernels.node import summarise_classes, summarise_targets
 from rfcli.kernels.sampling import draw_bag
@@ -42,7 +42,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, int,
     return grown.n_nodes, grown.n_leaves, grown.n_entries, grown.n_subsets, grown.n_members
 
 
-@inline
+@spliced
 def _grow_draft(grower: Grower, bag_size: int) -> bool:
     draft, node, rows, copies = grower.draft, grower.node, grower.rows, grower.copies
     draft.n_nodes, draft.n_entries, draft.n_members = 1, 0, 0
@@ -59,7 +59,9 @@ def _grow_draft(grower: Grower, bag_size: int) -> bool:
         store(copies, end, ints(0, 8))
 
         is_open = summarise_classes(grower) if node.is_classes else summarise_targets(grower)
-        is_open &= depth < grower.settings.max_depth
+        if depth == 0:
+            node.least_leaf = grower.settings.min_leaf_fraction * node.total
+        is_open &= (depth < grower.settings.max_depth) & (node.total >= 2.0 * node.least_leaf)
         kind = find_split(grower, end) if is_open else NO_SPLIT
         draft.weight[index] = node.total
         if kind != NO_SPLIT:

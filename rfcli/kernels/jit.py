@@ -32,6 +32,15 @@ def inline(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def spliced(function: Function) -> Function:
+    """Copy a helper's source into its one caller.
+
+    LLVM optimises each function again together with all that it calls, so every layer above the
+    searches would add a second or two to the first run.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, at its first call. It runs without the GIL.
 

@@ -22,8 +22,6 @@ from rfcli.kernels.lanes import (
 from rfcli.kernels.pairs import TARGET_PAIRS_LIMIT
 from rfcli.kernels.state import Grower
 
-_LEAST_BALANCE = 1e-10
-
 
 @inline
 def _weigh_rows(grower: Grower) -> int:
@@ -40,7 +38,6 @@ def _weigh_rows(grower: Grower) -> int:
         counts += load(copies, position, 8)
     n_copies = lane_sum(counts)
     node.total = lane_sum(totals) if targets.is_weighted else float(n_copies)
-    node.least_balance = _LEAST_BALANCE * node.total * node.total
     return n_copies
 
 

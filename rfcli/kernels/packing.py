@@ -5,8 +5,8 @@ upper half of the float64, made to sort like the number, with the last bit set i
 lost. A threshold's key is always odd. Keys that differ give the right answer, and keys that are
 equal send the walker to the float64 values, so the result is exact.
 
-A feature with few categories has one bit for each, and a split has the bits that go left. With more
-categories, all keys are equal, so every walker is sent to look in the split's list of members.
+A feature with few categories has one bit for each, and a split has the bits that go right. With
+more categories, all keys are equal, so every walker is sent to look in the split's list of members.
 """
 
 import math
@@ -19,7 +19,9 @@ from rfcli.kernels.state import IS_SUBSET, LEAF, MISSING_LEFT
 _MAGNITUDE = 2**31 - 1
 _INFINITY = 0x7FF00000
 MISSING_KEY = 2**32 - 1
-MOST_MASKED_CATEGORIES = 31
+_MOST_MASKED_CATEGORIES = 30
+_MISSING_BIT = 1 << 30
+_MASK_MARK = 1 << 31  # keeps a split's mask from equalling a row's key
 _LISTED_KEY = 1
 # What `write_keys` may find.
 HAS_MISSING, HAS_INFINITY = 1, 2
@@ -30,7 +32,7 @@ IS_MASK, FLAG_BITS = 2, 2
 class PackedTrees(Struct):
     """Trees with two words per node: a key, and a link.
 
-    A link holds the distance to the left child, flags, and a slot. A row of keys has 0 in slot 0 and
+    A link holds the distance to the left child, flags and a slot. A row of keys has 0 in slot 0 and
     feature f in slot f + 1. A leaf's link is 0, so a walker that has arrived steps on the spot, and
     in place of a key it has 1 + the place of its values.
     """
@@ -81,18 +83,18 @@ def write_keys(trees: PackedTrees, row: Floats, keys: Words) -> int:
         for feature in range(count):
             store(slots, feature, _keys_of(load(halves, 2 * feature, 2)))
             largest = max(largest, lane_max(_magnitudes(load(halves, 2 * feature, 2))))
-    for i in range(trees.n_categorical):
-        feature = trees.categorical[i]
-        is_masked = trees.n_categories[feature] <= MOST_MASKED_CATEGORIES
-        keys[1 + feature] = (
-            1 << int(row[feature]) if is_masked and row[feature] >= 0 else _LISTED_KEY
-        )
     found = 0
     if largest >= _INFINITY:
         for feature in range(count):
             is_missing = math.isnan(row[feature])
             keys[1 + feature] = MISSING_KEY if is_missing else keys[1 + feature]
             found |= HAS_MISSING * is_missing | HAS_INFINITY * math.isinf(row[feature])
+    for i in range(trees.n_categorical):
+        feature = trees.categorical[i]
+        if trees.n_categories[feature] <= _MOST_MASKED_CATEGORIES:
+            keys[1 + feature] = 1 << int(row[feature]) if row[feature] >= 0 else _MISSING_BIT
+        elif row[feature] >= 0:
+            keys[1 + feature] = _LISTED_KEY
     return found
 
 
@@ -114,14 +116,14 @@ def goes_right(trees: PackedTrees, node: int, feature: int, value: float) -> boo
 
 
 @inline
-def _subset_key(trees: PackedTrees, node: int, feature: int) -> tuple[int, int]:
-    """A categorical split's key and flag."""
-    if trees.n_categories[feature] > MOST_MASKED_CATEGORIES:
-        return _LISTED_KEY, 0
-    subset, mask = int(trees.threshold[node]), 0
+def _subset_key(trees: PackedTrees, node: int, feature: int, flags: int) -> tuple[int, int]:
+    """A categorical split's key and flags."""
+    if trees.n_categories[feature] > _MOST_MASKED_CATEGORIES:
+        return _LISTED_KEY, flags
+    subset, left = int(trees.threshold[node]), _MISSING_BIT * flags
     for member in range(trees.subset_start[subset], trees.subset_start[subset + 1]):
-        mask |= 1 << trees.subset_member[member]
-    return mask, IS_MASK
+        left |= 1 << trees.subset_member[member]
+    return _MASK_MARK | ~left & _MASK_MARK - 1, IS_MASK
 
 
 @kernel
@@ -139,8 +141,7 @@ def pack_nodes(
             key = lane_max(_keys_of(load(halves, 2 * node, 2))) | 1
             flags = node_flags[node] & MISSING_LEFT
             if node_flags[node] & IS_SUBSET:
-                key, flag = _subset_key(packed, node, feature[node])
-                flags |= flag
+                key, flags = _subset_key(packed, node, feature[node], flags)
             link = ((child - node) << FLAG_BITS | flags) << slot_bits | feature[node] + 1
             place = leaf_place[leaf] + 1  # a tree ends in a leaf, so this one exists
             # Arithmetic, because a branch here could not be predicted.

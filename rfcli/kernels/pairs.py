@@ -3,6 +3,7 @@
 That is quadratic, but it needs no sorting and no branches, and eight cuts share each instruction.
 """
 
+from rfcli.kernels.gain import gains_of
 from rfcli.kernels.jit import inline
 from rfcli.kernels.lanes import (
     Lanes,
@@ -10,7 +11,6 @@ from rfcli.kernels.lanes import (
     ints,
     lane_max,
     lane_min,
-    larger,
     load,
     store,
     to_floats,
@@ -33,8 +33,7 @@ def begin_pairs(best: Split) -> None:
 def _offer(
     grower: Grower, candidate: Candidate, draw: int, cuts: Lanes, right: Lanes, squares: Lanes
 ) -> None:
-    best, node = grower.best, grower.node
-    gains = squares / larger(right * (node.total - right), node.least_balance)
+    best, gains = grower.best, gains_of(grower.node, squares, right)
     is_better = (cuts > candidate.lowest) & (gains > load(best.lane_gains, 0, 8))
     choices = cuts + (draw << 31 | (candidate.trial & 1) << 30)
     store(best.lane_gains, 0, where(is_better, gains, load(best.lane_gains, 0, 8)))
@@ -46,6 +45,8 @@ def finish_pairs(grower: Grower) -> None:
     """Pick the best lane. Among equals, the feature drawn first wins."""
     best, gains = grower.best, load(grower.best.lane_gains, 0, 8)
     best.gain = lane_max(gains)
+    if best.gain == NO_GAIN:
+        return
     choice = int(lane_min(where(gains == best.gain, load(best.lane_choices, 0, 8), 2.0**60)))
     best.trial = 2 * grower.feature_order[choice >> 31] + (choice >> 30 & 1)
     best.cut = choice & 2**30 - 1

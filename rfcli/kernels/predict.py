@@ -149,21 +149,18 @@ def _walk(
                     if rarely(key == test):
                         feature = (link & slot_mask) - 1
                         value = x[row_of[group[lane]] * trees.n_features + feature]
-                        # A key above the test goes right, as a number and as a mask.
+                        if reads_flags:
+                            key, test = int(goes_right(trees, node, feature, value)), 0
+                        else:
+                            key, test = int(value > trees.threshold[node]), 0
+                    if reads_flags:  # in arithmetic, because branches here could not be predicted
+                        # Adding 1 to both sides only wraps a missing key round to 0.
+                        turn, as_number = flags & MISSING_LEFT, (flags & IS_MASK) // IS_MASK - 1
                         key, test = (
-                            1
-                            + (
-                                goes_right(trees, node, feature, value)
-                                if reads_flags
-                                else value > trees.threshold[node]
-                            ),
-                            1,
+                            key + turn & MISSING_KEY & (test | as_number),
+                            test + turn & as_number,
                         )
-                    is_right = key > test
-                    if reads_flags:
-                        is_right = (key & test == 0) if flags & IS_MASK else is_right
-                        is_right = (flags & MISSING_LEFT == 0) if key == MISSING_KEY else is_right
-                    places[lane] = node + (link >> distance_shift) + is_right
+                    places[lane] = node + (link >> distance_shift) + (key > test)
             for lane in range(_ABREAST):
                 walker = group[lane]
                 at[walker], moving[still_moving] = places[lane], walker

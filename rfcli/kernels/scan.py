@@ -4,6 +4,7 @@ Their rows are sorted in linear time, so no input makes the search quadratic.
 """
 
 from rfcli.kernels.candidate import marked_first
+from rfcli.kernels.gain import gain_of
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import ints, lane_numbers, load, mask_bits, mask_count, store
 from rfcli.kernels.memory import Longs
@@ -50,15 +51,11 @@ def _select_members(grower: Grower, candidate: Candidate) -> int:
 
 
 @inline
-def _offer_cut(
-    grower: Grower, candidate: Candidate, squares: float, right: float, key: int
-) -> None:
+def _offer_cut(grower: Grower, candidate: Candidate, gain: float, key: int, next_key: int) -> None:
     """Offer the cut that sends this key's row, and those before it, to the right."""
-    best, node = grower.best, grower.node
-    balance = max(right * (node.total - right), node.least_balance)
-    if squares > best.gain * balance:
-        best.gain, best.trial = squares / balance, candidate.trial
-        best.cut = candidate.highest - (key >> 32)
+    best = grower.best
+    if (gain > best.gain) & (key >> 32 != next_key >> 32):
+        best.gain, best.trial, best.cut = gain, candidate.trial, candidate.highest - (key >> 32)
 
 
 @inline
@@ -87,8 +84,7 @@ def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int)
             class_right[output] += added
             right += added
             centred = squares + right * (right * node.share_squares - 2.0 * overlap)
-            is_cut = keys[i] >> 32 != keys[i - 1] >> 32
-            _offer_cut(grower, candidate, centred if is_cut else -1e300, right, keys[i - 1])
+            _offer_cut(grower, candidate, gain_of(node, centred, right), keys[i - 1], keys[i])
             i += 1
 
 
@@ -110,6 +106,5 @@ def _scan_targets(grower: Grower, candidate: Candidate, keys: Longs, count: int)
             for target in range(node.n_outputs):
                 sums[target] += residual[target * node.plane + position]
                 squares += sums[target] * sums[target]
-            is_cut = keys[i] >> 32 != keys[i - 1] >> 32
-            _offer_cut(grower, candidate, squares if is_cut else -1e300, right, keys[i - 1])
+            _offer_cut(grower, candidate, gain_of(node, squares, right), keys[i - 1], keys[i])
             i += 1

@@ -4,8 +4,9 @@ from rfcli.kernels.buckets import search_buckets
 from rfcli.kernels.candidate import gather, gather_sparse, move_missing_up, skip_missing
 from rfcli.kernels.categories import keep_subset, search_subsets
 from rfcli.kernels.determinant import prepare_determinant, search_determinant
+from rfcli.kernels.gain import set_limits
 from rfcli.kernels.grid import lay_grid, snap_to_grid
-from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.jit import helper, spliced
 from rfcli.kernels.pairs import (
     CLASS_PAIRS_LIMIT,
     TARGET_PAIRS_LIMIT,
@@ -26,13 +27,14 @@ def find_split(grower: Grower, node_end: int) -> int:
     """Return the kind of the best split, which is left in `grower.best` or `grower.subsets`."""
     node, settings, columns = grower.node, grower.settings, grower.columns
     best, subsets = grower.best, grower.subsets
+    set_limits(node)
     method = _BUCKETS
     if settings.determinant and prepare_determinant(grower):
         method = _DETERMINANT
     elif node.size <= (CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT):
         method = _PAIRS
     best.gain = subsets.best_gain = grower.leader.top_bound = NO_GAIN
-    has_cut = subsets.best_is_convincing = False
+    has_cut = subsets.best_is_convincing = subsets.has_row_cells = False
     begin_pairs(best)
 
     for draw in range(columns.n_features):
@@ -48,29 +50,37 @@ def find_split(grower: Grower, node_end: int) -> int:
             gather(grower, candidate, feature)
         if candidate.lowest == candidate.highest:
             grower.constant_until[feature] = node_end
-        elif columns.is_categorical[feature]:
+            continue
+        if columns.is_categorical[feature]:
             _try_subsets(grower, feature, method)
-        elif columns.has_missing[feature] and candidate.lowest == 0:
-            _try_with_missing(grower, feature, draw, method)
-            has_cut = True
-        else:
+            continue
+        has_cut = True
+        has_missing = columns.has_missing[feature] > 0 and candidate.lowest == 0
+        if has_missing:
+            skip_missing(candidate)
+        if settings.grid_cuts:
+            lay_grid(grower, candidate)
+        # Missing values go left first, if that leaves a cut. Then they go right, or by themselves.
+        for goes_right in range(int(candidate.lowest == candidate.highest), 1 + has_missing):
+            if goes_right:
+                gather(grower, grower.rival, feature)
             if settings.grid_cuts:
-                lay_grid(grower, candidate)
-                snap_to_grid(grower, candidate)
+                snap_to_grid(grower, grower.rival)
+            if goes_right:
+                move_missing_up(grower.rival)
             _try_cuts(grower, draw, method)
-            has_cut = True
 
     if method == _PAIRS and has_cut:
         finish_pairs(grower)
     elif grower.leader.top_bound > best.gain:
         scan_buckets(grower, grower.leader)
     # A subset that is no better than chance is the last resort.
-    if has_cut and not (subsets.best_is_convincing and subsets.best_gain > best.gain):
+    if best.gain > NO_GAIN and not (subsets.best_is_convincing and subsets.best_gain > best.gain):
         return AT_CUT
     return BY_SUBSET if subsets.best_gain > NO_GAIN else NO_SPLIT
 
 
-@inline
+@spliced
 def _try_cuts(grower: Grower, draw: int, method: int) -> None:
     """Search `grower.rival`."""
     if method == _PAIRS:
@@ -86,30 +96,15 @@ def _try_cuts(grower: Grower, draw: int, method: int) -> None:
             scan_buckets(grower, grower.rival)
 
 
-@helper
-def _try_with_missing(grower: Grower, feature: int, draw: int, method: int) -> None:
-    """Search with the missing values on the left, then on the right or by themselves."""
-    skip_missing(grower.rival)
-    if grower.settings.grid_cuts:
-        lay_grid(grower, grower.rival)
-    has_two_values = grower.rival.lowest < grower.rival.highest
-    for is_right in range(0 if has_two_values else 1, 2):
-        if is_right:
-            gather(grower, grower.rival, feature)
-        if grower.settings.grid_cuts:
-            snap_to_grid(grower, grower.rival)
-        if is_right:
-            move_missing_up(grower.rival)
-        _try_cuts(grower, draw, method)
-
-
-@helper
+@spliced
 def _try_subsets(grower: Grower, feature: int, method: int) -> None:
     subsets, candidate, best = grower.subsets, grower.rival, grower.best
     gain, is_convincing = search_subsets(grower, candidate)
+    if gain == NO_GAIN:
+        return
     if method == _DETERMINANT:  # variance picks the subset, and the determinant scores it
         for position in range(candidate.count):
-            candidate.codes[position] = subsets.is_left[candidate.codes[position]]
+            candidate.codes[position] = subsets.is_left[subsets.slot_of[candidate.codes[position]]]
         candidate.lowest, candidate.highest = 0, 1
         before, best.gain = (best.gain, best.trial, best.cut), NO_GAIN
         search_determinant(grower, candidate)

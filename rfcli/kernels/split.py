@@ -3,7 +3,6 @@
 import sys
 
 from rfcli.kernels.candidate import TOP_CODE, gather, marked_first, move_missing_up
-from rfcli.kernels.categories import sort_by
 from rfcli.kernels.grid import grid_thresholds, snap_to_grid
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
@@ -21,6 +20,7 @@ from rfcli.kernels.lanes import (
     where,
 )
 from rfcli.kernels.memory import Ints
+from rfcli.kernels.ordering import sort_keys
 from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Grower
 
 # The threshold of a split that only tells missing values from known ones.
@@ -52,25 +52,25 @@ def split_at_cut(grower: Grower, index: int) -> int:
 def split_by_subset(grower: Grower, index: int) -> int:
     """Likewise for the best of `grower.subsets`. The draft must have room for its members."""
     candidate, draft, subsets = grower.rival, grower.draft, grower.subsets
-    feature, codes, marks = subsets.best_feature, subsets.best_codes, subsets.slot_of
+    feature, codes, marks = subsets.best_feature, subsets.best_codes, subsets.is_member
     values = grower.columns.values[grower.columns.value_start[feature] :]
     gather(grower, candidate, feature)
     for i in range(subsets.n_best):
-        marks[codes[i]] = -2
+        marks[codes[i]] = 1
     for position in range(0, candidate.count, 8):
-        store(candidate.codes, position, take(marks, candidate.codes, position, 8) + 2)
+        store(candidate.codes, position, 1 - take(marks, candidate.codes, position, 8))
     draft.feature[index], draft.threshold[index], draft.missing[index] = feature, 0.0, GO_RIGHT
     n_known = 0
     for i in range(subsets.n_best):
-        marks[codes[i]] = -1
+        marks[codes[i]] = 0
         if codes[i] == 0 and grower.columns.has_missing[feature]:
             draft.missing[index] = GO_LEFT
         else:
-            codes[n_known] = codes[i]
+            grower.keys[n_known] = codes[i] << 32
             n_known += 1
-    sort_by(codes, n_known, values)
+    ordered = sort_keys(grower, n_known)
     for i in range(n_known):
-        draft.members[draft.n_members + i] = int(values[codes[i]])
+        draft.members[draft.n_members + i] = int(values[ordered[i] >> 32])
     draft.start[index], draft.end[index] = draft.n_members, draft.n_members + n_known
     draft.n_members += n_known
     return _partition(grower, candidate.codes, 1)[0]

@@ -2,14 +2,7 @@
 
 A *code* is the rank of a value among its column's distinct values; in a column with missing values,
 those have code 0. A *cut* is a code too: rows whose code is at least the cut go right. An *output*
-is a target, or a class present in the node.
-
-All searches maximise one gain. Let S be the sum over the right side of weight * (y - node mean),
-with y the targets or the one-hot class. Then
-
-    gain = |S|^2 / (right weight * left weight)
-
-is the fall in variance or Gini impurity that the cut brings. Only one side has to be summed.
+is a target, or a class present in the node. `gain` defines S.
 """
 
 from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
@@ -56,7 +49,7 @@ class Targets(Struct):
 
 
 class Bagging(Struct):
-    """How bags are drawn. A *unit* is a row or a group of rows, and a *stratum* a range of units."""
+    """How bags are drawn. A *unit* is a row or a group, and a *stratum* a range of units."""
 
     with_replacement: bool
     n_strata: int
@@ -71,6 +64,7 @@ class Settings(Struct):
     max_depth: int
     split_variables: int
     min_samples_split: int
+    min_leaf_fraction: float
     regression_accuracy: float
     grid_cuts: int  # cuts tried per feature; 0 tries all
     random_cut: bool  # the grid is one cut at a random place
@@ -84,8 +78,9 @@ class Node(Struct):
     copies: Ints  # per position; 0 in the padding
     size: int = 0
     total: float = 0.0  # its weight
-    # No gain is divided by less than this. A side's weight can round to nothing beside the other's.
-    least_balance: float = 0.0
+    least_leaf: float = 0.0  # the weight that each child must have
+    least_product: float = 0.0  # these two are for `gain`
+    least_divisor: float = 0.0
     is_classes: bool
     n_outputs: int = 0
     weight: Floats  # per position
@@ -140,14 +135,17 @@ class Split(Struct):
 class Subsets(Struct):
     """The search among a feature's categories. Each one present in the node gets a *slot*."""
 
-    slot_of: Ints  # per code; -1 between searches
+    has_row_cells: bool = False  # for this node
+    row_cells: Floats  # per position; `category_sums` explains cells
+    cells: Floats  # per code
+    slot_cells: Floats
+    slot_of: Ints  # per code
+    is_member: Ints  # per code; all zero between uses
     n_slots: int = 0
     code: Ints  # per slot
     weight: Floats  # per slot
     sums: Floats  # per slot and output: S
-    noise: Floats  # per slot: the |S|^2 that its rows would give if they were unrelated
     score: Floats  # per slot
-    order: Ints
     is_left: Ints  # per slot
     direction: Floats  # per output
     # The best subset in this node so far

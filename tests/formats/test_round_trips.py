@@ -17,7 +17,7 @@ from support import (
 )
 
 import rfcli
-from rfcli.formats import native, original
+from rfcli.formats import float32, native, original
 
 CASES = [
     (PENGUINS, {"voting": "confidence", "min_samples_split": 30}),
@@ -44,7 +44,7 @@ def as_the_original_sees_it(name):
     """Take out all that its loaders skip."""
     text = Path(name).read_text()
     if name.endswith(".xml"):
-        text = re.sub(r'<rfcli>.*</rfcli>| (exact|rows)="[^"]*"', "", text)
+        text = re.sub(r'<rfcli>.*</rfcli>| (exact|rows|missing)="[^"]*"', "", text)
     else:
         n_answers = int(re.search(r"variables_num_y: (\d+)|$", text)[1] or 1)
         text = re.sub(rf"( 0 0 -1 -1(?: \S+){{{n_answers}}}).*| rfcli=.*", r"\1", text)
@@ -66,7 +66,7 @@ def test_the_original_sends_float32_rows_the_same_way(file, settings, name):
 
 @given(st.floats(width=32, allow_nan=False, allow_infinity=False))
 def test_a_widened_threshold_is_the_last_value_that_rounds_to_it(threshold):
-    (widened,) = original.widen_thresholds(np.array([threshold]))
+    (widened,) = float32.widen_thresholds(np.array([threshold]))
     assert np.float32(widened) == threshold
     assert np.float32(np.nextafter(widened, np.inf)) > threshold or threshold > 3.4028e38
 

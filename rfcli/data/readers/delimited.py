@@ -56,7 +56,7 @@ def read_delimited(
     heading = find_heading([record.cells for record in sample], expected)
     n_above = sample[heading.n_rows - 1].end - first_line if heading.n_rows else 0
     block, first_line = block.split("\n", n_above)[-1], first_line + n_above
-    decimal = heading.decimal or ("." if separator == "," else None)
+    marks = heading.decimal_marks or frozenset(["."] if separator == "," else [])
     while True:
         columns, lines = _parse(
             _tidy(block, separator), separator, len(heading.names), source, first_line
@@ -67,7 +67,7 @@ def read_delimited(
             columns,
             lines,
             is_named=heading.is_named,
-            decimal=decimal,
+            decimal_marks=marks,
             notes=heading.notes,
         )
         first_line += block.count("\n")
@@ -176,7 +176,7 @@ def _parse(
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
             pyarrow.csv.ParseOptions(
-                separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_odd_row
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -188,7 +188,8 @@ def _parse(
         for record in records:
             if len(record.cells) != width and not _FILLER.fullmatch(separator.join(record.cells)):
                 raise DataError(
-                    f"{source}, line {record.start}: expected {width} columns, found {len(record.cells)}."
+                    f"{source}, line {record.start}: expected {width} columns, found"
+                    f" {len(record.cells)}."
                 ) from None
         raise DataError(f"{source}: {error}") from None
     columns = [column.combine_chunks() for column in table.columns]

@@ -46,7 +46,7 @@ def table_from_grid(
         np.array(lines, np.int64),
         unit="column" if transpose else "row",
         is_named=heading.is_named,
-        decimal=heading.decimal,
+        decimal_marks=heading.decimal_marks,
         notes=heading.notes,
     )
 

@@ -36,13 +36,15 @@ def read_libsvm(text: TextInput, source: str, keeps_all: bool) -> Iterator[Table
         n_rows = n_rows * keeps_all + len(counts)
         if width > MAX_FEATURES or width * n_rows > _MAX_CELLS:
             raise DataError(
-                f"{source}: {n_rows:,} rows of {width:,} features are too many to store with their zeros."
+                f"{source}: {n_rows:,} rows of {width:,} features are too many to store with"
+                " their zeros."
             )
         line_numbers = first_line + np.flatnonzero(block.line_counts)
         cells = np.sort(rows * width + indices.astype(np.int64))
         if len(twice := cells[1:][cells[1:] == cells[:-1]]):
             raise DataError(
-                f"{source}, line {line_numbers[twice[0] // width]}: index {twice[0] % width} is given twice."
+                f"{source}, line {line_numbers[twice[0] // width]}: index {twice[0] % width} is"
+                " given twice."
             )
         dense = np.zeros((width, len(counts)))
         dense[indices.astype(np.intp), rows] = values

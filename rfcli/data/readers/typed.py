@@ -93,7 +93,8 @@ def table_from_memory(x: Any) -> Table:
     rows = x if isinstance(x, np.ndarray) else np.array(x, object)
     if rows.ndim != 2 or rows.dtype.kind in "cV":
         raise DataError(
-            f"x must be a table of real numbers or text, not {rows.dtype} of the shape {rows.shape}."
+            f"x must be a table of real numbers or text, not {rows.dtype} of the shape"
+            f" {rows.shape}."
         )
     return _table("x", None, [_column(values) for values in rows.T], 0)
 

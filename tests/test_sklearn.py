@@ -1,0 +1,85 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn import ensemble
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import ARM, BIN, PENGUINS, mixed_frame
+
+import rfcli
+from rfcli.sklearn import RandomForestClassifier, RandomForestRegressor
+
+# scikit-learn's own forests are excused from these too.
+EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a bootstrap draws rows, not weight"}
+
+
+@parametrize_with_checks(
+    [RandomForestClassifier(10), RandomForestRegressor(10)],
+    expected_failed_checks=lambda _: EXCUSED,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "form", [lambda frame: frame, pl.from_pandas, lambda frame: frame.to_numpy(object)]
+)
+def test_text_and_missing_values_in_a_grid_search(form):
+    frame = mixed_frame()
+    x, y = form(frame[["size", "colour", "town"]]), frame["kind"]
+    pipeline = make_pipeline(FunctionTransformer(), RandomForestClassifier(30, random_state=0))
+    search = GridSearchCV(pipeline, {"randomforestclassifier__max_depth": [1, None]}, cv=3).fit(
+        x, y
+    )
+    assert search.best_params_ == {"randomforestclassifier__max_depth": None}
+    assert search.best_score_ > 0.65
+    assert np.array_equal(
+        pickle.loads(pickle.dumps(search)).predict_proba(x), search.predict_proba(x)
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [(PENGUINS, "RandomForestClassifier"), (ARM, "RandomForestRegressor")]
+)
+def test_attributes_match_scikit_learn(file, name):
+    x, y = rfcli.read_data(file)
+    kinds = getattr(rfcli.sklearn, name), getattr(ensemble, name)
+    ours, theirs = (kind(150, oob_score=True, random_state=0).fit(x, y) for kind in kinds)
+    assert ours.oob_score_ == pytest.approx(theirs.oob_score_, abs=0.015)
+    assert ours.feature_importances_ == pytest.approx(theirs.feature_importances_, abs=0.06)
+
+    exact = {"bootstrap": False, "max_features": None, "max_depth": 2, "min_samples_split": 30}
+    weight = np.random.default_rng(0).random(len(x))
+    ours, theirs = (kind(2, **exact).fit(x, y, weight) for kind in kinds)
+    pairs = np.column_stack([ours.apply(x)[:, 1], theirs.apply(x)[:, 1]])
+    assert (
+        len(np.unique(pairs, axis=0)) == len(np.unique(pairs[:, 0])) == len(np.unique(pairs[:, 1]))
+    )
+    assert ours.predict(x) == pytest.approx(theirs.predict(x))
+
+
+def test_a_constant_target_has_no_importance():
+    forest = RandomForestRegressor(5).fit(np.eye(20), np.full(20, 0.1))
+    assert not forest.feature_importances_.any()
+
+
+def test_the_commands_never_import_scikit_learn():
+    mixed_frame().to_csv("t.csv")
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        BIN / "rf-train",
+        "-d",
+        "t.csv",
+        "--target",
+        "kind",
+    ]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert ("pyarrow" in imports, "sklearn" in imports) == (True, False)
