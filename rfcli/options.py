@@ -61,7 +61,7 @@ class Setting:
     def _check_float(self, value: Any, name: str) -> float | None:
         try:
             number = float(value)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise OptionError(f"{name} must be a number, not {value!r}.") from None
         if number < 0:
             return None
@@ -79,7 +79,7 @@ def _check_priors(value: Any, name: str) -> Priors:
         priors = tuple(
             map(float, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value)
         )
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         priors = (0.0,)
     if not all(1e-30 <= prior <= 1e30 for prior in priors):
         raise OptionError(

@@ -76,7 +76,9 @@ def command(
     if interval is not None:
         loaded.check_interval(interval)
     matcher = Matcher(schema, reading)
-    as_parquet = Path(output or "").suffix.lower() in (".parquet", ".pq")
+    ending = Path(output or "").suffix.lower()
+    if ending in (".xlsx", ".xls", ".ods", ".gz", ".zip"):
+        raise OptionError(f"{output}: rf-predict writes CSV or Parquet. Name it .csv or .parquet.")
 
     def blocks() -> Any:
         # As a generator, so that a failure to write is not taken for a failure to read.
@@ -85,7 +87,7 @@ def command(
 
     with (
         write_whole(output) if output else contextlib.nullcontext(sys.stdout.buffer) as stream,
-        table_writer(stream, as_parquet) as write,
+        table_writer(stream, ending in (".parquet", ".pq")) as write,
     ):
         for table in blocks():
             results = _columns(

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rfcli.data.dates import to_date, to_time
-from rfcli.data.schema import Kind
+from rfcli.data.schema import Kind, Layout
 from rfcli.data.spelling import clean, decimal_mark, is_missing, label_text, to_number
 from rfcli.data.table import Column, Table
-from rfcli.errors import DataError, quoted
+from rfcli.errors import DataError, log, quoted
 from rfcli.reading import DateOrder, DecimalMark, Reading
 
 
@@ -74,16 +74,20 @@ def _native_numbers(column: Column) -> NDArray[np.float64]:
 class CellReader:
     """Reads one source. A date order that one block shows holds for the later ones."""
 
-    def __init__(
-        self, reading: Reading, missing: Sequence[str] = (), date_order: DateOrder | None = None
-    ) -> None:
-        self.missing = tuple(
-            dict.fromkeys([*missing, *(clean(label_text(m)) for m in reading.missing)])
-        )
+    def __init__(self, reading: Reading, trained: Layout | None = None) -> None:
+        self._trained = trained or Layout(())
+        given = (clean(label_text(marker)) for marker in reading.missing)
+        self.missing = tuple(dict.fromkeys([*self._trained.missing, *given]))
         numbers = [to_number(word, decimal_mark([word]) or ".") for word in self.missing]
         self._missing_numbers = [number for number in numbers if number is not None]
         self._reading = reading
-        self.date_order = reading.date_order or date_order
+        self.date_order = reading.date_order or self._trained.date_order
+
+    def decimal_marks(self, table: Table) -> frozenset[DecimalMark]:
+        mark = self._reading.decimal or (
+            None if table.shows_marks and table.decimal_marks else self._trained.decimal
+        )
+        return frozenset([mark]) if mark else table.decimal_marks
 
     def words(self, table: Table, index: int) -> Words:
         column = table.columns[index]
@@ -116,10 +120,10 @@ class CellReader:
         column = table.columns[index]
         if is_text(column):
             column = pc.ascii_trim_whitespace(column)
-            if "," in (marks := {self._reading.decimal} - {None} or table.decimal_marks):
-                if len(marks) > 1 or pc.any(pc.match_substring(column, ".")).as_py():
+            if "," in (marks := self.decimal_marks(table)):
+                if pc.any(pc.match_substring(column, ".")).as_py():
                     return None
-                column = pc.replace_substring(column, ",", ".")
+                column = pc.replace_substring(column, ",", ".") if len(marks) == 1 else column
             with contextlib.suppress(pa.ArrowInvalid):
                 column[:64].cast(pa.float64())  # failing is slow, so fail early
                 return self._finish(_native_numbers(column))
@@ -153,20 +157,19 @@ class CellReader:
 
     def _spelt_numbers(self, table: Table, index: int, words: Words) -> NDArray[np.float64]:
         # 1,234 and 1.234 fit both marks. The other cells decide, or else the other columns.
-        mark: DecimalMark | None = self._reading.decimal or decimal_mark(words.spellings)
-        if mark is None and len(table.decimal_marks) == 1:
-            (mark,) = table.decimal_marks
+        marks, own = self.decimal_marks(table), decimal_mark(words.spellings)
+        mark = self._reading.decimal or own or (min(marks) if len(marks) == 1 else None)
         numbers = _each(words, lambda word: to_number(word, mark or "."))
-        if mark is None and _is_mostly_read(numbers):
-            for place, word in enumerate(words.spellings):
-                if ("," in word or ("." in word and table.decimal_marks)) and not np.isnan(
-                    numbers[place]
-                ):
-                    raise DataError(
-                        f"{table.place(int(np.argmax(words.places == place)), index)}: the mark in"
-                        f" {quoted(word)} could stand for decimals or thousands. Give the decimal"
-                        " mark: --decimal , or --decimal ."
-                    )
+        if self._reading.decimal or mark == "." or not _is_mostly_read(numbers):
+            return numbers
+        for place, word in enumerate(words.spellings):
+            is_open = ("." in word and "." in marks) if "," not in word else mark is None
+            if is_open and to_number(word, ".") is not None and to_number(word, ",") is not None:
+                raise DataError(
+                    f"{table.place(int(np.argmax(words.places == place)), index)}: the mark in"
+                    f" {quoted(word)} could stand for decimals or thousands. Give the decimal"
+                    " mark: --decimal , or --decimal ."
+                )
         return numbers
 
     def _spelt_dates(self, table: Table, index: int, words: Words) -> NDArray[np.float64]:
@@ -181,7 +184,14 @@ class CellReader:
             return dmy
         lead = int(np.isnan(mdy).sum() - np.isnan(dmy).sum())
         if lead and not self._reading.date_order:
-            self.date_order = "dmy" if lead > 0 else "mdy"
+            shown: DateOrder = "dmy" if lead > 0 else "mdy"
+            if self.date_order not in (None, shown):
+                log.warning(
+                    f"{table.source}: column {quoted(table.names[index])} is read as {shown},"
+                    " although"
+                    f" earlier dates were {self.date_order}. --date-order fixes the order."
+                )
+            self.date_order = shown
         if self.date_order is None and _is_mostly_read(dmy):
             place = int(np.argmax((dmy != mdy) & ~np.isnan(dmy)))
             raise DataError(

@@ -1,5 +1,6 @@
 """Find the header and the start of the data among a table's first rows."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -44,100 +45,109 @@ def _is_value(word: str) -> bool:
     )
 
 
-def _n_filled(row: Row) -> int:
-    return sum(1 for cell in row if cell)
+class _Sample:
+    """A table's first rows that are not blank, cleaned and cut to one width."""
 
+    def __init__(self, given: Sequence[Row]) -> None:
+        lengths = Counter(len(row) for row in given)
+        self.given = given
+        self.width = width = max(lengths, key=lambda length: (lengths[length], length))
+        judged = [i for i in range(width) if i < _EDGE_COLUMNS or i >= width - _EDGE_COLUMNS]
+        self.rows = [[clean(row[i]) if i < len(row) else "" for i in judged] for row in given]
+        self.top = range(min(len(given), _MOST_ROWS_ABOVE))
 
-def find_heading(sample: Sequence[Row], expected: Expectation) -> Heading:
-    """`sample` is the first rows that are not blank. There is at least one."""
-    lengths = Counter(len(row) for row in sample)
-    width = max(lengths, key=lambda length: (lengths[length], length))
-    judged = [i for i in range(width) if i < _EDGE_COLUMNS or i >= width - _EDGE_COLUMNS]
-    rows = [[clean(row[i]) if i < len(row) else "" for i in judged] for row in sample]
-    later = [
-        [w for w in column if not is_missing(w)]
-        for column in zip(*rows[len(rows) // 2 :], strict=True)
-    ]
-    # Columns of values, in which a word stands out.
-    typed = [
-        i
-        for i, words in enumerate(later)
-        if words and sum(map(_is_value, words)) >= 0.8 * len(words)
-    ]
-    n_used = sum(1 for column in zip(*rows, strict=True) if any(column))
+        # The columns of values, in which a word stands out.
+        self.typed = []
+        for place, column in enumerate(zip(*self.rows[len(given) // 2 :], strict=True)):
+            words = [word for word in column if not is_missing(word)]
+            if words and sum(map(_is_value, words)) >= 0.8 * len(words):
+                self.typed.append(place)
 
-    def count_cells(place: int) -> tuple[int, int]:
-        """The row's words and values, in the typed columns."""
-        cells = [rows[place][i] for i in typed if not is_missing(rows[place][i])]
-        n_values = sum(map(_is_value, cells))
-        return len(cells) - n_values, n_values
-
-    top = range(min(len(rows), _MOST_ROWS_ABOVE))
-    full = [
-        p
-        for p in top
-        if len(sample[p]) >= min(width, max(2, width - 1)) and 2 * _n_filled(rows[p]) > n_used
-    ]
-    first = full[0] if full else 0
-    # A header comes before the first row that has only values where values belong.
-    first_data = next((p for p in full if count_cells(p)[0] == 0), len(top))
-    wordy = [p for p in full if p < first_data]
-
-    wanted = {name_key(name) for name in expected.names}
-    matches = [sum(name_key(cell) in wanted for cell in sample[p]) if wanted else 0 for p in top]
-    header: int | None
-    if expected.has_header is False:
-        header = None
-    elif any(matches):
-        header = matches.index(max(matches))
-    elif wordy:  # group names above it and units below it repeat themselves
-        header = max(wordy, key=lambda p: (len(set(rows[p]) - {""}), -p))
-    elif expected.has_header or (expected.is_likely and _looks_like_names(rows[first:], typed)):
-        header = first
-    else:
-        header = None
-
-    if header is None:  # a title has one cell, and it is no value
-        is_title = [
-            len(sample[p]) != width or (_n_filled(rows[p]) == 1 and count_cells(p)[1] == 0)
-            for p in range(first)
+        # The top rows that are too full to be a title.
+        n_used = sum(any(column) for column in zip(*self.rows, strict=True))
+        least_length = min(width, max(2, width - 1))
+        self.full = [
+            p for p in self.top if len(given[p]) >= least_length and 2 * self.n_filled(p) > n_used
         ]
-        start = n_above = is_title.index(False) if False in is_title else first
-        names = list(numbered("column", width))
-    else:
-        start, n_above, names = (
-            header + 1,
-            header,
-            _names(sample[header], width, rows[header + 1 :]),
+        self.first_full = self.full[0] if self.full else 0
+
+    def n_filled(self, place: int) -> int:
+        return sum(map(bool, self.rows[place]))
+
+    def n_values(self, place: int) -> int:
+        """In the typed columns."""
+        return sum(_is_value(self.rows[place][i]) for i in self.typed)
+
+    def n_words(self, place: int) -> int:
+        """In the typed columns."""
+        return sum(not is_missing(self.rows[place][i]) for i in self.typed) - self.n_values(place)
+
+    def is_title(self, place: int) -> bool:
+        is_lone_word = self.n_filled(place) == 1 and not self.n_values(place)
+        return place < self.first_full and (len(self.given[place]) != self.width or is_lone_word)
+
+    def is_units(self, place: int) -> bool:
+        """Words where values belong, and nothing else."""
+        if place >= len(self.rows) - 1 or self.n_words(place) < 2 or self.n_values(place):
+            return False
+        others = [w for i, w in enumerate(self.rows[place]) if i not in self.typed]
+        is_limit = any(word.startswith(("<", ">")) for word in self.rows[place])
+        return not is_limit and all(
+            re.fullmatch(r"[-\[(].*|units?|text|", w.lower()) for w in others
         )
+
+
+def find_heading(first_rows: Sequence[Row], expected: Expectation) -> Heading:
+    """From the first rows that are not blank. There is at least one."""
+    sample = _Sample(first_rows)
+    header = _find_header(sample, expected)
+    if header is None:
+        start = n_above = next(place for place in sample.top if not sample.is_title(place))
+        names = list(numbered("column", sample.width))
+    else:
+        start, n_above = header + 1, header
+        names = _names(first_rows[header], sample.width, sample.rows[start:])
     notes = [f"left out: {n_above} row(s) above the table"] if n_above else []
-    if (
-        header is not None
-        and start < len(rows) - 1
-        and count_cells(start) >= (2, 0)
-        and not count_cells(start)[1]
-    ):
+    if header is None and expected.is_likely:
+        notes.append("no header: the columns are named column1, column2, ...")
+    elif header is not None and len(first_rows[header]) < len(names) and names[0] == "column1":
+        notes.append("the header is one name short, so the first column is taken as row names")
+    if header is not None and not expected.has_header and sample.is_units(start):
         notes.append("left out: the row below the header, which holds units or other words")
         start += 1
-    return Heading(
-        names,
-        header is not None,
-        start,
-        frozenset(filter(None, map(decimal_mark, zip(*rows[start:], strict=True)))),
-        notes,
-    )
+    marks = frozenset(filter(None, map(decimal_mark, zip(*sample.rows[start:], strict=True))))
+    return Heading(names, header is not None, start, marks, notes)
+
+
+def _find_header(sample: _Sample, expected: Expectation) -> int | None:
+    if expected.has_header is False:
+        return None
+    if wanted := {name_key(name) for name in expected.names}:
+        matches = [len(wanted.intersection(map(name_key, sample.given[p]))) for p in sample.top]
+        if any(matches):
+            return matches.index(max(matches))
+    # A header comes before the first row that has only values where values belong. Group names
+    # above it and units below it have fewer distinct cells.
+    wordy = list(itertools.takewhile(sample.n_words, sample.full))
+    if wordy := [place for place in wordy if expected.is_likely or not sample.n_values(place)]:
+        return max(wordy, key=lambda place: (len(set(sample.rows[place]) - {""}), -place))
+    first = sample.first_full
+    looks_like_names = expected.is_likely and _looks_like_names(sample.rows[first:], sample.typed)
+    return first if expected.has_header or looks_like_names else None
 
 
 def _looks_like_names(rows: Sequence[Row], typed: Collection[int]) -> bool:
     """For a first row that has values wherever the others do."""
-    if (
-        len(rows[0]) > 2
-        and list(rows[0][:_EDGE_COLUMNS]) == [str(i) for i in range(len(rows[0]))][:_EDGE_COLUMNS]
-    ):
+    start = rows[0][:_EDGE_COLUMNS]
+    if len(start) > 2 and all(name == str(place) for place, name in enumerate(start)):
         return True  # as pandas numbers its columns
     recurs = []
     for place, (name, *below) in enumerate(zip(*rows, strict=True)):
-        if place not in typed and not is_missing(name) and 4 * len(set(below)) <= len(below):
+        if (
+            place not in typed
+            and not is_missing(name)
+            and 2 * len(set(below)) <= len(below) + 1 > 2
+        ):
             recurs.append(name in below)
     if recurs:  # a name does not turn up again among its column's few categories
         return 2 * sum(recurs) < len(recurs) and (not typed or len(set(rows[0])) == len(rows[0]))
@@ -146,7 +156,13 @@ def _looks_like_names(rows: Sequence[Row], typed: Collection[int]) -> bool:
 
 def _names(header: Row, width: int, below: Sequence[Row]) -> list[str]:
     names = [clean(cell) for cell in header]
+    if names[0] == "#" and len(names) == width + 1:  # as NumPy writes a header
+        del names[0]
     if len(names) == width - 1 and any(row[-1] for row in below):
+        firsts = [row[0] for row in below]
+        are_numbered = firsts[:2] in (["0", "1"], ["1", "2"]) or not any(map(_is_value, firsts))
+        if not are_numbered or len(set(firsts)) < len(firsts):
+            return names  # the rows are then refused for their length
         names.insert(0, "")  # R gives its row names no heading
     while len(names) > width and not names[-1]:
         names.pop()

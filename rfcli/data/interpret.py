@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from rfcli.data.cells import (
@@ -31,7 +32,7 @@ _TOTAL = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
 )
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|uuid)$|^(.id|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)"
+    r"(?i:(^|[\W_])(id|uuid)$|^(.id|index|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)"
     r"|[a-z]I[dD]$"
 )
 # Below this many rows, anything can look like an id or like free text.
@@ -47,7 +48,9 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     cells, notes = CellReader(reading), list(table.notes)
     targets = find_targets(table, reading)
     weight, group = table.find_one(reading.weight), table.find_one(reading.group)
-    table = without_totals(table, notes)
+    table = without_totals(table, reading, notes)
+    if weight in targets:
+        raise DataError(f"{table.source}: the target cannot also be the weight.")
     if not len(table):
         raise DataError(f"{table.source} has no rows of data.")
     task = task or (table.declared.task if table.declared and not reading.target else None)
@@ -98,24 +101,31 @@ def find_targets(table: Table, reading: Reading) -> list[int]:
         columns = (
             f"Its columns are {listed(table.names)}."
             if table.is_named
-            else "It has no header; 1 is its first column and -1 its last."
+            else "Its first column is 1 and its last -1. If it has a header, pass --header."
         )
         raise DataError(f"{table.source}: choose the column to predict with --target. {columns}")
     return usual
 
 
-def without_totals(table: Table, notes: list[str]) -> Table:
-    """Drop a last row that a spreadsheet has added below the data."""
-    for column in table.columns[:3] if len(table) > 2 else ():
-        word = column[-1].as_py()
-        if (
-            isinstance(word, str)
-            and _TOTAL.fullmatch(clean(word))
-            and column.index(word).as_py() == len(table) - 1
-        ):
-            notes.append(f"left out: {table.unit} {table.lines[-1]}, a row of totals")
-            return table.rows(np.arange(len(table)) < len(table) - 1)
-    return table
+def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
+    """Drop a last row that a spreadsheet has added below the data: a word, then only numbers."""
+    if len(table) < 3 or reading.header or not any(map(is_text, table.columns[:3])):
+        return table
+    first, *others = [text for c in table.columns if (text := clean(str(c[-1].as_py() or "")))] or [
+        ""
+    ]
+    is_totals = _TOTAL.fullmatch(first) and all(
+        to_number(word, ".") is not None or to_number(word, ",") is not None for word in others
+    )
+    column = (
+        next((c for c in table.columns if isinstance(c[-1].as_py(), str)), None)
+        if is_totals
+        else None
+    )
+    if column is None or column.index(column[-1]).as_py() < len(table) - 1:  # it is a category
+        return table
+    notes.append(f"left out: {table.unit} {table.lines[-1]}, a row of totals")
+    return table.rows(np.arange(len(table)) < len(table) - 1)
 
 
 def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[str]) -> Table:
@@ -147,24 +157,47 @@ def _read_answers(
     cells: CellReader, table: Table, targets: Sequence[int], task: Task | None
 ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Numbers or text as (rows, targets), of the rows that have them; and which rows those are."""
-    index = targets[0]
-    if task != "regression" and len(targets) == 1:
-        kind, values = _infer_kind(cells, table, index)
-        is_clean = values is not None and not len(values.stray_rows)
-        # A word among numeric labels is a class if classes were asked for.
-        if kind != "number" or (task and not is_clean):
-            if kind in ("date", "time") and task is None:
-                raise DataError(
-                    f"{table.source}: the target holds {kind}s. Pass -p 0 to take each as a class."
-                )
-            feature, places = _categories(cells.words(table, index), table.names[index])
-            labels = np.array(feature.categories or [""])
-            return labels[places[~np.isnan(places)].astype(np.intp), None], ~np.isnan(places)
+    if task != "regression" and len(targets) == 1 and _holds_labels(cells, table, targets[0], task):
+        feature, places = _categories(cells.words(table, targets[0]), table.names[targets[0]])
+        labels = np.array(feature.categories or [""])
+        if pa.types.is_boolean(table.columns[targets[0]].type):
+            labels = labels == "True"
+        return labels[places[~np.isnan(places)].astype(np.intp), None], ~np.isnan(places)
+    if len(targets) > 1 and any(_infer_kind(cells, table, i)[0] == "category" for i in targets):
+        raise DataError(f"{table.source}: several targets must all be numbers, for regression.")
     numbers = np.column_stack([required_numbers(cells, table, index) for index in targets])
     has_answer = ~np.isnan(numbers.sum(axis=1))
     numbers = numbers[has_answer]
     is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max(initial=0) < 2**53
     return numbers.astype(np.int64) if is_whole else numbers, has_answer
+
+
+def _holds_labels(cells: CellReader, table: Table, index: int, task: Task | None) -> bool:
+    """Whether a target is to be taken as text, not as numbers."""
+    kind, values = _infer_kind(cells, table, index)
+    if not task and kind == "number":
+        return False
+    words = cells.words(table, index)
+    if task:  # classes were asked for, so no two may become one number, and a word is one too
+        if values is None or kind != "number" or len(values.stray_rows):
+            return True
+        is_code = any(re.match(r"0\d|\d{16}", word) for word in words.spellings)
+        return is_code or len(set(map(category_key, words.spellings))) > len(
+            np.unique(values.numbers[~np.isnan(values.numbers)])
+        )
+    n_fractions = sum(
+        (to_number(w, ".") or to_number(w, ",") or 0) % 1 > 0 for w in words.spellings
+    )
+    if kind == "category" and 2 * n_fractions > len(words.spellings):
+        return False  # amounts, whose stray words are then reported
+    if kind != "category" or _ROWS_TO_JUDGE <= len(words.spellings) > 0.9 * len(table):
+        what = "differs in nearly every row" if kind == "category" else f"holds {kind}s"
+        raise DataError(
+            f"{table.source}: the target {quoted(table.names[index])} {what}. Make it plain"
+            " numbers,"
+            " or pass -p 0 to take each value as a class."
+        )
+    return True
 
 
 def read_features(
@@ -181,6 +214,8 @@ def read_features(
     indices = [
         i for i in chosen or range(len(table.names)) if i not in reserved and i not in ignored
     ]
+    if table.is_sparse and not chosen and not table.columns[1].to_numpy().any():
+        indices = [i for i in indices if i != 1]  # its indices start at 1
     x = np.empty((len(table), len(indices)), order="F")
     kept: list[Feature] = []
     left_out = []
@@ -212,6 +247,7 @@ def read_features(
         columns=tuple(table.names),
         missing=cells.missing,
         date_order=cells.date_order,
+        decimal=min(marks) if len(marks := cells.decimal_marks(table)) == 1 else None,
     )
     return x, layout
 
@@ -279,9 +315,14 @@ def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Valu
 def _are_strays(words: Words, values: Values) -> bool:
     """Whether the cells that are no values are mishaps, rather than categories like the others."""
     n_strays, n_read = len(values.stray_rows), values.n_read
-    n_stray_words = len(np.unique(words.places[values.stray_rows]))
-    is_one_word_among_many = n_stray_words <= 3 and len(words.spellings) - n_stray_words > 10
-    return 10 * n_strays <= n_read or (n_strays == 1 and n_read > 1) or is_one_word_among_many
+    strays = [words.spellings[place] for place in np.unique(words.places[values.stray_rows])]
+    has_many_values = len(words.spellings) - len(strays) > 10
+    return (
+        10 * n_strays <= n_read
+        or (n_strays == 1 and n_read > 1)
+        or (has_many_values and (len(strays) <= 3 or 4 * n_strays <= n_read))
+        or (n_read > 0 and not any(character.isalnum() for word in strays for character in word))
+    )
 
 
 def _categories(words: Words, name: str) -> _Read:
@@ -314,7 +355,7 @@ def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | 
         return f"holds {table.columns[index].type}"
     (feature, numbers), n_rows = read, len(table)
     n_known = n_rows - int(np.isnan(numbers).sum())
-    if n_known == 0 or (table.is_sparse and feature.name == "x0" and not numbers.any()):
+    if n_known == 0:
         return "empty"
     if n_known < _ROWS_TO_JUDGE or table.declared or table.is_sparse:
         return None
@@ -332,6 +373,8 @@ def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | 
             and (steps >= 1).all()
             and (steps == 1).mean() >= 0.9
         )
-        if counts_rows or (has_id_name and len(np.unique(numbers)) >= 0.95 * n_rows):
+        if (counts_rows and (n_rows >= 30 or feature.name.startswith("column"))) or (
+            has_id_name and len(np.unique(numbers)) >= 0.95 * n_rows
+        ):
             return "row id"
     return None

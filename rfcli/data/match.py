@@ -36,17 +36,21 @@ class Matcher:
     def __init__(self, model: Schema, reading: Reading) -> None:
         self._model, self._reading = model, reading
         self._layout = layout = model.layout or Layout(model.features, is_named=False)
-        self._cells = CellReader(reading, layout.missing, layout.date_order)
+        self._cells = CellReader(reading, layout)
         self._vocabularies = {
             f.name: _Vocabulary(f.categories) for f in layout.features if f.categories
         }
         self._unseen: dict[str, Counter[str]] = {}
         self._n_unseen: Counter[str] = Counter()
         self._first_stray: dict[str, str] = {}
+        self._notes: list[str] = []
+        self._n_empty_rows = 0
 
     def features(self, table: Table) -> NDArray[np.float64]:
         """As (rows, features), with NaN for what is missing."""
         places, _ = self._locate(table)
+        self._notes = [f"{table.source}: {note}" for note in table.notes]
+        self._n_empty_rows += table.n_empty_rows
         x = np.zeros((len(table), self._model.n_features), order="F")
         for column, (feature, index) in enumerate(zip(self._layout.features, places, strict=True)):
             if index is not None:
@@ -58,6 +62,10 @@ class Matcher:
         return x
 
     def report(self) -> None:
+        for note in self._notes:
+            log.warning(note)
+        if self._n_empty_rows:
+            log.warning(f"Left out {self._n_empty_rows} row(s) in which every cell is empty.")
         for name, values in self._unseen.items():
             log.warning(
                 f"Column {quoted(name)} has {self._n_unseen[name]} cell(s) with a category that"
@@ -67,8 +75,8 @@ class Matcher:
             log.warning(f"{problem} It counts as missing.")
 
     def test_data(self, table: Table) -> Dataset:
-        model, notes = self._model, list(table.notes)
-        table = without_totals(table, notes)
+        model, notes = self._model, list[str]()
+        table = without_totals(table, self._reading, notes)
         _, targets = self._locate(table)
         if not targets:
             wanted = listed([quoted(name) for name in model.target_names])
@@ -176,6 +184,13 @@ class Matcher:
         if not by_name:
             return self._locate_by_position(table, targets)
         places = [table.named(feature.name) for feature in layout.features]
+        n_claims = Counter(places)  # a near match does not count if the column is another's
+        places = [
+            None
+            if place is not None and n_claims[place] > 1 and table.names[place] != f.name
+            else place
+            for f, place in zip(layout.features, places, strict=True)
+        ]
         absent = [f.name for f, place in zip(layout.features, places, strict=True) if place is None]
         is_zeros = table.is_sparse and all(name[0] == "x" and name[1:].isdigit() for name in absent)
         if absent and not is_zeros:
@@ -184,7 +199,7 @@ class Matcher:
                 f" {listed([quoted(name) for name in absent])}."
             )
         own = [table.named(name) for name in layout.targets]
-        if own and not reading.target and None not in own:
+        if own and None not in own and (not reading.target or set(own) == set(targets)):
             targets = [place for place in own if place is not None]
         return places, targets
 

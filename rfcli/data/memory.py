@@ -75,10 +75,10 @@ def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
         x = x.to_dict() if all(isinstance(name, str) for name in x.index) else x.to_list()
     if isinstance(x, Mapping):
         is_one_row = all(np.ndim(value) == 0 for value in x.values())
-    elif (
-        is_one_row := isinstance(x, np.ndarray | list | tuple) and len(x) > 0 and np.ndim(x[0]) == 0
-    ):
-        x = [list(x)]
+    else:
+        first = x[0] if isinstance(x, np.ndarray | list | tuple) and len(x) else ()
+        is_one_row = np.ndim(first) == 0 and not isinstance(first, Mapping)
+        x = [list(x)] if is_one_row else x
     matcher = Matcher(model, Reading())
     rows = matcher.features(table_from_memory(x))
     matcher.report()

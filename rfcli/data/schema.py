@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from rfcli.errors import DataError, ModelError
 from rfcli.options import Task
-from rfcli.reading import DateOrder
+from rfcli.reading import DateOrder, DecimalMark
 
 Label: TypeAlias = int | float | str | bool
 # A date is seconds since 1970, a time seconds since midnight, a category a place in a list.
@@ -37,6 +37,7 @@ class Layout:
     columns: tuple[str, ...] = ()  # all of the table's, in order
     missing: tuple[str, ...] = ()  # the user's own markers
     date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ class Schema:
             layout = description.get("layout") and _restore_layout(description["layout"])
         except (KeyError, TypeError, ValueError):
             raise ModelError("its description of the columns is damaged.") from None
+        if not (1 <= n_features <= MAX_FEATURES and 0 <= n_targets <= MAX_OUTPUTS):
+            raise ModelError("its number of features or targets is out of range.")
         schema = Schema(n_features, classes, n_targets, layout or None)
         if bool(classes) == bool(n_targets) or (
             layout
@@ -140,6 +143,8 @@ def _restore_layout(fields: dict[str, Any]) -> Layout:
             raise TypeError
         features.append(Feature(name, kind, _tuple_of(str, categories), str(unit)))
     _tuple_of(str | None, [fields["weight"], fields["date_order"]])
+    if fields.get("decimal") not in (None, ".", ","):
+        raise TypeError
     lists: dict[str, Any] = {
         key: _tuple_of(str, fields[key]) for key in ("targets", "columns", "missing")
     }

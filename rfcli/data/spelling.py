@@ -33,7 +33,7 @@ def clean(text: str) -> str:
 
 
 def is_missing(word: str) -> bool:
-    return word.lower() in MISSING_WORDS
+    return word.lower() in MISSING_WORDS and word != "Na"  # sodium
 
 
 def to_number(word: str, mark: DecimalMark) -> float | None:

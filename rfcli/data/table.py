@@ -29,7 +29,10 @@ class Table:
     targets: tuple[int, ...] = ()  # where the format itself puts them
     declared: Schema | None = None  # what an @ header says
     is_sparse: bool = False  # a column that it lacks is all zeros
-    decimal_marks: frozenset[DecimalMark] = frozenset()  # those that some column's first rows show
+    # The marks that text in this table may use for decimals, and whether its cells have shown that.
+    decimal_marks: frozenset[DecimalMark] = frozenset(["."])
+    shows_marks: bool = True
+    n_empty_rows: int = 0  # that were left out
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -106,7 +109,7 @@ class Table:
             hint = (
                 suggest(text, self.names)
                 if self.is_named
-                else "It has no header, so give a position."
+                else "It seems to have no header, so give a position, or pass --header."
             )
             raise DataError(f"{self.source} has no column {quoted(text)}. {hint}")
         if not 1 <= abs(position := int(text[:20])) <= width:

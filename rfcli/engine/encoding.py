@@ -52,7 +52,7 @@ def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize:
             class_end=np.cumsum(np.bincount(data.y), dtype=np.int32),
         )
     values = np.ascontiguousarray(data.y.T)
-    ranges = np.maximum(np.ptp(values, axis=1), 1e-290)
+    ranges = np.maximum(np.ptp(values if weight is None else values[:, weight > 0], axis=1), 1e-290)
     # A common power of two changes no comparison, and keeps squares clear of underflow.
     common = np.ldexp(1.0, -np.frexp(ranges.max())[1])
     return Targets(

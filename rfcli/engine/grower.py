@@ -205,7 +205,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
         packing=_packing_table(),
         float_codes=_floats(n_rows),
         histogram=_floats(4 * n_cells + SPARE_CELLS),
-        sums=_floats(4 * n_outputs),
+        sums=_floats(8 * n_outputs),
         moments=_floats(3 * (n_targets + 1) ** 2 * by_determinant),
         keys=np.zeros(n_rows + 1, np.int64),
         spare_keys=np.zeros(n_rows + 1, np.int64),

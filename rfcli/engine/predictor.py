@@ -25,7 +25,7 @@ _LEAST_BLOCK_ROWS = 16
 _WALKS_PER_JOB = 20_000
 # With more classes, a leaf lists only those that it has.
 _MOST_DENSE_CLASSES = 3
-_TOO_LARGE = "The forest is too large. Use fewer trees or a larger MinSamplesSplit."
+_TOO_LARGE = "The trees are too large. Use a larger MinSamplesSplit, or fewer trees or features."
 _NO_CENTRE = np.empty(0)
 _NO_BAGS = np.empty((0, 0), np.uint8)
 

@@ -30,3 +30,17 @@ def widen_thresholds(written: NDArray[np.float64]) -> NDArray[np.float64]:
     above = np.nextafter(own, np.float32(FLOAT32_MAX))
     halfway = own.astype(np.float64) / 2 + above.astype(np.float64) / 2
     return np.where(halfway.astype(np.float32) > own, np.nextafter(halfway, -np.inf), halfway)
+
+
+def float32_for_tables(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Like `float32_floor`, but it keeps a short decimal that lies on a threshold on its side.
+
+    The midpoint of 0.0 and 0.2 is 0.1, which such data holds too, and float32 rounds that up.
+    """
+    decimals = np.array([float(f"{threshold:.7g}") for threshold in thresholds.tolist()])
+    nearest = float32_nearest(decimals)
+    below = np.nextafter(nearest, np.float32(-FLOAT32_MAX))
+    is_decimal = np.isclose(decimals, thresholds, rtol=1e-13, atol=0)
+    return np.where(
+        is_decimal, np.where(decimals <= thresholds, nearest, below), float32_floor(thresholds)
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from rfcli.data.schema import MAX_FEATURES, Feature, Layout, Schema, numbered
 from rfcli.errors import ModelError, OptionError
-from rfcli.formats.float32 import widen_thresholds
+from rfcli.formats.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees
 from rfcli.options import Options
@@ -137,7 +137,9 @@ def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
             left, right = right, left
         if "le" in split or "gt" in split:
             cut = float(split["le" if "le" in split else "gt"])
-            is_missing_left = substitute is None or bool(np.float32(substitute) <= cut)
+            is_missing_left = (
+                substitute is None or float(float32_nearest(np.array(substitute))) <= cut
+            )
         else:
             cut, known = 0.0, features[column].categories if features else ()
             listed = set(_whole(split["in" if "in" in split else "not_in"]))

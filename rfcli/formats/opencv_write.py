@@ -8,9 +8,9 @@ import numpy as np
 
 from rfcli.data.spelling import label_text
 from rfcli.errors import RfcliError, listed
-from rfcli.formats.float32 import FLOAT32_MAX, float32_floor
+from rfcli.formats.float32 import FLOAT32_MAX, float32_floor, float32_for_tables
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
+from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
 
 _Node = tuple[dict[str, Any], dict[str, Any] | None]  # its entries, and its split's
 
@@ -43,8 +43,10 @@ def changes(forest: Forest) -> list[str]:
             f"OpenCV's categories are whole numbers, so those of {listed(names, 10)} become their"
             " places, from 0, in the lists of `rf-model info --json`"
         )
-    if forest.saw_missing:
-        found.append("OpenCV takes a missing number as 0, and the model has learned a side for it")
+    is_cut = (trees.feature != LEAF) & (trees.flags & IS_SUBSET == 0)
+    is_unlike_zero = is_cut & ((trees.flags & MISSING_LEFT > 0) != (trees.threshold >= 0))
+    if forest.saw_missing or (forest.float32_max_is_missing and is_unlike_zero.any()):
+        found.append("OpenCV takes a missing number as 0, and the model has a side for it")
     cuts = trees.threshold[np.abs(trees.threshold) < FLOAT32_MAX]
     rounded = float32_floor(cuts)
     is_lost = (np.abs(cuts) > 2**23) | (np.abs(cuts) < 2.0**-126)
@@ -101,7 +103,7 @@ def _nodes(tree: Trees, labels: list[int], n_categories: list[int]) -> Iterator[
     feature, left, cuts = (
         tree.feature.tolist(),
         tree.left_children().tolist(),
-        float32_floor(tree.threshold).tolist(),
+        float32_for_tables(tree.threshold).tolist(),
     )
     leaf_of, subset_of = (
         starts_of(tree.feature == LEAF).tolist(),

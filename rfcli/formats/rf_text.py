@@ -30,6 +30,7 @@ _SETTINGS = {
 # A node's line starts with its number, its two children, its feature and its threshold.
 _NODE_FIELDS = 5
 _NO_SPLIT = "0 0 0"
+_IS_DUMMY = 4  # a flag on the split above a lone leaf and its twin
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -65,9 +66,9 @@ def _tree_lines(trees: Trees, schema: Schema, first_number: int) -> Iterator[str
     features, start, n_splits = trees.feature.tolist(), 0, 0
     for tree, size in enumerate(trees.tree_size.tolist()):
         yield f"tree: {first_number + tree + 1}\n"
-        if size == 1:  # the original cannot load a lone leaf; it gets a twin, with weight 0
+        if size == 1:  # the original cannot load a lone leaf; it gets a twin
             answer, weight, shares = next(leaves)
-            yield f"0 1 2 0 0 {no_answer}\n1 0 0 -1 -1 {answer} {weight} {_NO_SPLIT}{shares}\n"
+            yield f"0 1 2 0 0 {no_answer}\n1 0 0 -1 -1 {answer} {weight} 0 {_IS_DUMMY} 0{shares}\n"
             yield f"2 0 0 -1 -1 {answer} 0 {_NO_SPLIT}{shares}\n"
             start += 1
             continue
@@ -200,7 +201,22 @@ def _read_trees(lines: str, schema: Schema, version: int) -> tuple[Trees, NDArra
         trees = _with_extras(
             trees, values, leaves + n_fixed, leaves + counts[~is_inner], schema, version
         )
+        return _without_twins(trees, visible)
     return trees, visible
+
+
+def _without_twins(trees: Trees, visible: NDArray[np.float64]) -> tuple[Trees, NDArray[np.float64]]:
+    roots = starts_of(trees.tree_size)[:-1]
+    is_lone = (trees.flags[roots] == _IS_DUMMY) & (trees.tree_size == 3)
+    nodes = np.concatenate([roots[is_lone], roots[is_lone] + 2])
+    twins = starts_of(trees.leaves_per_tree())[:-1][is_lone] + 1
+    entries = _runs(starts_of(trees.leaf_size)[twins], trees.leaf_size[twins])
+    dropped = dict.fromkeys(["feature", "threshold", "flags"], nodes)
+    dropped |= dict.fromkeys(["leaf_weight", "leaf_size"], twins)
+    dropped |= dict.fromkeys(["entry_output", "entry_value"], entries)
+    kept = {name: np.delete(getattr(trees, name), places) for name, places in dropped.items()}
+    sizes = np.where(is_lone, np.int32(1), trees.tree_size)
+    return dataclasses.replace(trees, tree_size=sizes, **kept), np.delete(visible, nodes)
 
 
 def _runs(starts: NDArray[Any], sizes: NDArray[Any], step: int = 1) -> NDArray[np.int64]:

@@ -14,6 +14,7 @@ from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import number, spell
 from rfcli.model.forest import Forest
 from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
+from rfcli.parallel import blocks
 from rfcli.safe_xml import Element, finished_elements
 
 _ROOTS = {
@@ -47,7 +48,8 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', f"<{root}>"]
     for tag, children in ("RF_model_parameters", settings), ("Train_data_info", data):
         lines += [f"<{tag}>", *(f"  {child}" for child in children), f"</{tag}>"]
-    lines += [f"<rfcli>{original.pack_description(forest)}</rfcli>", "<TREES>\n"]
+    word = original.pack_description(forest)  # XML parsers limit the length of one text
+    lines += [*(f"<rfcli>{word[part]}</rfcli>" for part in blocks(len(word), 10**6)), "<TREES>\n"]
     stream.write("\n".join(lines).encode())
     n_written = 0
     for trees in forest.trees.groups(original.NODES_PER_WRITE // (1 + schema.n_outputs // 8)):
@@ -119,8 +121,11 @@ def _leaf_details(trees: Trees, forest: Forest) -> list[str]:
     )
     details = []
     for leaf, winner in enumerate(trees.largest_entries().tolist()):
+        # The reader takes exactly "1" for a pure leaf, and a share can round to that.
+        is_pure = bounds[leaf + 1] == bounds[leaf] + 1
+        confidence = "1.0" if shares[winner] == "1" and not is_pure else shares[winner]
         text, done = (
-            f'{start} leaf_node_label="{labels[winner]}" leaf_confidence="{shares[winner]}"',
+            f'{start} leaf_node_label="{labels[winner]}" leaf_confidence="{confidence}"',
             0,
         )
         for entry in range(bounds[leaf], bounds[leaf + 1]):
@@ -186,8 +191,8 @@ def _read_head(root: Element) -> _Head:
             _floats(scale.get("sc", "").split("_"), "scale").tolist(),
             _floats(offset.get("os", "").split("_"), "offset").tolist(),
         )
-    word = root.findtext("rfcli")
-    description = None if word is None else original.unpack_description(word)
+    word = "".join(part.text or "" for part in root.iterfind("rfcli"))
+    description = original.unpack_description(word) if word else None
     settings = {name: whole(*place) for name, place in _SETTINGS.items()}
     return _Head(schema, settings, whole("Samples", "samples_num"), description, scaling)
 

@@ -12,7 +12,7 @@ from rfcli.kernels.ordering import POSITION_MASK, member_key, sort_keys
 from rfcli.kernels.state import Candidate, Grower
 
 # Smaller nodes say too little about a covariance, and are split by summed variance.
-_LEAST_WEIGHT = 20
+_LEAST_ROWS = 20
 # A target that the others explain to within this share of its variance is taken as dependent.
 _SINGULAR = 1e-10
 
@@ -21,7 +21,7 @@ _SINGULAR = 1e-10
 def prepare_determinant(grower: Grower) -> bool:
     """Sum the node's moments. Return whether the determinant can tell its cuts apart."""
     node, side = grower.node, grower.node.n_outputs + 1
-    if node.total < _LEAST_WEIGHT:
+    if node.n_copies < _LEAST_ROWS:
         return False
     whole, factors = grower.moments, grower.sums[side:]
     # Unit variances keep the determinant in range. They scale all cuts' scores alike.
@@ -40,7 +40,13 @@ def prepare_determinant(grower: Grower) -> bool:
         _add_row(grower, whole, position)
     for cell in range(side * side):
         work[cell] = whole[cell]
-    return _weighted_determinant(work, side) > 0.0
+    if _weighted_determinant(work, side) == 0.0:
+        return False
+    for target in range(node.n_outputs):  # for the search among categories too
+        for position in range(node.size):
+            node.residual[target * node.plane + position] *= factors[target]
+        factors[target] = 1.0
+    return True
 
 
 @helper

@@ -36,7 +36,7 @@ def _weigh_rows(grower: Grower) -> int:
             totals += weights
         store(weight, position, weights)
         counts += load(copies, position, 8)
-    n_copies = lane_sum(counts)
+    node.n_copies = n_copies = lane_sum(counts)
     node.total = lane_sum(totals) if targets.is_weighted else float(n_copies)
     return n_copies
 

@@ -4,7 +4,7 @@ That is quadratic, but it needs no sorting and no branches, and eight cuts share
 """
 
 from rfcli.kernels.gain import gains_of
-from rfcli.kernels.jit import inline
+from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
     Lanes,
     floats,
@@ -16,7 +16,7 @@ from rfcli.kernels.lanes import (
     to_floats,
     where,
 )
-from rfcli.kernels.memory import Floats, Ints
+from rfcli.kernels.memory import Floats
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Split
 
 # The most distinct rows for which this search is the fastest.
@@ -56,35 +56,22 @@ def finish_pairs(grower: Grower) -> None:
 def search_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
     node = grower.node
     if node.is_classes and not grower.targets.is_weighted:
-        # Whole numbers fill twice the lanes. A node this small has far fewer than 46,000 copies,
-        # so their squares fit.
-        zeros = ints(0, 8)
-        _class_pairs(
-            grower, candidate, draw, candidate.codes, node.copies, node.output_copies, zeros
-        )
+        _class_pairs(grower, candidate, draw)
         return
     codes = grower.float_codes
     for first in range(0, node.size, 8):
         store(codes, first, to_floats(load(candidate.codes, first, 8)))
     if node.is_classes:
-        _class_pairs(
-            grower, candidate, draw, codes, node.weight, node.output_weight, floats(0.0, 8)
-        )
+        _weighted_class_pairs(grower, candidate, draw, codes)
     else:
         _target_pairs(grower, candidate, draw, codes)
 
 
 @inline
-def _class_pairs(
-    grower: Grower,
-    candidate: Candidate,
-    draw: int,
-    codes: Ints | Floats,
-    weight: Ints | Floats,
-    class_weight: Ints | Floats,
-    zeros: Lanes,
-) -> None:
-    node = grower.node
+def _class_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
+    """Whole numbers fill twice the lanes. A small node has far too few copies to overflow them."""
+    node, codes, zeros = grower.node, candidate.codes, ints(0, 8)
+    weight, class_weight = node.copies, node.output_copies
     for first in range(0, node.size, 8):
         cuts = load(codes, first, 8)
         below_cuts = cuts - 1
@@ -105,6 +92,27 @@ def _class_pairs(
         _offer(
             grower, candidate, draw, to_floats(cuts), side, to_floats(squares) + side * correction
         )
+
+
+@helper
+def _weighted_class_pairs(grower: Grower, candidate: Candidate, draw: int, codes: Floats) -> None:
+    """Multiplying |S|^2 out would lose the light rows beside a heavy one."""
+    node, class_sums = grower.node, grower.sums
+    for first in range(0, node.size, 8):
+        cuts = load(codes, first, 8)
+        right = squares = floats(0.0, 8)
+        start = 0
+        for output in range(node.n_outputs):
+            class_right = floats(0.0, 8)
+            for position in range(start, node.output_end[output]):
+                class_right += where(cuts <= codes[position], node.weight[position], 0.0)
+            store(class_sums, 8 * output, class_right)
+            right += class_right
+            start = node.output_end[output]
+        for output in range(node.n_outputs):
+            centred = load(class_sums, 8 * output, 8) - right * node.output_mean[output]
+            squares += centred * centred
+        _offer(grower, candidate, draw, cuts, right, squares)
 
 
 @inline

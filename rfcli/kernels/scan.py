@@ -84,6 +84,10 @@ def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int)
             class_right[output] += added
             right += added
             centred = squares + right * (right * node.share_squares - 2.0 * overlap)
+            if grower.targets.is_weighted:  # that form would lose light rows beside a heavy one
+                centred = 0.0
+                for each in range(node.n_outputs):
+                    centred += (class_right[each] - right * shares[each]) ** 2
             _offer_cut(grower, candidate, gain_of(node, centred, right), keys[i - 1], keys[i])
             i += 1
 

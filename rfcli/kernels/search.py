@@ -34,12 +34,18 @@ def find_split(grower: Grower, node_end: int) -> int:
     elif node.size <= (CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT):
         method = _PAIRS
     best.gain = subsets.best_gain = grower.leader.top_bound = NO_GAIN
-    has_cut = subsets.best_is_convincing = subsets.has_row_cells = False
+    subsets.best_is_convincing = subsets.has_row_cells = False
     begin_pairs(best)
 
-    for draw in range(columns.n_features):
-        if draw >= settings.split_variables and (has_cut or subsets.best_is_convincing):
-            break
+    for draw in range(columns.n_features + 1):
+        if draw >= settings.split_variables:
+            if method == _PAIRS:
+                finish_pairs(grower)
+            elif grower.leader.top_bound > best.gain:
+                scan_buckets(grower, grower.leader)
+                grower.leader.top_bound = NO_GAIN
+            if best.gain > NO_GAIN or subsets.best_is_convincing or draw == columns.n_features:
+                break
         feature, candidate = draw_feature(grower, draw), grower.rival
         # Nodes are split depth first from the left, so only an ancestor ends this late.
         if grower.constant_until[feature] >= node_end:
@@ -54,7 +60,6 @@ def find_split(grower: Grower, node_end: int) -> int:
         if columns.is_categorical[feature]:
             _try_subsets(grower, feature, method)
             continue
-        has_cut = True
         has_missing = columns.has_missing[feature] > 0 and candidate.lowest == 0
         if has_missing:
             skip_missing(candidate)
@@ -70,10 +75,6 @@ def find_split(grower: Grower, node_end: int) -> int:
                 move_missing_up(grower.rival)
             _try_cuts(grower, draw, method)
 
-    if method == _PAIRS and has_cut:
-        finish_pairs(grower)
-    elif grower.leader.top_bound > best.gain:
-        scan_buckets(grower, grower.leader)
     # A subset that is no better than chance is the last resort.
     if best.gain > NO_GAIN and not (subsets.best_is_convincing and subsets.best_gain > best.gain):
         return AT_CUT

@@ -77,6 +77,7 @@ class Node(Struct):
     rows: Ints  # padded with the last one
     copies: Ints  # per position; 0 in the padding
     size: int = 0
+    n_copies: int = 0
     total: float = 0.0  # its weight
     least_leaf: float = 0.0  # the weight that each child must have
     least_product: float = 0.0  # these two are for `gain`

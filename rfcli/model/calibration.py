@@ -48,11 +48,12 @@ class Calibration:
     def restore(description: Any, n_targets: int) -> "Calibration":
         shapes = {"centre": n_targets, "floor": n_targets, "quantiles": (n_targets, len(LEVELS))}
         try:
-            return Calibration(
-                *(
-                    np.array(description[name], np.float64).reshape(shape)
-                    for name, shape in shapes.items()
-                )
-            )
+            arrays = [
+                np.array(description[name], np.float64).reshape(shape)
+                for name, shape in shapes.items()
+            ]
         except (KeyError, TypeError, ValueError, OverflowError):
-            raise ModelError("its calibration of intervals is damaged.") from None
+            arrays = [np.array(np.nan)]
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise ModelError("its calibration of intervals is damaged.")
+        return Calibration(*arrays)

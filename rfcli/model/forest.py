@@ -30,6 +30,8 @@ class Forest:
         schema = self.schema
         if not (1 <= schema.n_features <= MAX_FEATURES and 1 <= schema.n_outputs <= MAX_OUTPUTS):
             raise ModelError("its number of features, classes or targets is out of range.")
+        if not 0 <= self.n_training_rows <= 2**53:
+            raise ModelError("its number of training rows is out of range.")
         if self.options.trees != len(self.trees):
             raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
         self.trees.check(schema)

@@ -269,6 +269,14 @@ def test_the_task(labels, task, expected):
         ("v,y\n1,1.5\n2,oops\n3,3\n", {}, "line 3, column 'y': 'oops' is not a number"),
         ("v;y\n1,234;a\n5;b\n", {}, "line 2, column 'v'.* --decimal"),
         ("a;b;v;y\n1,5;2.5;3.250;a\n1;2;3;b\n", {}, "column 'v'.* --decimal"),
+        ('v,y\n1.234,a\n"2,5",b\n', {}, "line 2, column 'v'.* --decimal"),
+        ("v;y\n1.200;a\n800;b\n", {}, "line 2, column 'v'.* --decimal"),
+        ('v,y\n1,a\n2,"b\n3,a\n4,b\n', {}, "line 3: a quote is never closed"),
+        ('v,y\n1,a\n2,"b\n3,a\n4,"b\n5,a\n', {}, "line 3: a quote is never closed"),
+        ("v,y\n1,5,a\n9,5,b\n", {}, "line 2: expected 2 columns, found 3"),
+        ("v,y\n1,1.5\n2,-\n3,n.d.\n4,2.5\n5,2.7\n", {}, "line 3, column 'y'"),
+        ("v,y\n" + "".join(f"1,{n}.5 kg\n" for n in range(20)), {}, "differs in nearly every"),
+        ('{"v": 1, "y": "a"}\n', {}, "is JSON"),
         ("v,y\n01/02/2024,a\n03/04/2024,b\n", {}, "line 2, column 'v'.* --date-order"),
         ("1 1:2 2:3\n0 1:2 x\n", {}, "line 2: expected a label"),
         ("1 1:2 1:3\n", {}, "index 1 is given twice"),
@@ -325,3 +333,44 @@ def test_mushrooms_from_1000_rows(shared):
     assert (
         rfcli.train("train", target=1).predict("test") != [line[0] for line in lines[1000:]]
     ).mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "n_rows"),
+    [
+        ("id,a,b,y\nr1,<LOD,<LOD,u\nr2,1,5,v\nr3,9,5,u\n", "y", 3),
+        ("q,v,y\ngood,1,a\npoor,2,b\ngood,3,a\naverage,4,b\n", "y", 4),
+        ("v,y\n1,Na\n2,K\n3,Na\n", "y", 3),
+        (
+            "sun,hot,no\nrain,mild,yes\nsun,cool,yes\nrain,hot,no\nrain,cool,no\nsun,mild,yes\n",
+            -1,
+            6,
+        ),
+        ("2019,2020,y\n1,2,u\n2,3,v\n3,4,u\n4,5,v\n", -1, 4),
+        ("# a b y\n1 2 0\n3 4 1\n", "y", 2),
+    ],
+)
+def test_rows_that_only_look_like_trimmings_are_kept(content, target, n_rows):
+    assert len(read(content, target=target).y) == n_rows
+
+
+@pytest.mark.parametrize(
+    "labels", [("1.1", "1.10"), ("007", "8"), ("1" * 19 + "1", "1" * 19 + "2")]
+)
+def test_labels_that_are_codes_stay_as_written(labels):
+    assert set(read("v,y\n1,{}\n2,{}\n".format(*labels), "classification").schema.classes) == set(
+        labels
+    )
+
+
+def test_later_files_keep_the_decimal_mark_and_their_own_columns():
+    Path("t").write_text("T;t;y\n1.200;5;hi\n800,5;5;lo\n")
+    model = rfcli.train("t", trees=1, bootstrap=False, min_samples_split=1)
+    Path("later").write_text("T;t\n1.200;1\n800;2\n")
+    assert (
+        model.predict("later").tolist()
+        == model.predict([{"T": 1200, "t": 1}, {"T": 800, "t": 1}]).tolist()
+        == ["hi", "lo"]
+    )
+    with pytest.raises(rfcli.DataError, match=r"lacks the model's column.*'T'"):
+        model.predict({"t": 5})

@@ -195,3 +195,26 @@ def test_leaves_keep_their_least_weight(seed, n_rows, answers, fraction):
             exact_tree(x, y, answers[0], **settings, **more).forest.trees.leaf_weight.min()
             >= fraction * n_rows
         )
+
+
+def test_a_feature_whose_cuts_are_all_too_light_does_not_end_the_node():
+    x = np.column_stack([np.arange(100) == 0, np.arange(100)])
+    model = exact_tree(x, np.arange(100) >= 50, trees=20, split_variables=1, min_leaf_fraction=0.1)
+    assert (model.forest.trees.tree_size == 3).all()
+
+
+@pytest.mark.parametrize("n_rows", [40, 4000])
+def test_a_very_heavy_row_does_not_hide_the_cut(n_rows):
+    x, weight = np.arange(n_rows)[:, None], np.append(np.ones(n_rows - 1), 1e9)
+    model = exact_tree(x, x[:, 0] >= 20, weight=weight, max_depth=1)
+    assert model.forest.trees.threshold[0] == 19.5
+
+
+def test_the_determinant_ignores_the_units_of_targets_and_weights():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(5, size=300), rng.normal(size=300)])
+    y, weight = rng.normal(size=(300, 2)) + np.sin(2 * x), rng.random(300)
+    settings = {"criterion": "determinant", "categorical": 1, "max_depth": 2}
+    plain = exact_tree(x, y, "regression", weight=weight, **settings)
+    scaled = exact_tree(x, y * [1, 2**20], "regression", weight=weight / 512, **settings)
+    assert np.array_equal(plain.apply(x), scaled.apply(x))

@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ARM, MODEL_NAMES, PENGUINS
+from support import ARM, MODEL_NAMES, PENGUINS, mixed_frame
 
 import rfcli
 from rfcli import formats
 
 
-@pytest.fixture(scope="module", params=[PENGUINS, ARM])
+@pytest.fixture(scope="module", params=[PENGUINS, ARM, "table"])
 def model(request):
+    if request.param == "table":
+        return rfcli.train(
+            mixed_frame(), target="kind", features="size,colour", trees=2, max_depth=2
+        )
     return rfcli.train(request.param, trees=2, max_depth=2)
 
 
@@ -58,7 +62,7 @@ def test_a_changed_number_gives_an_error_or_a_sound_model(model, name, as_origin
         loaded = load((text[:start] + word + text[end:]).encode())
     except rfcli.ModelError:
         return
-    assert np.isfinite(loaded.predict(np.ones(loaded.n_features)))[...].all()
+    assert np.isfinite(loaded.answer(np.zeros((1, loaded.n_features)), 1).values).all()
 
 
 @pytest.mark.parametrize(
@@ -67,10 +71,11 @@ def test_a_changed_number_gives_an_error_or_a_sound_model(model, name, as_origin
         ("m.txt", rb"\n1 3 4 ", b"\n1 0 4 ", "links form no tree"),
         ("m.txt", rb"\n0 1 2 \d+", b"\n0 1 2 99", "feature outside"),
         ("m.txt", rb"\n(0 1 2 \d+) \S+", rb"\n\1 77", "exact copy disagree"),
-        ("m.xml", rb'N="2"', b'N="3"', "declares 3 trees but holds 2"),
+        ("m.xml", rb'N="[02]"', b'N="3"', "declares 3 trees but holds 2"),
         ("m.xml", rb'type="1"', b'type="2"', "level 2"),
         ("m.xml", rb"\?>", b'?><!DOCTYPE m [<!ENTITY a "b">]>', "DOCTYPE"),
         ("m.xml", rb"version%22%3A\d+", b"version%22%3A99", "later rfcli"),
+        ("m.xml", rb"n_targets%22%3A\d+", b"n_targets%22%3A2147483647", "out of range"),
         ("m", rb"(?s)\r\n.", b"\r\n\x63", "format version 99"),
     ],
 )

@@ -109,26 +109,23 @@ def test_several_targets_are_refused():
 
 
 def test_the_old_cvrtrees_format():
-    leaf = "<_><sample_count>{}</sample_count><value>{}.</value><norm_class_idx>{}</norm_class_idx></_>".format
-    split = "<_><sample_count>{}</sample_count><value>0.</value><splits><_><var>{}</var>{}</_></splits></_>".format
-    matrix = '<{0} type_id="opencv-matrix"><rows>1</rows><cols>{1}</cols><dt>i</dt><data>{2}</data></{0}>'.format
-    nodes = (
-        split(9, 0, "<gt>0.5</gt>")
-        + leaf(2, 5, 0)
-        + split(7, 1, "<in>1</in>")
-        + leaf(3, 5, 0)
-        + leaf(4, 8, 1)
-    )
-    Path("m").write_text(
-        '<?xml version="1.0"?><opencv_storage><old type_id="opencv-ml-random-trees"><nsamples>9</nsamples>'
-        "<ntrees>1</ntrees><is_classifier>1</is_classifier><var_all>3</var_all><var_type>0"
-        " 1</var_type>"
-        f"{matrix('var_idx', 2, '0 2')}{matrix('cat_count', 2, '2 2')}{matrix('cat_map', 4, '10 20 5 8')}"
-        f"<trees><_><nodes>{nodes}</nodes></_></trees></old></opencv_storage>"
-    )
-    assert rfcli.load("m").predict(
-        [[1, 0, 10], [0, 0, 20], [0.5, 0, 10], [np.nan, 0, 10]]
-    ).tolist() == [5, 5, 8, 8]
+    Path("m").write_text("""<?xml version="1.0"?>
+    <opencv_storage><old type_id="opencv-ml-random-trees">
+      <nsamples>9</nsamples><ntrees>1</ntrees><is_classifier>1</is_classifier>
+      <var_all>3</var_all><var_type>0 1</var_type>
+      <var_idx type_id="opencv-matrix"><rows>1</rows><cols>2</cols><data>0 2</data></var_idx>
+      <cat_count type_id="opencv-matrix"><rows>1</rows><cols>2</cols><data>2 2</data></cat_count>
+      <cat_map type_id="opencv-matrix"><rows>1</rows><cols>4</cols><data>10 20 5 8</data></cat_map>
+      <trees><_><nodes>
+        <_><sample_count>9</sample_count><splits><_><var>0</var><gt>0.5</gt></_></splits></_>
+        <_><sample_count>2</sample_count><norm_class_idx>0</norm_class_idx></_>
+        <_><sample_count>7</sample_count><splits><_><var>1</var><in>1</in></_></splits></_>
+        <_><sample_count>3</sample_count><norm_class_idx>0</norm_class_idx></_>
+        <_><sample_count>4</sample_count><norm_class_idx>1</norm_class_idx></_>
+      </nodes></_></trees>
+    </old></opencv_storage>""")
+    rows = [[1, 0, 10], [0, 0, 20], [0.5, 0, 10], [np.nan, 0, 10]]
+    assert rfcli.load("m").predict(rows).tolist() == [5, 5, 8, 8]
 
 
 @pytest.mark.parametrize("name", ["m.xml", "m.yml"])
@@ -156,3 +153,10 @@ def test_golden_models_predict_as_recorded(shared, case):
     if model.task == "classification":
         is_wrong = model.classes[rfcli.read_data(rows).y] != recorded[:, 0]
         assert run_json("rf-test", "-c", file, "-d", rows)["error_rate"] == is_wrong.mean()
+
+
+def test_short_decimals_on_a_cut_go_the_same_way():
+    x = np.random.default_rng(0).normal(size=(2000, 3)).round(1)
+    model = rfcli.train(x[:1000], np.sin(3 * x[:1000]).sum(axis=1), trees=5)
+    model.save("m.xml", "opencv")
+    assert opencv_predict("m.xml", x) == pytest.approx(model.predict(x), abs=1e-6)

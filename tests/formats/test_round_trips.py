@@ -72,15 +72,24 @@ def test_a_widened_threshold_is_the_last_value_that_rounds_to_it(threshold):
 
 
 @pytest.mark.parametrize("ending", [".model", ".xml", ".txt"])
-@pytest.mark.parametrize(("stem", "file"), [("penguins", PENGUINS), ("arm", ARM)])
-def test_models_of_released_versions_still_open(stem, file, ending):
+@pytest.mark.parametrize("name", ["v1/penguins", "v1/arm", "v2/kind", "v2/score"])
+def test_models_of_released_versions_still_open(name, ending):
     """Never regenerate these files. A new format version adds its own."""
-    folders = list((ROOT / "tests/models").glob("v*"))
-    assert folders
-    for folder in folders:
-        model, x = rfcli.load(folder / f"{stem}{ending}"), rfcli.read_data(file).x[::40]
-        found = model.predict_proba(x) if stem == "penguins" else model.predict(x)
-        assert np.array_equal(found, np.loadtxt(folder / f"{stem}.expected"))
+    stem = ROOT / "tests/models" / name
+    model, rows = rfcli.load(stem.with_suffix(ending)), stem.with_name("rows.csv")
+    if name.startswith("v1"):
+        rows = rfcli.read_data({"penguins": PENGUINS, "arm": ARM}[stem.name]).x[::40]
+    if model.task == "classification":
+        found = model.predict_proba(rows)
+    else:
+        found = model.predict_interval(rows)[1] if model.forest.calibration else model.predict(rows)
+    assert np.array_equal(found, np.loadtxt(stem.with_suffix(".expected")))
+
+
+def test_version_1_sends_missing_values_to_the_heavier_side():
+    model = rfcli.load(ROOT / "tests/models/v1/penguins.model")
+    again = rfcli.train(PENGUINS, trees=3, max_depth=3)
+    assert np.array_equal(model.forest.trees.flags, again.forest.trees.flags)
 
 
 def test_an_imported_model_stays_as_it_is():
@@ -89,3 +98,14 @@ def test_an_imported_model_stays_as_it_is():
     rows = rows_on_the_cuts(imported.forest, rfcli.read_data(DIABETES).x)
     for name in MODEL_NAMES:
         assert np.array_equal(reloaded(imported, name).predict(rows), imported.predict(rows))
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_lone_leaves_tiny_shares_and_long_descriptions_come_back(name):
+    x = {"c": ["a" * 600_000, "b" * 600_000] * 10, "v": [0] * 20}
+    model = rfcli.train(x, ["p"] * 19 + ["q"], weight=[1e17] * 19 + [1], trees=20)
+    assert set(model.forest.trees.tree_size) == {1, 3}
+    loaded = reloaded(model, name)
+    assert loaded.features == model.features
+    for field, array in vars(model.forest.trees).items():
+        assert np.array_equal(getattr(loaded.forest.trees, field), array), field

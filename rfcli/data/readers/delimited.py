@@ -18,12 +18,17 @@ from rfcli.data.spelling import MISSING_WORDS
 from rfcli.data.table import Table
 from rfcli.errors import DataError
 from rfcli.files import TextInput
-from rfcli.reading import Reading
+from rfcli.reading import DecimalMark, Reading
 
 # Where two fit equally well, the earlier wins: 1,5;2,5 has semicolons.
 _SEPARATORS = "\t;|, "
+# The decimal marks that come with these separators.
+_USUAL_MARKS: dict[str, frozenset[DecimalMark]] = {
+    ",": frozenset(["."]),
+    ";": frozenset([".", ","]),
+}
 _BLOCK_CHARACTERS = 1 << 22
-_FILLER = re.compile(r"""[\s,;|"]*|\s*(#|```).*""")
+_FILLER = re.compile(r"""[\s,;|"]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
 # Catching the usual spellings while parsing lets columns of numbers take the quick way.
 _NULLS = sorted(
     {
@@ -39,6 +44,8 @@ def read_delimited(
     text: TextInput, source: str, reading: Reading, expected: Expectation
 ) -> Iterator[Table]:
     block, first_line = _next_block(text), 1
+    if re.match(r'\s*(\[\s*)?\{\s*"', block):
+        raise DataError(f"{source} is JSON, which rfcli does not read. Save it as CSV or Parquet.")
     separator = reading.separator
     if declared := re.match(r'"?sep=(.)"?\n', block):  # Excel's way to name it
         separator, block, first_line = separator or declared[1], block[declared.end() :], 2
@@ -48,7 +55,7 @@ def read_delimited(
     records = _records(_tidy(block, separator), separator, source, first_line)
     filled = (record for record in records if not record.is_filler)
     if reading.transpose:
-        yield table_from_grid([record.cells for record in filled], source, True, expected)
+        yield table_from_grid([record.cells for record in filled], source, True, expected, True)
         return
 
     if not (sample := list(itertools.islice(filled, SAMPLE_ROWS))):
@@ -56,9 +63,11 @@ def read_delimited(
     heading = find_heading([record.cells for record in sample], expected)
     n_above = sample[heading.n_rows - 1].end - first_line if heading.n_rows else 0
     block, first_line = block.split("\n", n_above)[-1], first_line + n_above
-    marks = heading.decimal_marks or frozenset(["."] if separator == "," else [])
+    marks = heading.decimal_marks | (_USUAL_MARKS[","] if separator == "," else frozenset())
+    shows_marks = bool(marks)
+    marks = marks or _USUAL_MARKS.get(separator, marks)
     while True:
-        columns, lines = _parse(
+        columns, lines, n_empty = _parse(
             _tidy(block, separator), separator, len(heading.names), source, first_line
         )
         yield Table(
@@ -68,7 +77,9 @@ def read_delimited(
             lines,
             is_named=heading.is_named,
             decimal_marks=marks,
+            shows_marks=shows_marks,
             notes=heading.notes,
+            n_empty_rows=n_empty,
         )
         first_line += block.count("\n")
         if not (block := _next_block(text)):
@@ -90,11 +101,9 @@ def _tidy(block: str, separator: str) -> str:
     """Remove the spaces that would hide a quote, or that only line columns up."""
     if separator == " ":
         return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
-    return (
-        re.sub(rf'{re.escape(separator)} +"', f'{separator}"', block)
-        if f"{separator} " in block and ' "' in block
-        else block
-    )
+    if ' "' not in block:
+        return block
+    return re.sub(rf'{re.escape(separator)} +"', f'{separator}"', block)
 
 
 class _Record(NamedTuple):
@@ -105,45 +114,43 @@ class _Record(NamedTuple):
     @property
     def is_filler(self) -> bool:
         """Blank, or a lone cell that is a comment or a code fence."""
-        return not any(map(str.strip, self.cells)) or (
-            len(self.cells) == 1 and bool(_FILLER.fullmatch(self.cells[0]))
-        )
+        if len(self.cells) == 1:  # "" is how a table of one column has a missing cell
+            return self.cells != [""] and bool(_FILLER.fullmatch(self.cells[0]))
+        return not any(map(str.strip, self.cells))
 
 
 def _records(block: str, separator: str, source: str, first_line: int) -> Iterator[_Record]:
     """Slower than Arrow, but it knows the lines."""
-    reader, start = csv.reader(io.StringIO(block), delimiter=separator), first_line
+    lines, start = block.split("\n"), 0
+    reader = csv.reader(io.StringIO(block), delimiter=separator)
     try:
         for cells in reader:
-            yield _Record(start, first_line + reader.line_num, cells)
-            start = first_line + reader.line_num
+            if reader.line_num > start + 1:  # a stray quote would swallow rows without complaint
+                spanned = (line + "\n" for line in lines[start : reader.line_num])
+                next(csv.reader(spanned, delimiter=separator, strict=True))
+            yield _Record(first_line + start, first_line + reader.line_num, cells)
+            start = reader.line_num
     except csv.Error:
         raise DataError(
-            f"{source}, line {start}: a quote is never closed, or this is not a table."
+            f"{source}, line {first_line + start}: a quote is never closed, or this is not a table."
         ) from None
 
 
 def _find_separator(block: str) -> str:
     """The one that cuts the most lines into the same number of cells."""
     lines = [
-        line
-        for line in block[: 1 << 20].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-        if not _FILLER.fullmatch(line)
+        line for line in block.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if not _FILLER.fullmatch(line)
     ]
     unquoted = [re.sub(r'"[^"]*"', "q", line) for line in lines]
 
     def agreement(separator: str) -> float:
-        counts = Counter(
-            len(line.split(None if separator == " " else separator)) for line in unquoted
-        )
-        n_agreeing = max((n for cells, n in counts.items() if cells > 1), default=0)
-        # Spaces also occur inside cells, and a single column needs no separator at all.
-        needed = len(lines) - 1 if separator == " " and len(lines) > 2 else len(lines) / 2
-        return (
-            0
-            if n_agreeing < needed or (separator == " " and 1 in counts)
-            else n_agreeing / (2 if separator == " " else 1)
-        )
+        if separator == " ":  # spaces also occur inside cells, so they need more evidence
+            counts = Counter(len(line.split()) for line in unquoted)
+            n_agreeing = max(counts.values(), default=0)
+            return 0 if 1 in counts or n_agreeing < len(lines) - 1 else n_agreeing / 2
+        counts = Counter(line.count(separator) for line in unquoted if separator in line)
+        n_agreeing = max(counts.values(), default=0)
+        return n_agreeing if 2 * n_agreeing >= len(lines) else 0
 
     best = max(_SEPARATORS, key=agreement)
     is_single_column = not agreement(best) or _is_decimal_column(unquoted)
@@ -161,8 +168,8 @@ def _is_decimal_column(lines: list[str]) -> bool:
 
 def _parse(
     block: str, separator: str, width: int, source: str, first_line: int
-) -> tuple[list[Any], Any]:
-    """The columns, as text, and each row's line."""
+) -> tuple[list[Any], Any, int]:
+    """The columns as text, each row's line, and the number of rows of bare separators."""
 
     def on_odd_row(row: Any) -> str:
         return "skip" if _FILLER.fullmatch(row.text) else "error"
@@ -196,7 +203,7 @@ def _parse(
     if table.num_rows == block.count("\n") and not re.search(
         rf'(?m)^[ "{re.escape(separator)}]*$', block[:-1] or "-"
     ):
-        return columns, np.arange(table.num_rows) + first_line
+        return columns, np.arange(table.num_rows) + first_line, 0
     # Some lines are blank, or some cells span lines. Follow the rows that Arrow has kept.
     rows = [
         (record.start, not record.is_filler) for record in records if len(record.cells) == width
@@ -205,4 +212,8 @@ def _parse(
         raise DataError(f"{source}: a quote is never closed, after line {first_line}.")
     lines, is_kept = np.array(rows, np.int64).reshape(-1, 2).T
     mask = pa.array(is_kept > 0)
-    return [column.filter(mask) for column in columns], lines[is_kept > 0]
+    return (
+        [column.filter(mask) for column in columns],
+        lines[is_kept > 0],
+        len(rows) - len(lines[is_kept > 0]),
+    )

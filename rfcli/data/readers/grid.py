@@ -16,8 +16,13 @@ from rfcli.reading import Reading
 
 
 def table_from_grid(
-    grid: Sequence[Sequence[str]], source: str, transpose: bool, expected: Expectation
+    grid: Sequence[Sequence[str]],
+    source: str,
+    transpose: bool,
+    expected: Expectation,
+    is_text: bool = False,
 ) -> Table:
+    """Unless it `is_text` from a file, its numbers have been spelt by Python."""
     if transpose:
         width = max(map(len, grid), default=0)
         if uneven := [row for row in grid if 1 < len(row) < width - 1]:
@@ -46,7 +51,7 @@ def table_from_grid(
         np.array(lines, np.int64),
         unit="column" if transpose else "row",
         is_named=heading.is_named,
-        decimal_marks=heading.decimal_marks,
+        decimal_marks=heading.decimal_marks if is_text else frozenset(["."]),
         notes=heading.notes,
     )
 

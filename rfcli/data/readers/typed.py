@@ -82,13 +82,21 @@ def table_from_memory(x: Any) -> Table:
     if pandas and isinstance(x, pandas.DataFrame):
         names = list(x.columns) if all(isinstance(name, str) for name in x.columns) else None
         return _table("x", names, [_column(values) for _, values in x.items()], 0)
+    if isinstance(x, list) and x and all(isinstance(row, dict) for row in x):
+        x = {
+            name: [row.get(name) for row in x]
+            for name in dict.fromkeys(n for row in x for n in row)
+        }
     if isinstance(x, dict):
         columns = [_column([v] if np.ndim(v) == 0 else v) for v in x.values()]
         if len({len(column) for column in columns}) > 1:
             raise DataError("The columns of x differ in length.")
         return _table("x", list(x), columns, 0)
     if hasattr(x, "__arrow_c_stream__") and len(getattr(x, "shape", "xy")) == 2:
-        frame = pa.table(x)
+        try:
+            frame = pa.table(x)
+        except pa.ArrowException as error:
+            raise DataError(f"x has a column of a type that Arrow lacks ({error}).") from None
         return _table("x", frame.column_names, [c.combine_chunks() for c in frame.columns], 0)
     rows = x if isinstance(x, np.ndarray) else np.array(x, object)
     if rows.ndim != 2 or rows.dtype.kind in "cV":
