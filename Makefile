@@ -59,6 +59,7 @@ bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
 
 # The pipeline: data and config -> model -> metrics.
 

@@ -125,7 +125,8 @@ class CellReader:
                     return None
                 column = pc.replace_substring(column, ",", ".") if len(marks) == 1 else column
             with contextlib.suppress(pa.ArrowInvalid):
-                column[:64].cast(pa.float64())  # failing is slow, so fail early
+                if len(column) > 1000:
+                    column[:64].cast(pa.float64())  # failing is slow, so fail early
                 return self._finish(_native_numbers(column))
         elif native_kind(column) == "number" or pa.types.is_boolean(column.type):
             return self._finish(_native_numbers(column))

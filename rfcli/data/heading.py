@@ -123,7 +123,11 @@ def _find_header(sample: _Sample, expected: Expectation) -> int | None:
     if expected.has_header is False:
         return None
     if wanted := {name_key(name) for name in expected.names}:
-        matches = [len(wanted.intersection(map(name_key, sample.given[p]))) for p in sample.top]
+        matches = []
+        for place in sample.top:
+            matches.append(len(wanted.intersection(map(name_key, sample.given[place]))))
+            if matches[-1] == len(wanted):
+                break
         if any(matches):
             return matches.index(max(matches))
     # A header comes before the first row that has only values where values belong. Group names

@@ -55,13 +55,15 @@ def score(tally: Tally, data: Dataset) -> BagScore:
     return dataclasses.replace(average(data.weight[rows]), unweighted=average(None))
 
 
-def calibrate(tally: Tally, data: Dataset) -> Calibration | None:
+def calibrate(tally: Tally, data: Dataset, n_trees: int) -> Calibration | None:
     rows, _ = _scored_rows(tally, data)
     if tally.centre is None or not rows.any():
         return None
     votes = np.maximum(tally.votes, 1)[:, None]
     errors = tally.sums / votes - data.y
-    return Calibration.fit(errors[rows], tally.deviations(votes)[rows], tally.centre)
+    return Calibration.fit(
+        errors[rows], tally.deviations(votes)[rows], 1 / votes[rows] - 1 / n_trees, tally.centre
+    )
 
 
 class Stopper:

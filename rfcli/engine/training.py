@@ -106,7 +106,7 @@ def train_forest(
         data.schema,
         dataclasses.replace(plan.options, trees=n_trees),
         len(data.y),
-        calibrate(out_of_bag, data),
+        calibrate(out_of_bag, data, n_trees),
         saw_missing=bool(plan.columns.has_missing.any()),
     )
     return Trained(

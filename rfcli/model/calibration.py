@@ -4,6 +4,7 @@ A row's *scale* is the standard deviation of its trees' answers, plus a floor. A
 prediction plus or minus the scale times a quantile of the training rows' |error| / scale.
 """
 
+import statistics
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,18 +26,30 @@ class Calibration:
 
     @staticmethod
     def fit(
-        errors: NDArray[np.float64], deviations: NDArray[np.float64], centre: NDArray[np.float64]
+        errors: NDArray[np.float64],
+        deviations: NDArray[np.float64],
+        noise_share: NDArray[np.float64],
+        centre: NDArray[np.float64],
     ) -> "Calibration":
-        """From arrays of the shape (rows, targets)."""
+        """From arrays of the shape (rows, targets).
+
+        An out-of-bag answer is the mean of fewer trees than a prediction is. `noise_share` of its
+        trees' variance is what that adds to its squared error.
+        """
         floor = _FLOOR_SHARE * deviations.mean(axis=0)
         floor[floor == 0] = 1.0
-        scores = np.sort((np.abs(errors) / (deviations + floor)).T)
+        scales = deviations + floor
         # The rank that conformal prediction takes, so that few rows give no false precision.
-        ranks = np.minimum(np.ceil(LEVELS * (len(errors) + 1)).astype(int), len(errors))
-        chosen = scores[:, np.maximum(ranks, 1) - 1]
-        return Calibration(
-            centre, floor, np.array([[float(f"{q:.5g}") for q in row] for row in chosen.tolist()])
+        ranks = np.clip(np.ceil(LEVELS * (len(errors) + 1)).astype(int), 1, len(errors))
+        squares = np.square(np.sort((np.abs(errors) / scales).T)[:, ranks - 1])
+        # That noise is nearly normal. Very few trees say too little to take all of it out.
+        noise = (np.square(deviations / scales) * noise_share).mean(axis=0)[:, None]
+        normal = np.square([statistics.NormalDist().inv_cdf((1 + level) / 2) for level in LEVELS])
+        chosen = np.sqrt(
+            np.maximum.accumulate(np.maximum(squares - noise * normal, squares / 2), axis=1)
         )
+        rounded = [[float(f"{quantile:.5g}") for quantile in row] for row in chosen.tolist()]
+        return Calibration(centre, floor, np.array(rounded))
 
     def half_widths(self, deviations: NDArray[np.float64], level: float) -> NDArray[np.float64]:
         return (deviations + self.floor) * [np.interp(level, LEVELS, row) for row in self.quantiles]

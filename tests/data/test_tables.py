@@ -78,6 +78,7 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_ways_to_save_a_csv(variant, block, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(delimited, "_LEAST_BLOCK_LINES", 1)
     assert_like_clean(read(VARIANTS[variant], target="KIND"))
 
 

@@ -28,6 +28,7 @@ _USUAL_MARKS: dict[str, frozenset[DecimalMark]] = {
     ";": frozenset([".", ","]),
 }
 _BLOCK_CHARACTERS = 1 << 22
+_LEAST_BLOCK_LINES = 250
 _FILLER = re.compile(r"""[\s,;|"]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
 # Catching the usual spellings while parsing lets columns of numbers take the quick way.
 _NULLS = sorted(
@@ -89,7 +90,9 @@ def read_delimited(
 def _next_block(text: TextInput) -> str:
     """Whole lines, which do not end inside quotes unless a quote is never closed."""
     parts = [text.read(_BLOCK_CHARACTERS) + text.readline()]
-    n_quotes = parts[0].count('"')
+    # Each column of a block has a fixed cost, so a wide table's blocks are longer.
+    parts += (text.readline() for _ in range(_LEAST_BLOCK_LINES - parts[0].count("\n")))
+    n_quotes = sum(part.count('"') for part in parts)
     while n_quotes % 2 and len(parts) < 10_000 and (line := text.readline()):
         parts.append(line)
         n_quotes += line.count('"')
@@ -200,9 +203,8 @@ def _parse(
                 ) from None
         raise DataError(f"{source}: {error}") from None
     columns = [column.combine_chunks() for column in table.columns]
-    if table.num_rows == block.count("\n") and not re.search(
-        rf'(?m)^[ "{re.escape(separator)}]*$', block[:-1] or "-"
-    ):
+    may_have_blanks = all(column.null_count for column in columns) or width == 1
+    if table.num_rows == block.count("\n") and not may_have_blanks:
         return columns, np.arange(table.num_rows) + first_line, 0
     # Some lines are blank, or some cells span lines. Follow the rows that Arrow has kept.
     rows = [
