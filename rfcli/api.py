@@ -92,12 +92,10 @@ class Model:
         targets. For a single row, as a flat list or a dict, the first axis is left out.
         """
         rows, is_one_row = self._rows(x)
-        values = self.answer(rows, jobs).values
-        result = (
-            self.classes[values.argmax(axis=1)]
-            if self.forest.schema.classes
-            else _per_target(values)
-        )
+        if self.forest.schema.classes:
+            result = self.classes[self._tally(rows, jobs).sums.argmax(axis=1)]
+        else:
+            result = _per_target(self.answer(rows, jobs).values)
         return result[0] if is_one_row else result
 
     def predict_proba(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.float64]:
@@ -142,10 +140,7 @@ class Model:
         forest, calibration = self.forest, self.forest.calibration
         if level is not None:
             self.check_interval(level)
-        tally = Tally(
-            len(rows), forest.schema, calibration.centre if calibration and level else None
-        )
-        self._predictor.add_to(tally, self._marked(rows), count_jobs(jobs))
+        tally = self._tally(rows, jobs, calibration.centre if calibration and level else None)
         if forest.schema.classes:
             return Answers(tally.sums / tally.sums.sum(axis=1, keepdims=True), None)
         means = tally.sums / self.n_trees
@@ -171,6 +166,13 @@ class Model:
         return Predictor(
             forest.trees, forest.schema, forest.options.voting, forest.single_precision
         )
+
+    def _tally(
+        self, rows: NDArray[Any], jobs: int | None, centre: NDArray[np.float64] | None = None
+    ) -> Tally:
+        tally = Tally(len(rows), self.forest.schema, centre)
+        self._predictor.add_to(tally, self._marked(rows), count_jobs(jobs))
+        return tally
 
     def _marked(self, rows: NDArray[Any]) -> NDArray[Any]:
         if not self.forest.float32_max_is_missing:

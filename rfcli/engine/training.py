@@ -84,7 +84,7 @@ def train_forest(
                 watcher.on_trees(n_trees)
             if n_trees % stage_size and n_trees < options.trees:
                 continue
-            stages.append(Trees.join([part.trees for part in stage]))
+            stages.append(Trees.join([part.trees for part in stage], jobs))
             bags = np.concatenate([part.bags for part in stage])
             stage.clear()
             predictor = Predictor(stages[-1], data.schema, options.voting)
@@ -102,7 +102,7 @@ def train_forest(
                 break
 
     forest = Forest(
-        Trees.join(stages),
+        Trees.join(stages, jobs),
         data.schema,
         dataclasses.replace(plan.options, trees=n_trees),
         len(data.y),

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
+from rfcli.parallel import map_threads
 
+_NODES_PER_JOB = 200_000
 LEAF = -1
 # A node's flags.
 MISSING_LEFT, IS_SUBSET = 1, 2
@@ -51,11 +53,12 @@ class Trees:
         return len(self.tree_size)
 
     @staticmethod
-    def join(parts: Sequence["Trees"]) -> "Trees":
+    def join(parts: Sequence["Trees"], jobs: int = 1) -> "Trees":
         if len(parts) == 1:
             return parts[0]
-        names = [field.name for field in dataclasses.fields(Trees)]
-        return Trees(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+        pieces = list(zip(*(vars(part).values() for part in parts), strict=True))
+        is_large = sum(len(part.feature) for part in parts) > _NODES_PER_JOB
+        return Trees(*map_threads(np.concatenate, pieces, jobs if is_large else 1))
 
     def groups(self, n_nodes: int) -> Iterator["Trees"]:
         """Views of consecutive trees that together have about `n_nodes` nodes, or of one tree."""
