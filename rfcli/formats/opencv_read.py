@@ -135,7 +135,8 @@ def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
         substitute = columns.substitutes[column] if columns.substitutes else None
         if "gt" in split:
             left, right = right, left
-        if "le" in split or "gt" in split:
+        is_subset = "le" not in split and "gt" not in split
+        if not is_subset:
             cut = float(split["le" if "le" in split else "gt"])
             is_missing_left = (
                 substitute is None or float(float32_nearest(np.array(substitute))) <= cut
@@ -153,9 +154,7 @@ def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
             is_missing_left = int(nodes[left]["sample_count"]) > int(nodes[right]["sample_count"])
         feature.append(column)
         threshold.append(cut)
-        flags.append(
-            MISSING_LEFT * is_missing_left + IS_SUBSET * ("le" not in split and "gt" not in split)
-        )
+        flags.append(MISSING_LEFT * is_missing_left + IS_SUBSET * is_subset)
         queue += left, right
 
     is_cut = (np.array(feature) != LEAF) & (np.array(flags) & IS_SUBSET == 0)

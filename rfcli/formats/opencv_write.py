@@ -148,16 +148,10 @@ def _wrapped(numbers: Iterable[Any], gap: str, indent: str) -> str:
     )
 
 
-def _xml(entries: dict[str, Any], gap: str = "") -> str:
-    texts = {
-        key: _xml(value)
-        if isinstance(value, dict)
-        else _wrapped(value, " ", "")
-        if isinstance(value, list)
-        else repr(value)
-        for key, value in entries.items()
-    }
-    return gap.join(f"<{key}>{text}</{key}>" for key, text in texts.items())
+def _xml(value: Any, gap: str = "") -> str:
+    if isinstance(value, dict):
+        return gap.join(f"<{key}>{_xml(item)}</{key}>" for key, item in value.items())
+    return _wrapped(value, " ", "") if isinstance(value, list) else repr(value)
 
 
 def write_xml(forest: Forest, stream: IO[bytes]) -> None:

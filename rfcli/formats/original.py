@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.schema import MAX_OUTPUTS, Schema
-from rfcli.errors import ModelError, OptionError
+from rfcli.errors import ModelError
 from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
-from rfcli.model.forest import Forest, parse_description
+from rfcli.model.forest import Forest, parse_description, stored_options
 from rfcli.model.trees import LEAF, Trees
 from rfcli.options import Options
 
@@ -99,10 +99,7 @@ def their_forest(
     settings = {**settings, "trees": len(trees)}
     if settings["randomness"] not in (1, 2, 3):  # the original's reading of other values
         settings["randomness"] = 2 if schema.classes else 1
-    try:
-        options = Options(voting="confidence").updated(settings)
-    except OptionError as error:
-        raise ModelError(f"its settings are not usable. {error}") from None
+    options = stored_options(Options(voting="confidence"), settings)
     return Forest(trees, schema, options, n_rows, single_precision=True)
 
 

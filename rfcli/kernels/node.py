@@ -24,8 +24,8 @@ from rfcli.kernels.state import Grower
 
 
 @inline
-def _weigh_rows(grower: Grower) -> int:
-    """Set each position's weight and their total. Return the number of copies."""
+def _weigh_rows(grower: Grower) -> None:
+    """Set each position's weight, their total, and the number of copies."""
     node, targets = grower.node, grower.targets
     rows, copies, weight = node.rows, node.copies, node.weight
     counts, totals = ints(0, 8), floats(0.0, 8)
@@ -36,9 +36,8 @@ def _weigh_rows(grower: Grower) -> int:
             totals += weights
         store(weight, position, weights)
         counts += load(copies, position, 8)
-    node.n_copies = n_copies = lane_sum(counts)
-    node.total = lane_sum(totals) if targets.is_weighted else float(n_copies)
-    return n_copies
+    node.n_copies = lane_sum(counts)
+    node.total = lane_sum(totals) if targets.is_weighted else float(node.n_copies)
 
 
 @helper
@@ -46,7 +45,7 @@ def summarise_classes(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its classes and size call for a split."""
     node, targets = grower.node, grower.targets
     rows, size, weight, output_of = node.rows, node.size, node.weight, node.output_of
-    n_copies = _weigh_rows(grower)
+    _weigh_rows(grower)
     position = n_outputs = 0
     total = largest = second = 0.0
     while position < size:
@@ -79,7 +78,9 @@ def summarise_classes(grower: Grower) -> bool:
         rarest = min(rarest, share)
     node.n_outputs, node.total, node.share_squares = n_outputs, total, squares
     node.residual_limit = math.sqrt(1.0 - 2.0 * rarest + squares)
-    return n_outputs > 1 and (n_copies > grower.settings.min_samples_split or largest == second)
+    return n_outputs > 1 and (
+        node.n_copies > grower.settings.min_samples_split or largest == second
+    )
 
 
 @helper
@@ -87,7 +88,7 @@ def summarise_targets(grower: Grower) -> bool:
     """Fill in `grower.node`. Return whether its targets and size call for a split."""
     node, targets = grower.node, grower.targets
     rows, size, weight = node.rows, node.size, node.weight
-    n_copies = _weigh_rows(grower)
+    _weigh_rows(grower)
     total, node.n_outputs = node.total, targets.n_targets
 
     is_pure = True
@@ -108,7 +109,7 @@ def summarise_targets(grower: Grower) -> bool:
         node.output_mean[target] = first if is_constant else lane_sum(sums) / total
         node.offset[target] = lane_sum(distance_sums) / total
         is_pure &= is_constant
-    if is_pure or n_copies <= grower.settings.min_samples_split:
+    if is_pure or node.n_copies <= grower.settings.min_samples_split:
         return False
     if grower.settings.regression_accuracy > 0.0 and _is_accurate(grower):
         return False

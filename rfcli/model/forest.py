@@ -55,10 +55,7 @@ class Forest:
         ):
             raise ModelError("its description is damaged.")
         schema = Schema.restore(description)
-        try:
-            options = Options().updated(description["options"])
-        except OptionError as error:
-            raise ModelError(f"its settings are not usable. {error}") from None
+        options = stored_options(Options(), description["options"])
         calibration = description.get("calibration")
         if version == 1:  # it had no missing values
             trees.check(schema)
@@ -71,6 +68,14 @@ class Forest:
             None if calibration is None else Calibration.restore(calibration, schema.n_targets),
             **{name: bool(description.get(name)) for name in _SWITCHES},
         )
+
+
+def stored_options(defaults: Options, settings: dict[str, Any]) -> Options:
+    """Settings read from a model file, where a bad one is the file's fault."""
+    try:
+        return defaults.updated(settings)
+    except OptionError as error:
+        raise ModelError(f"its settings are not usable. {error}") from None
 
 
 def parse_description(text: bytes) -> dict[str, Any]:
