@@ -4,12 +4,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo test lint docs bench experiments models metrics clean
+.PHONY: help demo boost-demo test lint docs bench experiments models metrics clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 help:
 	@echo 'make demo         train and test on pendigits'
+	@echo 'make boost-demo   boost trees on two observables, and plot the overtraining check'
 	@echo 'make test         run the tests'
 	@echo 'make lint         run ruff, mypy and the import check'
 	@echo 'make docs         regenerate the command reference'
@@ -23,20 +24,28 @@ $(VENV)/installed: pyproject.toml
 	@touch $@
 
 # Each extra waits for the one before it, so that `make -j` never runs two pips at once.
-$(VENV)/dev-installed: $(VENV)/installed
+$(VENV)/plot-installed: $(VENV)/installed
+$(VENV)/dev-installed: $(VENV)/plot-installed
 $(VENV)/bench-installed: $(VENV)/dev-installed
-$(VENV)/dev-installed $(VENV)/bench-installed: $(VENV)/%-installed:
+$(VENV)/plot-installed $(VENV)/dev-installed $(VENV)/bench-installed: $(VENV)/%-installed:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 
 # One small run compiles the kernels, so that parallel jobs do not all do it.
-$(VENV)/compiled: $(VENV)/installed $(wildcard rfcli/kernels/*.py)
+$(VENV)/compiled: $(VENV)/installed $(wildcard rfcli/kernels/*.py rfcli/kernels/*/*.py)
 	$(BIN)/rf-train -d DataSet/Classification/penguins.data --trees 1 > /dev/null
 	@touch $@
 
 demo: $(VENV)/compiled
 	$(BIN)/rf-train -p 0 -c configs/classification.xml -d DataSet/Classification/pendigits.tra -o model.xml
 	$(BIN)/rf-test -p 0 -c model.xml -d DataSet/Classification/pendigits.tes -o predictions.out
+
+EVENTS := DataSet/Classification/two_observables.csv
+
+boost-demo: $(VENV)/plot-installed
+	@mkdir -p build
+	$(BIN)/rf-train -c configs/tmva.xml --trees 100 -d $(EVENTS) --holdout 0.5 -o build/bdt.rf
+	$(BIN)/rf-analyze overtraining -c build/bdt.rf -d $(EVENTS) --plot build/bdt.png
 
 test: $(VENV)/dev-installed
 	$(BIN)/python -m pytest
@@ -59,6 +68,8 @@ bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/boosting_scale.py
 	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
 
 # The pipeline: data and config -> model -> metrics.

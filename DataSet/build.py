@@ -77,10 +77,25 @@ def arm(n_rows=2000):
     write_split("Regression/arm", np.hstack([angles, lengths]).round(3), y.round(3) * [1, 1, 1000])
 
 
+def two_observables(n_events=3000):
+    """Signal lies along a curve in energy and angle, and background on both sides of it."""
+    rng = np.random.default_rng(3)
+    is_signal = rng.random(n_events) < 0.5
+    theta = rng.uniform(0, 90, n_events)
+    aside = np.where(is_signal, 0, rng.choice([-16, 16], n_events))
+    energy = 30 + 50 * np.cos(np.radians(theta)) ** 2 + aside + rng.normal(0, 4, n_events)
+    labels = np.where(is_signal, "signal", "background")
+    lines = [f"{e:.2f},{t:.2f},{label}" for e, t, label in zip(energy, theta, labels, strict=True)]
+    (FOLDER / "Classification/two_observables.csv").write_text(
+        "\n".join(["E,theta,class", *lines, ""])
+    )
+
+
 if __name__ == "__main__":
     pendigits()
     magic()
     penguins()
     waveform()
     arm()
+    two_observables()
     write_split("Regression/diabetes", *load_diabetes(return_X_y=True, scaled=False))

@@ -2,9 +2,9 @@
 
 import click
 
-from rfcli.cli import model, predict, test, train
+from rfcli.cli import analyze, model, predict, test, train
 
-COMMANDS = [train.command, test.command, predict.command, model.command]
+COMMANDS = [train.command, test.command, predict.command, model.command, analyze.command]
 INTRODUCTION = """# Commands
 
 Generated from `--help` by `make docs`.

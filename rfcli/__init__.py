@@ -1,8 +1,10 @@
-"""Fast, exact random forests. Start with `train` and `load`."""
+"""Fast, exact random forests and boosted trees. Start with `train` and `load`."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from rfcli.errors import DataError, ModelError, OptionError, RfcliError
+from rfcli.reading import Samples
 
 if TYPE_CHECKING:
     from rfcli.api import Model, load, read_data, train
@@ -14,6 +16,7 @@ __all__ = [
     "ModelError",
     "OptionError",
     "RfcliError",
+    "Samples",
     "load",
     "read_data",
     "train",
@@ -22,6 +25,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # The API imports NumPy and Numba, which `--help` must not wait for.
+    if name == "analyze":
+        return importlib.import_module("rfcli.analyze")
     if name not in __all__:
         raise AttributeError(f"module 'rfcli' has no attribute {name!r}")
     from rfcli import api

@@ -9,41 +9,38 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
-from rfcli.config import read_config
+from rfcli.config import gather_options
 from rfcli.data import memory
 from rfcli.data.schema import Feature
 from rfcli.data.source import read_features, read_header_file, read_training_data
-from rfcli.engine.predictor import Predictor, Tally, leaves_reached
+from rfcli.engine.answering import Answerer
+from rfcli.engine.fitting import fit
+from rfcli.engine.predictor import leaves_reached
 from rfcli.engine.scoring import BagScore
-from rfcli.engine.training import train_forest
 from rfcli.errors import DataError, OptionError, log
 from rfcli.files import PathLike
-from rfcli.model.calibration import LEVELS
 from rfcli.model.forest import Forest
 from rfcli.options import Backend, ModelFormat, Options, Task, Voting, check_choice
 from rfcli.parallel import count_jobs
-from rfcli.reading import Choice, Reading, TrainingValues
+from rfcli.reading import Choice, Reading, Samples, TrainingValues
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any
 
 
-class Answers(NamedTuple):
-    """What the trees say of some rows."""
-
-    values: NDArray[np.float64]  # (rows, outputs): the classes' shares of the vote, or the targets
-    half_widths: NDArray[np.float64] | None  # of the targets' intervals
-
-
 class Model:
-    """A trained forest, from `train` or `load`. Any number of threads may predict with it."""
+    """A random forest or boosted trees, from `train` or `load`. Threads may share it."""
 
     def __init__(self, forest: Forest, out_of_bag: BagScore | None = None) -> None:
         self.forest = forest
         self._out_of_bag = out_of_bag or BagScore()
+        self._answerer = Answerer(forest)
 
     def __repr__(self) -> str:
-        return f"<rfcli.Model: {self.task}, {self.n_trees} trees, {self.n_features} features>"
+        return (
+            f"<rfcli.Model: {self.options.method}, {self.task}, {self.n_trees} trees,"
+            f" {self.n_features} features>"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.forest, self._out_of_bag)  # the predictor holds addresses
@@ -76,6 +73,12 @@ class Model:
         return self.forest.options
 
     @property
+    def tree_weights(self) -> NDArray[np.float64]:
+        """AdaBoost's alpha for each tree. Other trees weigh 1."""
+        boosting = self.forest.boosting
+        return np.ones(self.n_trees) if boosting is None else boosting.tree_weight.copy()
+
+    @property
     def oob_error(self) -> float | None:
         """The out-of-bag error rate of a classifier that `train` returned, or None."""
         return self._out_of_bag.error
@@ -93,9 +96,9 @@ class Model:
         """
         rows, is_one_row = self._rows(x)
         if self.forest.schema.classes:
-            result = self.classes[self._tally(rows, jobs).sums.argmax(axis=1)]
+            result = self.classes[self._answerer.winners(rows, count_jobs(jobs))]
         else:
-            result = _per_target(self.answer(rows, jobs).values)
+            result = _per_target(self._answerer.answer(rows, count_jobs(jobs)).values)
         return result[0] if is_one_row else result
 
     def predict_proba(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.float64]:
@@ -103,15 +106,23 @@ class Model:
         if self.task != "classification":
             raise OptionError("predict_proba needs a classifier. Use predict for regression.")
         rows, is_one_row = self._rows(x)
-        shares = self.answer(rows, jobs).values
+        shares = self._answerer.answer(rows, count_jobs(jobs)).values
         return shares[0] if is_one_row else shares
+
+    def response(self, x: Rows, *, jobs: int | None = None) -> Any:
+        """The response of boosted trees to each row. High means signal."""
+        rows, is_one_row = self._rows(x)
+        responses = self._answerer.answer(rows, count_jobs(jobs)).responses
+        if responses is None:
+            raise OptionError("response needs boosted trees. Use predict_proba for a forest.")
+        return responses[0] if is_one_row else responses
 
     def predict_interval(
         self, x: Rows, level: float = 0.9, *, jobs: int | None = None
     ) -> tuple[Any, Any]:
         """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
         rows, is_one_row = self._rows(x)
-        values, half_widths = self.answer(rows, jobs, level)
+        values, half_widths, _ = self._answerer.answer(rows, count_jobs(jobs), level)
         assert half_widths is not None
         lower, upper = _per_target(values - half_widths), _per_target(values + half_widths)
         return (lower[0], upper[0]) if is_one_row else (lower, upper)
@@ -119,9 +130,8 @@ class Model:
     def apply(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.intp]:
         """For each row and tree, the number of the leaf that it reaches."""
         rows, is_one_row = self._rows(x)
-        leaves = leaves_reached(
-            self.forest.trees, self.forest.schema, self._marked(rows), count_jobs(jobs)
-        )
+        seen = self._answerer.as_seen(rows)
+        leaves = leaves_reached(self.forest.trees, self.forest.schema, seen, count_jobs(jobs))
         return leaves[0] if is_one_row else leaves
 
     def save(
@@ -130,57 +140,14 @@ class Model:
         """Write the model, whole or not at all.
 
         Without a `format`, names that end in `.xml` or `.txt` get the original's formats and others
-        the binary one. "opencv" needs `allow_changes` if OpenCV would predict differently.
+        the binary one; for boosted trees `.xml` is TMVA's. "opencv" and "tmva" need
+        `allow_changes` if that tool would predict differently.
         """
         format = format and check_choice(format, get_args(ModelFormat), "format")
         formats.save(self.forest, path, format, allow_changes)
 
-    def answer(self, rows: NDArray[Any], jobs: int | None, level: float | None = None) -> Answers:
-        """For the commands: `rows` is already matched to the model's features."""
-        forest, calibration = self.forest, self.forest.calibration
-        if level is not None:
-            self.check_interval(level)
-        tally = self._tally(rows, jobs, calibration.centre if calibration and level else None)
-        if forest.schema.classes:
-            return Answers(tally.sums / tally.sums.sum(axis=1, keepdims=True), None)
-        means = tally.sums / self.n_trees
-        if forest.single_precision:
-            means = means.astype(np.float32).astype(np.float64)
-        if calibration and level:
-            return Answers(means, calibration.half_widths(tally.deviations(self.n_trees), level))
-        return Answers(means, None)
-
-    def check_interval(self, level: float) -> None:
-        if self.forest.calibration is None:
-            raise OptionError(
-                "Intervals need a regression forest that rfcli has trained with out-of-bag rows."
-            )
-        if not 0 < level <= LEVELS[-1]:
-            raise OptionError(
-                f"An interval's level must be above 0 and at most {LEVELS[-1]}, not {level}."
-            )
-
-    @functools.cached_property
-    def _predictor(self) -> Predictor:
-        forest = self.forest
-        return Predictor(
-            forest.trees, forest.schema, forest.options.voting, forest.single_precision
-        )
-
-    def _tally(
-        self, rows: NDArray[Any], jobs: int | None, centre: NDArray[np.float64] | None = None
-    ) -> Tally:
-        tally = Tally(len(rows), self.forest.schema, centre)
-        self._predictor.add_to(tally, self._marked(rows), count_jobs(jobs))
-        return tally
-
-    def _marked(self, rows: NDArray[Any]) -> NDArray[Any]:
-        if not self.forest.float32_max_is_missing:
-            return rows
-        return np.where(rows >= 3.4028234e38, np.nan, rows)
-
     def _rows(self, x: Rows) -> tuple[NDArray[Any], bool]:
-        if isinstance(x, str | os.PathLike):
+        if isinstance(x, str | os.PathLike | Samples):
             return read_features(x, Reading(), self.forest.schema), False
         return memory.rows_to_predict(x, self.forest.schema)
 
@@ -208,22 +175,24 @@ def train(
     weight: ArrayLike | Choice | None = None,
     group: ArrayLike | Choice | None = None,
     config: PathLike | None = None,
+    tmva_options: str | None = None,
     jobs: int | None = None,
     backend: Backend = "auto",
     **settings: Unpack[TrainingValues],
 ) -> Model:
-    """Grow a random forest.
+    """Grow a random forest or, with `method`, boosted trees.
 
     Args:
-        x: The features as an array or a frame. Without `y`, a frame or a data file's name, read as
-            rf-train reads it, with `target` naming the column to predict.
+        x: The features as an array or a frame. Without `y`, a frame, a data file's name or
+            `Samples`, read as rf-train reads it, with `target` naming the column to predict.
         y: Each row's label or target, or (rows, targets).
         task: "classification" or "regression". It may be left out where the data tells: text or
             two values mean classification, and fractions or several targets mean regression.
         weight: Each row's weight or, without `y`, their column.
         group: Likewise each row's group. A bag takes a group whole or not at all.
         config: A config file, whose values `settings` override.
-        jobs: Trees grown at once. The default is the number of CPUs that the process may use.
+        tmva_options: A TMVA option string, which `settings` override too.
+        jobs: Threads or processes. The default is the number of CPUs that the process may use.
         backend: "threads" (which "auto" means here) or "processes". A script that uses processes
             needs an `if __name__ == "__main__":` guard.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
@@ -234,10 +203,10 @@ def train(
             raise DataError("Without y, weight and group must name columns.")
         values |= {"weight": weight, "group": group}
     reading = Reading.take_from(values)
-    options = (Options() if config is None else read_config(config)).updated(values)
+    options = gather_options(config, tmva_options, values)
     task = task if task is None else check_choice(task, get_args(Task), "task")
     backend = check_choice(backend, get_args(Backend), "backend")
-    if isinstance(x, str | os.PathLike):
+    if isinstance(x, str | os.PathLike | Samples):
         if y is not None:
             raise DataError("A data file holds its own labels or targets. Leave y out.")
         data = read_training_data(x, reading, task)
@@ -249,7 +218,9 @@ def train(
         (log.warning if note.startswith("left out") else log.info)(note)
     # A library cannot know that its caller's script is safe to import again in a worker.
     backend = "threads" if backend == "auto" else backend
-    trained = train_forest(data, options, count_jobs(jobs), backend)
+    trained = fit(data, options, count_jobs(jobs), backend)
+    if trained.stopped_because and options.is_boosted:
+        log.warning(f"Stopped at {trained.forest.options.trees} trees: {trained.stopped_because}.")
     return Model(trained.forest, trained.out_of_bag)
 
 
@@ -259,5 +230,5 @@ def load(path: PathLike, *, voting: Voting | None = None) -> Model:
     `voting` replaces the rule that the model stores.
     """
     forest, _ = formats.load(path)
-    options = forest.options.updated({"voting": voting})
+    options = Options.from_values(forest.options.in_use(), {"voting": voting})
     return Model(dataclasses.replace(forest, options=options))

@@ -3,17 +3,27 @@
 import re
 from typing import Any
 
-from rfcli.errors import OptionError, log, quoted, suggest
+from rfcli.errors import OptionError, log, suggest
 from rfcli.files import PathLike, open_input
 from rfcli.options import SETTINGS, Options, Setting
 from rfcli.safe_xml import Element, finished_elements
+from rfcli.tmva_options import read_tmva_options
 
 _ROOT = "RandomForestConfig"
 _NAMES = {setting.element.lower(): name for name, setting in SETTINGS.items()}
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_NAMES["ntrees"] = "trees"  # as TMVA has it
 
 
-def read_config(path: PathLike) -> Options:
+def gather_options(
+    config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+) -> Options:
+    """`values` win over a TMVA option string, and that over the config file."""
+    from_file = {} if config is None else read_config(config)
+    from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options)
+    return Options.from_values(from_file, from_tmva, values)
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
     try:
         with open_input(path) as stream:
             root = next(finished_elements(stream, (_ROOT,), OptionError))
@@ -31,20 +41,16 @@ def read_config(path: PathLike) -> Options:
         if name in values:
             raise OptionError(f"{place} is given twice.")
         values[name] = _read_value(element, SETTINGS[name], place)
-    return Options().updated(values)
+    return values
 
 
 def _read_value(element: Element, setting: Setting, place: str) -> Any:
     text = (element.text or "").strip()
     if not text or len(element):
         raise OptionError(f"{place} holds no value. Give it one, or remove it for the default.")
-    if setting.kind is bool:
-        return setting.check(_TRUTHS.get(text.lower(), text), place)
-    if setting.kind is not int:
-        return setting.check(text, place)
-    if not (whole := re.fullmatch(r"([-+]?\d{1,30})(\.0*)?", text)):
-        raise OptionError(f"{place} must be a whole number, not {quoted(text)}.")
-    if int(whole[1]) == 0 < setting.least:  # as in the original's configs
+    if (
+        setting.kind is int and setting.least > 0 and re.fullmatch(r"[-+]?0+(\.0*)?", text)
+    ):  # as in the original
         log.warning(f"{place} is 0. Using the default.")
         return None
-    return setting.check(int(whole[1]), place)
+    return setting.parse(text, place)

@@ -1,8 +1,10 @@
 """The exceptions that rfcli raises, and how it words things for users."""
 
 import difflib
+import importlib
 import logging
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 log = logging.getLogger("rfcli")
 
@@ -21,6 +23,15 @@ class ModelError(RfcliError, ValueError):
 
 class OptionError(RfcliError, ValueError):
     """A setting is unknown or out of range."""
+
+
+def import_extra(module: str, purpose: str) -> Any:
+    """A library that rfcli does not install by default."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise RfcliError(f"{purpose} needs {package}: pip install {package}") from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -40,6 +40,13 @@ def _stdin() -> Iterator[io.BufferedReader]:
         stream.detach()
 
 
+def split_tree(path: PathLike) -> tuple[PathLike, str | None]:
+    """`file.root:tree` as its two parts. A file whose name has a colon comes first."""
+    file, _, tree = os.fspath(path).rpartition(":")
+    is_split = not Path(path).exists() and (".root" in file.lower() or Path(file).is_file())
+    return (file, tree or None) if is_split else (path, None)
+
+
 def display_name(path: PathLike) -> str:
     return "stdin" if path == "-" else str(path)
 
@@ -71,7 +78,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
         if target.is_dir() or os.fspath(path).endswith(os.sep):
             raise RfcliError(f"{path}: that is a folder. Name a file to write.")
         if target.exists():
-            if any(other and Path(other).exists() and target.samefile(other) for other in inputs):
+            files = [Path(split_tree(other)[0]) for other in inputs if other]
+            if any(file.exists() and target.samefile(file) for file in files):
                 raise RfcliError(f"{path}: that is also an input. Choose another output name.")
             target.open("ab").close()
         draft = _draft_of(target)
@@ -90,7 +98,7 @@ def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
         target = Path(path).resolve()
         draft = _draft_of(target)
         try:
-            with draft.open("xb") as stream:
+            with draft.open("x+b") as stream:
                 if target.exists():
                     shutil.copymode(target, draft)
                 yield stream

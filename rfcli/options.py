@@ -8,18 +8,44 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
-from rfcli.errors import OptionError, log, suggest
+from rfcli.errors import OptionError, log, quoted, suggest
 
 Task: TypeAlias = Literal["classification", "regression"]
 Voting: TypeAlias = Literal["soft", "hard", "confidence"]
 Criterion: TypeAlias = Literal["variance", "determinant"]
 Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
-ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv"]
+Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
+Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
+NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
+ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva"]
 Backend: TypeAlias = Literal["auto", "threads", "processes"]
 
 MAX_JOBS = 1024
 MAX_TREES = 1_000_000
 MAX_DETERMINANT_TARGETS = 100
+EXACT_CUTS = -1
+
+_FOREST, _ADABOOST, _BOOSTING = ("forest",), ("adaboost",), ("adaboost", "gradient")
+# Where a method's defaults differ from those of the fields.
+_METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "forest": {},
+    "adaboost": {"trees": 800, "max_depth": 3, "cuts": 20},
+    "gradient": {"trees": 800, "max_depth": 3, "cuts": 32, "min_node_size": 0.2},
+}
+# TMVA's words for some choices, and others that people use.
+SYNONYMS = {
+    "grad": "gradient",
+    "giniindex": "gini",
+    "crossentropy": "entropy",
+    "misclassificationerror": "misclassification",
+    "inverseboostnegweights": "inverse",
+    "ignorenegweightsintraining": "ignore",
+    "nonegweightsintraining": "ignore",
+}
+_TRUTHS = {
+    **dict.fromkeys(["true", "yes", "1", "t", "ktrue"], True),
+    **dict.fromkeys(["false", "no", "0", "f", "kfalse"], False),
+}
 
 
 @dataclass(frozen=True)
@@ -32,14 +58,26 @@ class Setting:
     least: float = 1
     most: float = 2**31 - 1
     choices: tuple[str, ...] = ()
-    negative_is_default: bool = True
+    negative: Literal["default", "refused", "kept"] = "default"
+    unit: str = ""  # that may follow the number
+    methods: tuple[Method, ...] = get_args(Method)  # that it applies to
+
+    def parse(self, text: str, name: str) -> Any:
+        """Like `check`, for a value that was typed."""
+        if self.kind is bool:
+            return self.check(_TRUTHS.get(text.lower(), text), name)
+        if self.kind is not int:
+            return self.check(text, name)
+        if not (whole := re.fullmatch(r"([-+]?\d{1,30})(\.0*)?", text)):
+            raise OptionError(f"{name} must be a whole number, not {quoted(text)}.")
+        return self.check(int(whole[1]), name)
 
     def check(self, value: Any, name: str) -> Any:
         """The value as `kind`, or None if it asks for the default."""
         if value is None:
             return None
         if self.kind is str:
-            return check_choice(value, self.choices, name)
+            return check_choice(value, self.choices, name) if self.choices else str(value)
         if self.kind is bool:
             if value not in (True, False):
                 raise OptionError(f"{name} must be true or false, not {value!r}.")
@@ -52,18 +90,18 @@ class Setting:
             number = operator.index(value)
         except TypeError:
             raise OptionError(f"{name} must be a whole number, not {value!r}.") from None
-        if number < 0 and self.negative_is_default:
-            return None
+        if number < 0 and self.negative != "refused":
+            return -1 if self.negative == "kept" else None
         if not self.least <= number <= self.most:
             raise OptionError(f"{name} must be from {self.least} to {self.most:,}, not {number}.")
         return number
 
     def _check_float(self, value: Any, name: str) -> float | None:
         try:
-            number = float(value)
+            number = float(value.removesuffix(self.unit) if isinstance(value, str) else value)
         except (TypeError, ValueError, OverflowError):
             raise OptionError(f"{name} must be a number, not {value!r}.") from None
-        if number < 0:
+        if number < 0 and self.negative == "default":
             return None
         if not self.least <= number <= self.most:
             raise OptionError(
@@ -89,9 +127,10 @@ def _check_priors(value: Any, name: str) -> Priors:
 
 
 def check_choice(value: Any, choices: tuple[str, ...], name: str) -> Any:
-    if str(value).lower() not in choices:
+    word = re.sub(r"[\s_-]", "", str(value).lower())
+    if (word := SYNONYMS.get(word, word)) not in choices:
         raise OptionError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
-    return str(value).lower()
+    return word
 
 
 def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
@@ -100,8 +139,15 @@ def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
 
 @dataclass(frozen=True)
 class Options:
-    """Everything besides the data that decides which forest grows."""
+    """Everything besides the data that decides which trees grow."""
 
+    method: Method = _setting(
+        "forest",
+        "Method",
+        "A random forest, or boosted trees for two classes.",
+        kind=str,
+        choices=get_args(Method),
+    )
     max_depth: int = _setting(40, "MaxDepth", "The most splits on a path from root to leaf.")
     trees: int = _setting(200, "TreesNum", "The number of trees.", most=MAX_TREES)
     split_variables: int = _setting(
@@ -109,9 +155,13 @@ class Options:
         "SplitVariables",
         "Features drawn at each node. Of M features, the default is floor(sqrt(M)) for"
         " classification and M/3 rounded for regression.",
+        methods=_FOREST,
     )
     min_samples_split: int = _setting(
-        5, "MinSamplesSplit", "A node with this many rows or fewer is a leaf; copies count."
+        5,
+        "MinSamplesSplit",
+        "A node with this many rows or fewer is a leaf; copies count.",
+        methods=_FOREST,
     )
     min_leaf_fraction: float = _setting(
         0.0,
@@ -120,6 +170,7 @@ class Options:
         kind=float,
         least=0,
         most=0.5,
+        methods=_FOREST,
     )
     randomness: int = _setting(
         1,
@@ -127,13 +178,21 @@ class Options:
         "1: the exact best cut. 2: the best of evenly spaced cuts. 3: one random cut per feature"
         " (Extra-Trees).",
         most=3,
+        methods=_FOREST,
     )
-    cuts: int = _setting(50, "nCuts", "Cuts per feature under randomness 2.", most=100_000)
+    cuts: int = _setting(
+        50,
+        "nCuts",
+        "Evenly spaced cuts per feature, under randomness 2 and in boosting. There -1 tries all.",
+        most=100_000,
+        negative="kept",
+    )
     bootstrap: bool = _setting(
         True,
         "Bootstrap",
         "Draw each tree's bag with replacement. Without, the default bag is all rows.",
         kind=bool,
+        methods=_FOREST,
     )
     sample_fraction: float = _setting(
         1.0,
@@ -142,9 +201,14 @@ class Options:
         kind=float,
         least=1e-9,
         most=1,
+        methods=_FOREST,
     )
     stratify: bool = _setting(
-        False, "Stratify", "Give every bag the data's class proportions.", kind=bool
+        False,
+        "Stratify",
+        "Give every bag the data's class proportions.",
+        kind=bool,
+        methods=_FOREST,
     )
     priors: Priors = _setting(
         (),
@@ -160,6 +224,7 @@ class Options:
         " (hard), or that class's share (confidence).",
         kind=str,
         choices=get_args(Voting),
+        methods=_FOREST,
     )
     criterion: Criterion = _setting(
         "variance",
@@ -168,12 +233,14 @@ class Options:
         " determinant of their covariance.",
         kind=str,
         choices=get_args(Criterion),
+        methods=_FOREST,
     )
     normalize_targets: bool = _setting(
         False,
         "NormalizeTargets",
         "Divide each target by its range when comparing splits. Predictions keep their units.",
         kind=bool,
+        methods=_FOREST,
     )
     regression_accuracy: float = _setting(
         0.0,
@@ -182,6 +249,7 @@ class Options:
         kind=float,
         least=0,
         most=1e100,
+        methods=_FOREST,
     )
     stop_error: float = _setting(
         -1.0,
@@ -190,12 +258,14 @@ class Options:
         kind=float,
         least=0,
         most=1e200,
+        methods=_FOREST,
     )
     patience: int = _setting(
         0,
         "Patience",
         "Stop adding trees once this many in a row have not lowered the out-of-bag error by 1%.",
         least=0,
+        methods=_FOREST,
     )
     seed: int = _setting(
         0,
@@ -203,23 +273,149 @@ class Options:
         "Fixes the model, byte for byte.",
         least=0,
         most=2**63 - 1,
-        negative_is_default=False,
+        negative="refused",
+    )
+    holdout: float = _setting(
+        0.0,
+        "Holdout",
+        "Keep this share of each class aside as a test sample.",
+        kind=float,
+        least=0,
+        most=0.99,
+        negative="refused",
+    )
+    signal_class: str = _setting(
+        "",
+        "SignalClass",
+        "The label of signal, which gets the high responses. The default is one named signal, sig"
+        " or s, or else the later of the two, such as 1.",
+        kind=str,
+        methods=_BOOSTING,
+    )
+    min_node_size: float = _setting(
+        5.0,
+        "MinNodeSize",
+        "Each leaf must hold this percentage of the events, and of their weight.",
+        kind=float,
+        least=0,
+        most=49.999,
+        unit="%",
+        methods=_BOOSTING,
+    )
+    min_events: int = _setting(
+        0,
+        "nEventsMin",
+        "If above 0, MinNodeSize as a number of events.",
+        least=0,
+        methods=_BOOSTING,
+    )
+    separation: Separation = _setting(
+        "misclassification",
+        "SeparationType",
+        "What a split lowers.",
+        kind=str,
+        choices=get_args(Separation),
+        methods=_ADABOOST,
+    )
+    beta: float = _setting(
+        1.0,
+        "AdaBoostBeta",
+        "The learning rate. 1 is the textbook's, and 0.5 TMVA's default.",
+        kind=float,
+        least=1e-6,
+        most=10,
+        negative="refused",
+        methods=_ADABOOST,
+    )
+    purity_leaves: bool = _setting(
+        False,
+        "PurityLeaves",
+        "Leaves answer with their purity, not +1 or -1, so the response runs from 0 to 1.",
+        kind=bool,
+        methods=_ADABOOST,
+    )
+    shrinkage: float = _setting(
+        0.05,
+        "Shrinkage",
+        "The learning rate.",
+        kind=float,
+        least=1e-6,
+        most=10,
+        negative="refused",
+        methods=("gradient",),
+    )
+    bagged_boost: bool = _setting(
+        False, "UseBaggedBoost", "Draw a new sample for each tree.", kind=bool, methods=_BOOSTING
+    )
+    bagged_fraction: float = _setting(
+        0.6,
+        "BaggedSampleFraction",
+        "How often that sample holds an event, on average.",
+        kind=float,
+        least=0.001,
+        most=1,
+        methods=_BOOSTING,
+    )
+    balance_classes: bool = _setting(
+        False,
+        "BalanceClasses",
+        "Start with signal and background at the same total weight.",
+        kind=bool,
+        methods=_BOOSTING,
+    )
+    negative_weights: NegativeWeights = _setting(
+        "inverse",
+        "NegWeightTreatment",
+        "An event of negative weight is kept from running away (inverse), boosted like any other"
+        " (pray), or left out of training (ignore).",
+        kind=str,
+        choices=get_args(NegativeWeights),
+        methods=_BOOSTING,
     )
 
-    def updated(self, values: Mapping[str, Any]) -> "Options":
-        """These options with `values` checked and applied. None leaves a setting as it is."""
-        changes = {}
-        for name, value in values.items():
+    @staticmethod
+    def from_values(*layers: Mapping[str, Any]) -> "Options":
+        """The method's defaults, then each layer in turn, checked. None leaves a value as it is."""
+        given: dict[str, Any] = {}
+        for name, value in (item for layer in layers for item in layer.items()):
             if name not in SETTINGS:
                 raise OptionError(f"There is no setting {name!r}. {suggest(name, SETTINGS)}")
             if value is not None:
-                checked = SETTINGS[name].check(value, name)
-                changes[name] = getattr(Options, name) if checked is None else checked
-        return dataclasses.replace(self, **changes)
+                given[name] = SETTINGS[name].check(value, name)
+        method = given.get("method", "forest")
+        if method == "forest" and given.get("cuts") == EXACT_CUTS:
+            del given["cuts"]
+        defaults = Options.defaults(method)
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, value in given.items():
+            setting = SETTINGS[name]
+            if method not in setting.methods and value != getattr(defaults, name):
+                raise OptionError(
+                    f"{setting.element} (--{name.replace('_', '-')}) applies to --method"
+                    f" {' and '.join(setting.methods)}, not to {method}."
+                )
+        return dataclasses.replace(defaults, **given)
+
+    @staticmethod
+    def defaults(method: Method) -> "Options":
+        return Options(method=method, **_METHOD_DEFAULTS[method])
+
+    @property
+    def is_boosted(self) -> bool:
+        return self.method != "forest"
+
+    def in_use(self) -> dict[str, Any]:
+        """The settings that apply to the method."""
+        return {k: value for k, value in vars(self).items() if self.method in SETTINGS[k].methods}
+
+    def changed(self) -> dict[str, Any]:
+        """Those of them that differ from its defaults."""
+        defaults = Options.defaults(self.method)
+        return {k: value for k, value in self.in_use().items() if value != getattr(defaults, k)}
 
     def for_data(self, task: Task, n_features: int) -> "Options":
         """These options with the defaults that depend on the data filled in."""
-        if 0 < self.split_variables <= n_features:
+        if self.is_boosted or 0 < self.split_variables <= n_features:
             return self
         is_classes = task == "classification"
         default = max(1, math.isqrt(n_features) if is_classes else round(n_features / 3))
@@ -237,6 +433,7 @@ SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in dataclass
 class OptionValues(TypedDict, total=False):
     """`Options` as keyword arguments, for type checkers."""
 
+    method: Method | None
     max_depth: int | None
     trees: int | None
     split_variables: int | None
@@ -255,3 +452,15 @@ class OptionValues(TypedDict, total=False):
     stop_error: float | None
     patience: int | None
     seed: int | None
+    holdout: float | None
+    signal_class: str | float | None
+    min_node_size: float | str | None
+    min_events: int | None
+    separation: Separation | None
+    beta: float | None
+    purity_leaves: bool | None
+    shrinkage: float | None
+    bagged_boost: bool | None
+    bagged_fraction: float | None
+    balance_classes: bool | None
+    negative_weights: NegativeWeights | None

@@ -2,17 +2,40 @@
 
 import codecs
 import dataclasses
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
+from rfcli.files import PathLike
 from rfcli.options import OptionValues, check_choice
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal[".", ","]
 Choice: TypeAlias = str | int  # a column's name, or its position from 1
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Signal and background in files of their own, which get the labels 1 and 0."""
+
+    signal: PathLike | Sequence[PathLike]
+    background: PathLike | Sequence[PathLike]
+
+    def files(self) -> list[tuple[PathLike, bool]]:
+        """Each file, and whether it is signal."""
+        found: list[tuple[PathLike, bool]] = []
+        for given, is_signal in (self.signal, True), (self.background, False):
+            paths = [given] if isinstance(given, str | os.PathLike) else given
+            if not paths:
+                raise OptionError("There must be a file of signal and one of background.")
+            found += [(path, is_signal) for path in paths]
+        return found
+
+
+DataFiles: TypeAlias = PathLike | Samples
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""rfcli's forests as scikit-learn estimators. This module needs scikit-learn."""
+"""rfcli's forests and boosted trees as scikit-learn estimators. This module needs scikit-learn."""
 
 import dataclasses
 import math
@@ -20,25 +20,122 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rfcli.analysis.importance import impurity_importance
 from rfcli.api import Model
+from rfcli.config import gather_options
 from rfcli.data.dataset import Dataset
 from rfcli.data.memory import features_and_targets
-from rfcli.engine.training import Trained, train_forest
-from rfcli.options import Options, Task
+from rfcli.data.spelling import label_text
+from rfcli.engine.fitting import fit
+from rfcli.engine.predictor import Tally
+from rfcli.engine.training import Trained
+from rfcli.options import SETTINGS, Method, NegativeWeights, Options, Separation, Task
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
 
 
-class _Forest(BaseEstimator):
+class _Estimator(BaseEstimator):
+    """After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands."""
+
+    _task: ClassVar[Task]
+    categorical_features: Any
+    n_jobs: int | None
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        X = self._checked(X, reset=True)
+        chosen = () if self.categorical_features is None else self.categorical_features
+        reading = Reading(categorical=[c if isinstance(c, str) else int(c) + 1 for c in chosen])
+        if sample_weight is not None:
+            sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+        data = features_and_targets(X, self._checked_y(y), reading, self._task, sample_weight)
+        trained = fit(self._weighted(data), self._options(*data.x.shape), self._jobs(), "threads")
+        self.model_ = Model(trained.forest, trained.out_of_bag)
+        self._after_fit(trained, data)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        return self.model_.predict(self._checked(X), jobs=self._jobs())
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """For each row and tree, the number of the leaf that it reaches."""
+        check_is_fitted(self)
+        return self.model_.apply(self._checked(X), jobs=self._jobs())
+
+    def _checked(self, X: Any, reset: bool = False) -> Any:
+        """Frames pass as they are, since their columns may hold text."""
+        if not hasattr(X, "columns"):
+            is_list_with_text = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
+            X = check_array(
+                np.array(X, object) if is_list_with_text else X,
+                dtype=None,
+                ensure_all_finite=False,
+                estimator=self,
+            )
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _checked_y(self, y: Any) -> Any:
+        raise NotImplementedError
+
+    def _after_fit(self, trained: Trained, data: Dataset) -> None:
+        raise NotImplementedError
+
+    def _options(self, n_rows: int, n_features: int) -> Options:
+        raise NotImplementedError
+
+    def _weighted(self, data: Dataset) -> Dataset:
+        return data
+
+    def _jobs(self) -> int:
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        return max(1, count_jobs(None) + 1 + n_jobs) if n_jobs < 0 else count_jobs(n_jobs)
+
+    def _seed(self) -> Any:
+        if isinstance(self.random_state, int | np.integer):
+            return self.random_state
+        return check_random_state(self.random_state).randint(2**31)
+
+
+class _Classifier(ClassifierMixin, _Estimator):
+    _task = "classification"
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        shares = self.predict_proba(X)
+        return self.classes_[shares.argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return self.model_.predict_proba(self._checked(X), jobs=self._jobs())
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _checked_y(self, y: Any) -> Any:
+        labels = column_or_1d(
+            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        self.n_classes_, self.n_outputs_ = len(self.classes_), 1
+        return labels
+
+
+class _Forest(_Estimator):
     """The parameters mean what they do in scikit-learn, and have its defaults, except that:
 
     - bootstrap copies count towards `min_samples_split`;
     - `randomness` and `categorical_features` are rf-train's --randomness and --categorical, the
       latter with names, or with positions from 0.
-
-    After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands.
     """
-
-    _task: ClassVar[Task]
 
     def __init__(
         self,
@@ -69,42 +166,12 @@ class _Forest(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        X = self._checked(X, reset=True)
-        chosen = () if self.categorical_features is None else self.categorical_features
-        reading = Reading(categorical=[c if isinstance(c, str) else int(c) + 1 for c in chosen])
-        if sample_weight is not None:
-            sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-        data = features_and_targets(X, self._checked_y(y), reading, self._task, sample_weight)
-        trained = train_forest(
-            self._weighted(data), self._options(*data.x.shape), self._jobs(), "threads"
-        )
-        self.model_ = Model(trained.forest, trained.out_of_bag)
-        if self.oob_score:
-            if trained.out_of_bag.unscored_share == 1:
-                raise ValueError(
-                    "oob_score needs out-of-bag rows: set bootstrap=True or max_samples."
-                )
-            self._set_out_of_bag(trained, data)
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
-        return self.model_.predict(self._checked(X), jobs=self._jobs())
-
-    def apply(self, X: Any) -> NDArray[np.intp]:
-        """For each row and tree, the number of the leaf that it reaches."""
-        check_is_fitted(self)
-        return self.model_.apply(self._checked(X), jobs=self._jobs())
+    def _after_fit(self, trained: Trained, data: Dataset) -> None:
+        if not self.oob_score:
+            return
+        if trained.out_of_bag_tally is None or trained.out_of_bag.unscored_share == 1:
+            raise ValueError("oob_score needs out-of-bag rows: set bootstrap=True or max_samples.")
+        self._set_out_of_bag(trained.out_of_bag_tally, data)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -112,30 +179,8 @@ class _Forest(BaseEstimator):
         check_is_fitted(self)
         return impurity_importance(self.model_.forest)
 
-    def _checked(self, X: Any, reset: bool = False) -> Any:
-        """Frames pass as they are, since their columns may hold text."""
-        if not hasattr(X, "columns"):
-            is_list_with_text = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
-            X = check_array(
-                np.array(X, object) if is_list_with_text else X,
-                dtype=None,
-                ensure_all_finite=False,
-                estimator=self,
-            )
-        return validate_data(self, X, reset=reset, skip_check_array=True)
-
-    def _checked_y(self, y: Any) -> Any:
+    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
         raise NotImplementedError
-
-    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
-        raise NotImplementedError
-
-    def _weighted(self, data: Dataset) -> Dataset:
-        return data
-
-    def _jobs(self) -> int:
-        n_jobs = 1 if self.n_jobs is None else self.n_jobs
-        return max(1, count_jobs(None) + 1 + n_jobs) if n_jobs < 0 else count_jobs(n_jobs)
 
     def _options(self, n_rows: int, n_features: int) -> Options:
         named = {
@@ -155,7 +200,6 @@ class _Forest(BaseEstimator):
         depth = (
             2**31 - 1 if self.max_depth is None else _count("max_depth", self.max_depth, None, 1)
         )
-        is_seed = isinstance(self.random_state, int | np.integer)
         settings = {
             "trees": _count("n_estimators", self.n_estimators, None, 1),
             "max_depth": depth,
@@ -166,11 +210,9 @@ class _Forest(BaseEstimator):
             "bootstrap": self.bootstrap,
             "sample_fraction": n_sampled / n_rows,
             "randomness": self.randomness,
-            "seed": self.random_state
-            if is_seed
-            else check_random_state(self.random_state).randint(2**31),
+            "seed": self._seed(),
         }
-        return Options().updated(settings)
+        return Options.from_values(settings)
 
 
 def _count(name: str, value: Any, whole: int | None, least: int) -> int:
@@ -184,10 +226,8 @@ def _count(name: str, value: Any, whole: int | None, least: int) -> int:
     raise ValueError(f"{name} must be a whole number from {least}{fraction}, not {value!r}.")
 
 
-class RandomForestClassifier(ClassifierMixin, _Forest):
+class RandomForestClassifier(_Classifier, _Forest):
     """A random forest for one column of labels, with soft voting."""
-
-    _task = "classification"
 
     def __init__(
         self,
@@ -222,27 +262,6 @@ class RandomForestClassifier(ClassifierMixin, _Forest):
         )
         self.class_weight = class_weight
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        shares = self.predict_proba(X)
-        return self.classes_[shares.argmax(axis=1)]
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        return self.model_.predict_proba(self._checked(X), jobs=self._jobs())
-
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    def _checked_y(self, y: Any) -> Any:
-        labels = column_or_1d(
-            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
-        )
-        check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
-        self.n_classes_, self.n_outputs_ = len(self.classes_), 1
-        return labels
-
     def _weighted(self, data: Dataset) -> Dataset:
         if self.class_weight is None:
             return data
@@ -251,8 +270,7 @@ class RandomForestClassifier(ClassifierMixin, _Forest):
             data, weight=factors * (1 if data.weight is None else data.weight)
         )
 
-    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
-        tally = trained.out_of_bag_tally
+    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
         self.oob_decision_function_ = (
             tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
         )
@@ -274,8 +292,90 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         self.n_outputs_ = 1 if targets.ndim == 1 else targets.shape[1]
         return targets
 
-    def _set_out_of_bag(self, trained: Trained, data: Dataset) -> None:
-        tally = trained.out_of_bag_tally
+    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
         means = tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
         self.oob_prediction_ = means[:, 0] if self.n_outputs_ == 1 else means
         self.oob_score_ = float(r2_score(data.y[tally.votes > 0], means[tally.votes > 0]))
+
+
+class BoostedTreesClassifier(_Classifier):
+    """AdaBoost or, with `method="gradient"`, gradient boosting, for two classes.
+
+    The parameters are rf-train's flags, and None means the method's default. Signal is the second
+    of `classes_`. `sample_weight` may be negative.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int | None = None,
+        *,
+        method: Method | None = None,
+        max_depth: int | None = None,
+        cuts: int | None = None,
+        min_node_size: float | None = None,
+        min_events: int | None = None,
+        separation: Separation | None = None,
+        beta: float | None = None,
+        purity_leaves: bool | None = None,
+        shrinkage: float | None = None,
+        bagged_boost: bool | None = None,
+        bagged_fraction: float | None = None,
+        balance_classes: bool | None = None,
+        negative_weights: NegativeWeights | None = None,
+        tmva_options: str | None = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.method = method
+        self.max_depth = max_depth
+        self.cuts = cuts
+        self.min_node_size = min_node_size
+        self.min_events = min_events
+        self.separation = separation
+        self.beta = beta
+        self.purity_leaves = purity_leaves
+        self.shrinkage = shrinkage
+        self.bagged_boost = bagged_boost
+        self.bagged_fraction = bagged_fraction
+        self.balance_classes = balance_classes
+        self.negative_weights = negative_weights
+        self.tmva_options = tmva_options
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The response. With purity leaves it is stretched, so that it too runs from -1 to 1."""
+        check_is_fitted(self)
+        responses = self.model_.response(self._checked(X), jobs=self._jobs())
+        return 2 * responses - 1 if self.model_.options.purity_leaves else responses
+
+    def _checked_y(self, y: Any) -> Any:
+        labels = super()._checked_y(y)
+        if self.n_classes_ != 2:
+            raise ValueError(
+                f"Only binary classification is supported, not {self.n_classes_} class(es)."
+            )
+        return labels
+
+    def _after_fit(self, trained: Trained, data: Dataset) -> None:
+        assert trained.forest.boosting
+        self.feature_importances_ = trained.forest.boosting.ranking
+        self.estimator_weights_ = self.model_.tree_weights
+        self.stopped_because_ = trained.stopped_because
+
+    def _options(self, n_rows: int, n_features: int) -> Options:
+        values = {name: value for name, value in self.get_params().items() if name in SETTINGS}
+        values |= {
+            "trees": self.n_estimators,
+            "signal_class": label_text(self.classes_.tolist()[1]),
+        }
+        values |= {"method": "adaboost"} if self.method is None is self.tmva_options else {}
+        return gather_options(None, self.tmva_options, values | {"seed": self._seed()})

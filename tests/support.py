@@ -11,7 +11,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 import rfcli
-from rfcli.cli import model, predict, test, train
+from rfcli.cli import analyze, model, predict, test, train
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -25,6 +25,7 @@ COMMANDS = {
     "rf-test": test.command,
     "rf-predict": predict.command,
     "rf-model": model.command,
+    "rf-analyze": analyze.command,
 }
 
 

@@ -4,18 +4,18 @@ import pytest
 from support import ROOT
 
 from rfcli import OptionError
-from rfcli.config import read_config
+from rfcli.config import gather_options
 from rfcli.options import Options
 
 
 def read(body, before=""):
     Path("c.xml").write_text(f"{before}<RandomForestConfig>\n{body}</RandomForestConfig>")
-    return read_config("c.xml")
+    return gather_options("c.xml", None, {})
 
 
 @pytest.mark.parametrize("name", ["classification", "regression", "default"])
 def test_shipped_configs_hold_the_defaults(name):
-    assert read_config(ROOT / f"configs/{name}.xml") == Options()
+    assert gather_options(ROOT / f"configs/{name}.xml", None, {}) == Options()
 
 
 def test_values_as_people_type_them():

@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import ARM, BIN, PENGUINS, mixed_frame
 
 import rfcli
-from rfcli.sklearn import RandomForestClassifier, RandomForestRegressor
+from rfcli.sklearn import BoostedTreesClassifier, RandomForestClassifier, RandomForestRegressor
 
 # scikit-learn's own forests are excused from these too.
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a bootstrap draws rows, not weight"}
@@ -25,6 +25,25 @@ EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a bootstrap draws r
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@parametrize_with_checks(
+    [BoostedTreesClassifier(30), BoostedTreesClassifier(30, method="gradient", shrinkage=0.3)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "MinNodeSize counts events too"
+    },
+)
+def test_scikit_learns_checks_on_boosting(estimator, check):
+    check(estimator)
+
+
+def test_boosting_is_that_of_train():
+    frame = mixed_frame()
+    x, y, weight = frame[["size", "colour"]], frame["score"] > 0, np.linspace(-0.3, 2, 400)
+    expected = rfcli.train(x, y, weight=weight, tmva_options="NTrees=20", max_depth=2)
+    found = BoostedTreesClassifier(tmva_options="NTrees=20", max_depth=2).fit(x, y, weight)
+    assert np.array_equal(found.decision_function(x), expected.response(x))
+    assert np.array_equal(found.estimator_weights_, expected.tree_weights)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,26 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.analysis.separation import Roc, Sample
+from rfcli.data.dataset import Dataset
+
 Weights: TypeAlias = NDArray[np.float64] | None
 # A wrong answer given with certainty costs this probability's logarithm, not infinity.
 _LEAST_PROBABILITY = 1e-15
+
+
+def measure(data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
+    """All the figures of rf-test."""
+    metrics = class_metrics if data.schema.classes else target_metrics
+    summary: dict[str, Any] = {**metrics(data.y, answers, data.weight)}
+    if data.weight is not None:
+        summary["unweighted"] = metrics(data.y, answers, None)
+    if data.schema.classes:
+        labels = [*data.schema.classes, *data.unknown_labels]
+        counts = confusion(data.y, answers.argmax(axis=1), len(labels)).tolist()
+        rates = [1 - row[i] / sum(row) if any(row) else None for i, row in enumerate(counts)]
+        summary |= {"classes": labels, "class_error_rates": rates, "confusion": counts}
+    return summary
 
 
 def confusion(
@@ -29,14 +46,8 @@ def class_metrics(
     present = np.flatnonzero(totals)
     of_truth = np.where(truth < n_classes, shares[np.arange(n_rows), truth % n_classes], 0)
     # One class against the rest, averaged. With two classes, both give the same area.
-    areas = (
-        [
-            roc_auc(truth == label, shares[:, label], weight)
-            for label in present[present < n_classes]
-        ]
-        if len(present) > 1
-        else []
-    )
+    judged = present[present < n_classes] if len(present) > 1 else []
+    areas = [roc_auc(truth == label, shares[:, label], weight) for label in judged]
     return {
         "error_rate": float(wrong.sum() / totals.sum()),
         "accuracy": float(1 - wrong.sum() / totals.sum()),
@@ -51,12 +62,8 @@ def class_metrics(
 def roc_auc(
     is_positive: NDArray[np.bool_], score: NDArray[np.float64], weight: NDArray[np.float64]
 ) -> float:
-    """The chance that a positive row scores above a negative one; a tie counts as half."""
-    _, rank = np.unique(score, return_inverse=True)
-    positive, negative = (np.bincount(rank, weight * side) for side in (is_positive, ~is_positive))
-    return float(
-        (positive * (np.cumsum(negative) - negative / 2)).sum() / (positive.sum() * negative.sum())
-    )
+    sides = is_positive, ~is_positive
+    return Roc.of(*(Sample(score[side], weight[side]) for side in sides)).integral()
 
 
 def target_metrics(

@@ -1,12 +1,13 @@
 """What the commands share: their flags, and how failures become messages and exit codes."""
 
 import atexit
+import functools
 import gc
 import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from types import FrameType
 from typing import Any, TypeVar, get_args
 
@@ -14,8 +15,8 @@ import click
 
 from rfcli import __version__
 from rfcli.errors import OptionError, RfcliError, log
-from rfcli.options import MAX_JOBS, SETTINGS, Options, Voting
-from rfcli.reading import DateOrder, DecimalMark
+from rfcli.options import MAX_JOBS, SETTINGS, Method, Options, Voting
+from rfcli.reading import DataFiles, DateOrder, DecimalMark, Samples
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,7 +75,7 @@ def _exit_cleanly(number: int, frame: FrameType | None) -> None:
 
 
 def file_option(
-    letter: str, name: str, help: str, required: bool = False
+    letter: str | None, name: str, help: str, required: bool = False
 ) -> Callable[[Function], Function]:
     """A file flag in the original's style: either case, and only once."""
 
@@ -86,13 +87,48 @@ def file_option(
         return given[0] if given else None
 
     return click.option(
-        *(f"-{letter}", f"-{letter.upper()}", f"--{name}"),
+        *([f"-{letter}", f"-{letter.upper()}"] if letter else []),
+        f"--{name}",
         metavar="FILE",
         multiple=True,
         required=required,
         callback=only_one,
         help=help,
     )
+
+
+def stacked(options: Sequence[Callable[[Any], Any]]) -> Callable[[Function], Function]:
+    """Several flags as one decorator, in this order."""
+    return lambda function: functools.reduce(lambda f, add: add(f), reversed(options), function)
+
+
+def data_options(help: str, name: str = "data") -> Callable[[Function], Function]:
+    """-d, or files of signal and background in its place. Likewise under another `name`."""
+    letter, prefix = ("d", "") if name == "data" else (None, f"{name}-")
+    samples = [
+        click.option(
+            f"--{prefix}{role}",
+            multiple=True,
+            metavar="FILE",
+            help=f"In place of --{name}: a file of {role} only. Repeat it for several.",
+        )
+        for role in ("signal", "background")
+    ]
+    return stacked([file_option(letter, name, help), *samples])
+
+
+def take_data(values: dict[str, Any], name: str = "data", required: bool = True) -> Any:
+    """Remove the flags of `data_options` from `values`, and return a name, `Samples` or None."""
+    prefix = "" if name == "data" else f"{name}_"
+    path, signal, background = map(values.pop, (name, f"{prefix}signal", f"{prefix}background"))
+    if bool(signal) != bool(background) or (path and signal) or (required and not (path or signal)):
+        flags = f"--{prefix}signal and --{prefix}background".replace("_", "-")
+        raise click.UsageError(f"Give either {'-d / ' * (not prefix)}--{name}, or both {flags}.")
+    return Samples(signal, background) if signal else path
+
+
+def file_names(data: DataFiles | None) -> list[Any]:
+    return [path for path, _ in data.files()] if isinstance(data, Samples) else [data]
 
 
 def _check_jobs(context: click.Context, option: click.Parameter, jobs: int | None) -> int | None:
@@ -120,6 +156,12 @@ voting_option = click.option(
     type=click.Choice(get_args(Voting), case_sensitive=False),
     help="Vote by this rule, not by the one that the model stores.",
 )
+holdout_option = click.option(
+    "--holdout",
+    type=float,
+    metavar="FRACTION",
+    help="Fail unless the model kept this share of the data aside. It finds those rows by itself.",
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object in place of the report."
 )
@@ -137,30 +179,42 @@ def setting_options(function: Function) -> Function:
         return value
 
     for name, setting in reversed(SETTINGS.items()):
-        flag, default = name.replace("_", "-"), getattr(Options, name)
-        shown = "" if default in (-1, ()) else f"; default: {str(default).lower()}"
+        flag = name.replace("_", "-")
         function = click.option(
             f"--{flag}/--no-{flag}" if setting.kind is bool else f"--{flag}",
-            type=click.Choice(setting.choices, False)
-            if setting.choices
-            else str
-            if setting.kind is tuple
-            else setting.kind,
+            type=setting.kind if setting.kind in (int, bool, float) and not setting.unit else str,
+            metavar=f"[{'|'.join(setting.choices)}]" if setting.choices else None,
             default=None,
             callback=check,
-            help=f"{setting.help} [{setting.element}{shown}]",
+            help=f"{setting.help} [{_describe_setting(name)}]",
         )(function)
     return function
 
 
+def _describe_setting(name: str) -> str:
+    """Its element, the methods that have it unless all do, and their defaults."""
+    setting = SETTINGS[name]
+    methods: dict[str, list[str]] = {}
+    for method in setting.methods:
+        if (default := getattr(Options.defaults(method), name)) not in (-1, (), ""):
+            methods.setdefault(f"{default}{setting.unit}".lower(), []).append(method)
+    defaults = [
+        f"{default} ({', '.join(names)})" if len(methods) > 1 else default
+        for default, names in methods.items()
+    ]
+    parts = [setting.element]
+    parts += [" and ".join(setting.methods) + " only"] * (setting.methods != get_args(Method))
+    return "; ".join(parts + [f"default: {', '.join(defaults)}"] * bool(defaults))
+
+
 _COLUMN_HELP = {
     "target": "The column to predict: its name, or its position from 1 (-1 is the last). Repeat"
-    " it for several. Every flag that takes columns also takes a list with commas.",
+    " it for several. Every flag that takes columns also takes a list with commas, and * in names.",
     "features": "Learn from these columns only.",
     "ignore": "Leave this column out.",
     "categorical": "Take this column as categories, even if it holds numbers or many words.",
     "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
-    "weight": "The column of row weights.",
+    "weight": "The column of row weights. Boosting takes negative ones too.",
     "group": "A column whose equal values keep rows together, in or out of each bag.",
 }
 _FILE_OPTIONS = [
@@ -207,13 +261,7 @@ def reading_options(*roles: str) -> Callable[[Function], Function]:
         )
         for role in roles or _COLUMN_HELP
     ]
-
-    def decorate(function: Function) -> Function:
-        for option in reversed(columns + _FILE_OPTIONS):
-            function = option(function)
-        return function
-
-    return decorate
+    return stacked(columns + _FILE_OPTIONS)
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ import click
 
 from rfcli.cli import common
 from rfcli.errors import OptionError, listed
-from rfcli.options import SETTINGS, ModelFormat, Options
+from rfcli.options import ModelFormat
 
 if TYPE_CHECKING:
     from rfcli.model.forest import Forest
@@ -51,6 +51,8 @@ def info(path: str | None, model: str | None, as_json: bool) -> None:
         "has_intervals": forest.calibration is not None,
         **report.forest_facts(forest),
     }
+    if forest.boosting:
+        facts["tree_weights"] = forest.boosting.tree_weight.tolist()
     if as_json:
         common.print_json(facts)
         return
@@ -58,9 +60,7 @@ def info(path: str | None, model: str | None, as_json: bool) -> None:
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
     lines += [f"trees: {len(forest.trees)}", report.tree_sizes(facts), "settings:"]
-    for name, value in vars(forest.options).items():
-        if value != getattr(Options, name) or name in (*report.ORIGINAL_SETTINGS, "voting"):
-            lines.append(f"  {SETTINGS[name].element}: {value}")
+    lines += [f"  {line}" for line in report.setting_lines(forest.options, with_voting=True)]
     lines.append(f"features: {schema.n_features}")
     for feature in schema.features if schema.layout else ():
         known = f" ({listed(feature.categories, 8)})" if feature.categories else ""
@@ -121,8 +121,8 @@ def tree(
 @click.option(
     "--to",
     type=click.Choice(get_args(ModelFormat), case_sensitive=False),
-    help="The format. [default: xml for .xml, text for .txt, opencv for .yml and .yaml, else"
-    " native]",
+    help="The format. [default: xml for .xml, or tmva if boosted; text for .txt; opencv for .yml"
+    " and .yaml; else native]",
 )
 @click.option(
     "--allow-changes",
@@ -141,4 +141,6 @@ def convert(
     check_output(output, [source])
     if to is None and Path(output).suffix.lower() in formats.YAML_ENDINGS:
         to = "opencv"
-    formats.save(formats.load(source)[0], output, to, allow_changes)
+    forest, _ = formats.load(source)
+    to = formats.choose_format(output, to, forest.options.is_boosted, forest.schema)
+    formats.save(forest, output, to, allow_changes)

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,16 +12,18 @@ from rfcli.options import Voting
 from rfcli.reading import Reading
 
 if TYPE_CHECKING:
-    from rfcli.api import Answers
     from rfcli.data.schema import Schema
+    from rfcli.engine.answering import Answers
 
 _ALL_COLUMNS = "*"
 
 
 @click.command("rf-predict", cls=common.Command)
 @common.model_option
-@common.file_option("d", "data", "The rows to predict; - is stdin.", required=True)
-@common.file_option("o", "output", "Write here, not to stdout: Parquet for .parquet, else CSV.")
+@common.data_options("The rows to predict; - is stdin.")
+@common.file_option(
+    "o", "output", "Write here, not to stdout: CSV, or by its name .parquet or .root."
+)
 @click.option("--proba", is_flag=True, help="Add p_<class>, each class's share of the vote.")
 @click.option(
     "--interval",
@@ -44,7 +45,6 @@ _ALL_COLUMNS = "*"
 @common.quiet_option
 def command(
     model: str,
-    data: str,
     output: str | None,
     proba: bool,
     interval: float | None,
@@ -56,44 +56,41 @@ def command(
 ) -> None:
     """Predict each row of a table, which need not have labels.
 
+    Boosted trees give a column `response` too.
+
     \b
     Example:
       rf-predict -c model.rf -d new.csv --proba --keep id > scored.csv
     """
+    data = common.take_data(values)
     from rfcli import api
     from rfcli.data.match import Matcher
-    from rfcli.data.source import open_source
+    from rfcli.data.source import read_tables
     from rfcli.data.writers import table_writer
+    from rfcli.engine.answering import Answerer
     from rfcli.files import check_output, write_whole
+    from rfcli.parallel import count_jobs
 
     reading = Reading.take_from(values)
     if output := None if output == "-" else output:
-        check_output(output, [model, data])
-    loaded = api.load(model, voting=voting)
-    schema = loaded.forest.schema
+        check_output(output, [model, *common.file_names(data)])
+    forest = api.load(model, voting=voting).forest
+    schema, answerer = forest.schema, Answerer(forest)
     if proba and not schema.classes:
         raise OptionError(f"--proba needs a classifier, and {model} is for regression.")
     if interval is not None:
-        loaded.check_interval(interval)
+        answerer.check_interval(interval)
     matcher = Matcher(schema, reading)
-    ending = Path(output or "").suffix.lower()
-    if ending in (".xlsx", ".xls", ".ods", ".gz", ".zip"):
-        raise OptionError(f"{output}: rf-predict writes CSV or Parquet. Name it .csv or .parquet.")
-
-    def blocks() -> Any:
-        # As a generator, so that a failure to write is not taken for a failure to read.
-        with open_source(data, reading) as source:
-            yield from source.tables(schema, streams=True)
-
     with (
         write_whole(output) if output else contextlib.nullcontext(sys.stdout.buffer) as stream,
-        table_writer(stream, ending in (".parquet", ".pq")) as write,
+        table_writer(stream, output) as write,
     ):
-        for table in blocks():
+        for table in read_tables(data, reading, schema, forest.signal, True, keep):
             results = _columns(
-                loaded.answer(matcher.features(table), jobs, interval), schema, proba
+                answerer.answer(matcher.features(table), count_jobs(jobs), interval), schema, proba
             )
-            places = range(len(table.names)) if _ALL_COLUMNS in keep else table.find(keep)
+            # Nothing else would tell signal from background in the output.
+            places = dict.fromkeys([*(table.targets if table.parts else ()), *table.find(keep)])
             kept = {table.names[place]: table.columns[place] for place in places}
             if len(kept) < len(places) or (clash := kept.keys() & results.keys()):
                 name = (
@@ -113,9 +110,11 @@ def _columns(answers: "Answers", schema: "Schema", proba: bool) -> dict[str, Any
 
     from rfcli.data.spelling import label_text
 
-    values, half_widths = answers
+    values, half_widths, responses = answers
     if schema.classes:
         columns = {"prediction": pa.array(schema.classes).take(values.argmax(axis=1))}
+        if responses is not None:
+            columns["response"] = pa.array(responses)
         if proba:
             columns |= {
                 f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)

@@ -1,6 +1,6 @@
 """The text that the commands print. Lines that the original printed keep their exact form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from rfcli.engine.scoring import BagScore
 
 _RULE = "*" * 58
-ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
+MOST_ROWS = 15
+_ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
 _MOST_CLASSES_IN_MATRIX = 40
 
 
@@ -30,12 +31,52 @@ def opening(data: Dataset, options: Options) -> Iterator[str]:
     for name, count in {"training samples": len(data.y), **counts}.items():
         yield f"Number of {name} =".ljust(29 if schema.classes else 32) + str(count)
     yield from (_RULE, _RULE, "Parameters:")
-    for name, setting in SETTINGS.items():
-        value = getattr(options, name)
-        is_changed = value != getattr(Options, name) and name != "voting"
-        if name in ORIGINAL_SETTINGS or is_changed:
-            yield f"{setting.element}: {value}"
+    yield from setting_lines(options, with_voting=False)
     yield _RULE
+
+
+def setting_lines(options: Options, with_voting: bool) -> Iterator[str]:
+    """A forest's settings are many, so it shows the original's and those that were changed."""
+    shown = {*_ORIGINAL_SETTINGS, *options.changed()} - {"voting"} | (
+        {"voting"} if with_voting else set()
+    )
+    for name, value in options.in_use().items():
+        if name in shown or (options.is_boosted and value not in ((), "")):
+            yield f"{SETTINGS[name].element}: {value}{SETTINGS[name].unit}"
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """A table with its first column to the left, and the others to the right."""
+
+    def spell(value: Any) -> str:
+        text = f"{value:.4g}" if isinstance(value, float) else "-" if value is None else str(value)
+        return "".join(c if c.isprintable() else " " for c in text)
+
+    lines = [list(map(spell, row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for first, *others in lines:
+        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip()
+
+
+def events(table: dict[str, dict[str, Any]], title: str) -> Iterator[str]:
+    rows = (
+        [
+            role,
+            label_text(row["label"]),
+            row["events"],
+            f"{row['weight']:.7g}",
+            f"{row['negative_share']:.1%}",
+            f"{row['effective_size']:.1f}",
+        ]
+        for role, row in table.items()
+    )
+    return aligned([title, "label", "count", "weight sum", "negative", "effective size"], rows)
+
+
+def ranking(entries: list[dict[str, Any]], kind: str) -> Iterator[str]:
+    yield from aligned(["Variable", kind], [list(e.values()) for e in entries[:MOST_ROWS]])
+    if len(entries) > MOST_ROWS:
+        yield f"and {len(entries) - MOST_ROWS} more, which --json has"
 
 
 def trees_between_lines(n_trees: int) -> int:
@@ -64,7 +105,7 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
         "mean_depth": float(trees.depths().mean()),
         "mean_nodes": float(trees.tree_size.mean()),
         "mean_leaves": float(trees.leaves_per_tree().mean()),
-        "settings": vars(forest.options),
+        "settings": forest.options.in_use(),
     }
 
 
@@ -79,6 +120,24 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     if reason := summary["stopped_because"]:
         yield f"Stopped at {summary['trees']} trees: {reason}."
+    yield from _boosting(summary) if "training" in summary else _bagging(summary)
+    for key, title in ("training", "training events"), ("holdout", "held-out rows"):
+        if found := summary.get(key):
+            names = ["mse", "r2"] if "mse" in found else ["error_rate", "roc_auc"]
+            yield f"on the {found['rows']} {title}:"
+            yield from (f"  {line}" for line in _metric_lines(found, names))
+
+
+def _boosting(summary: dict[str, Any]) -> Iterator[str]:
+    yield from (*events(summary["events"], "Training events"), "")
+    yield from (*ranking(summary["ranking"], "gain"), "")
+    yield (
+        f"Boosted {summary['trees']} trees in {summary['seconds']['fit']:.3g} s;"
+        f" {tree_sizes(summary)}"
+    )
+
+
+def _bagging(summary: dict[str, Any]) -> Iterator[str]:
     yield f"Train {summary['task'].title()} Forests Successfully."
     yield f"time consumption:{round(summary['seconds']['fit'] * 1e6):g}"
     unweighted = summary.get("unweighted", {})
@@ -101,20 +160,27 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
 def testing(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     unweighted = summary.get("unweighted")
+    if "events" in summary:
+        yield from events(summary["events"], "Events")
     if summary["task"] == "classification":
         yield from _class_errors(summary, "unweighted counts:" if unweighted else None)
-        names, gap = ["balanced_accuracy", "roc_auc", "log_loss"], ""
+        names = ["balanced_accuracy", "roc_auc", "log_loss"]
         names[:0] = ["error_rate"] if unweighted else []
     else:
-        names, gap = ["mse", "mae", "r2"], ", "
+        names = ["mse", "mae", "r2"]
+    yield from _metric_lines(summary, names)
+    if summary["task"] == "classification":
+        yield from _confusion_matrix(summary)
+
+
+def _metric_lines(summary: dict[str, Any], names: list[str]) -> Iterator[str]:
+    unweighted, gap = summary.get("unweighted"), ", " * ("mse" in summary)
     for name in names:
         ours, plain = (
             _per_target(v if gap else [v], gap)
             for v in (summary[name], (unweighted or summary)[name])
         )
         yield f"{name}: {ours}" + (f" (weighted)  {plain} (unweighted)" if unweighted else "")
-    if summary["task"] == "classification":
-        yield from _confusion_matrix(summary)
 
 
 def _class_errors(summary: dict[str, Any], title: str | None) -> Iterator[str]:
@@ -140,7 +206,8 @@ def _confusion_matrix(summary: dict[str, Any]) -> Iterator[str]:
     if len(labels) > _MOST_CLASSES_IN_MATRIX:
         yield "\nThe confusion matrix is too wide to show. --json has it."
         return
-    yield f"\nConfusion matrix under {summary['voting']} voting (true down, predicted across):"
+    rule = f" under {summary['voting']} voting" if "voting" in summary else ""
+    yield f"\nConfusion matrix{rule} (true down, predicted across):"
     table = [
         ["", *labels],
         *([label, *map(str, row)] for label, row in zip(labels, summary["confusion"], strict=True)),

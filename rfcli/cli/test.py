@@ -2,17 +2,14 @@
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from rfcli.cli import common
-from rfcli.errors import DataError, OptionError, RfcliError, suggest
+from rfcli.errors import DataError, OptionError, RfcliError, log, suggest
 from rfcli.options import Task, Voting
 from rfcli.reading import Reading
-
-if TYPE_CHECKING:
-    from rfcli.data.dataset import Dataset
 
 _METRICS = {
     "classification": ("error_rate", "accuracy", "balanced_accuracy", "roc_auc", "log_loss"),
@@ -55,19 +52,20 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @click.command("rf-test", cls=common.Command)
 @common.task_option
 @common.model_option
-@common.file_option("d", "data", "The test data, with its labels or targets.", required=True)
+@common.data_options("The test data, with its labels or targets.")
+@common.holdout_option
 @common.file_option("o", "output", "Write each row's true and predicted value here.")
 @common.voting_option
 @_gate_option("under")
 @_gate_option("over")
-@common.reading_options("target", "ignore", "weight")
+@common.reading_options("target", "ignore", "weight", "group")
 @common.jobs_option
 @common.json_option
 @common.quiet_option
 def command(
     task: Task | None,
     model: str,
-    data: str,
+    holdout: float | None,
     output: str | None,
     voting: Voting | None,
     fail_under: list[_Gate],
@@ -86,17 +84,23 @@ def command(
     Example:
       rf-test -c model.xml -d pendigits.tes --fail-over error_rate=0.05
     """
+    data = common.take_data(values)
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api
+    from rfcli.analysis.inputs import find_parts
+    from rfcli.analysis.metrics import measure
     from rfcli.cli import report
+    from rfcli.data.events import event_table
     from rfcli.data.source import read_test_data
+    from rfcli.engine.answering import Answerer
     from rfcli.files import check_output, write_whole
+    from rfcli.parallel import count_jobs
 
     reading, gates = Reading.take_from(values), fail_under + fail_over
     if output:
-        check_output(output, [model, data])
+        check_output(output, [model, *common.file_names(data)])
     loaded = api.load(model, voting=voting)
-    schema = loaded.forest.schema
+    forest, schema, n_jobs = loaded.forest, loaded.forest.schema, count_jobs(jobs)
     if task and task != schema.task:
         raise DataError(f"{model} is a {schema.task} model, but -p asks for {task}.")
     for gate in gates:
@@ -104,15 +108,22 @@ def command(
             raise OptionError(
                 f"A {schema.task} model has no {gate.metric}. {suggest('', _METRICS[schema.task])}"
             )
-    dataset = read_test_data(data, reading, schema)
-    answers = loaded.answer(dataset.x, jobs).values
+    has_holdout = bool(forest.options.holdout or holdout)
+    dataset = read_test_data(data, reading, schema, forest.signal, with_groups=has_holdout)
+    held_out = find_parts(forest, dataset, n_jobs, holdout).held_out if has_holdout else None
+    if held_out:
+        log.warning(f"This is the training data. Testing on its {len(held_out.y)} held-out rows.")
+        dataset = held_out
+    answers = Answerer(forest).answer(dataset.x, n_jobs).values
     summary = {
         "task": schema.task,
         "rows": len(answers),
         "trees": loaded.n_trees,
-        **_score(dataset, answers),
+        **measure(dataset, answers),
     }
-    if schema.classes:
+    if len(schema.classes) == 2 and (forest.boosting or dataset.weight is not None):
+        summary["events"] = event_table(dataset, forest.signal)
+    if schema.classes and not forest.boosting:
         summary["voting"] = loaded.options.voting
     failures = [failure for gate in gates if (failure := _failure(gate, summary[gate.metric]))]
 
@@ -125,21 +136,6 @@ def command(
         common.print_lines([*report.opening(dataset, loaded.options), *report.testing(summary)])
     if failures:
         raise RfcliError(" ".join(failures))
-
-
-def _score(data: "Dataset", answers: Any) -> dict[str, Any]:
-    from rfcli.analysis import metrics
-
-    measure = metrics.class_metrics if data.schema.classes else metrics.target_metrics
-    summary: dict[str, Any] = {**measure(data.y, answers, data.weight)}
-    if data.weight is not None:
-        summary["unweighted"] = measure(data.y, answers, None)
-    if data.schema.classes:
-        labels = [*data.schema.classes, *data.unknown_labels]
-        counts = metrics.confusion(data.y, answers.argmax(axis=1), len(labels)).tolist()
-        rates = [1 - row[i] / sum(row) if any(row) else None for i, row in enumerate(counts)]
-        summary |= {"classes": labels, "class_error_rates": rates, "confusion": counts}
-    return summary
 
 
 def _failure(gate: _Gate, found: Any) -> str | None:

@@ -1,5 +1,6 @@
 """Rows ready to train or test on, and the checks on arrays that callers pass in."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +27,37 @@ class Dataset:
     group: NDArray[np.intp] | None = None  # numbered from 0
     notes: list[str] = field(default_factory=list)  # how its table was read
     unknown_labels: tuple[str, ...] = ()  # in test data: those at places past `schema.classes`
+    first_negative: str | None = None  # where the first negative weight stands, if there is one
+    row_numbers: NDArray[np.intp] | None = None  # from 0 in its table, if any rows were left out
+
+    def __post_init__(self) -> None:
+        if self.first_negative is None:
+            return
+        if not self.schema.classes:
+            raise DataError(
+                f"{self.first_negative}: the weight is negative. Regression takes none."
+            )
+        totals, labels = np.bincount(self.y, self.weight), self.schema.classes + self.unknown_labels
+        for place in np.unique(self.y[totals[self.y] <= 0])[:1]:
+            raise DataError(
+                f"The weights of the class {labels[place]} sum to {totals[place]:g}. Each class"
+                f" needs a positive sum. See {self.first_negative}: the weight is negative."
+            )
+
+    @property
+    def weight_or_ones(self) -> NDArray[np.float64]:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    def rows(self, chosen: NDArray[np.bool_]) -> "Dataset":
+        numbers = np.arange(len(self.y)) if self.row_numbers is None else self.row_numbers
+        return dataclasses.replace(
+            self,
+            x=self.x[chosen],
+            y=self.y[chosen],
+            weight=None if self.weight is None else self.weight[chosen],
+            group=None if self.group is None else self.group[chosen],
+            row_numbers=numbers[chosen],
+        )
 
 
 def check_no_infinity(x: NDArray[Any], first_row: int = 0) -> None:
@@ -45,19 +77,21 @@ def check_size(n_rows: int, n_features: int) -> None:
         )
 
 
-def check_weights(weight: NDArray[np.float64], place: Any) -> NDArray[np.float64]:
-    """`place` names a row from its index."""
-    is_usable = (weight == 0) | ((weight >= WEIGHT_RANGE[0]) & (weight <= WEIGHT_RANGE[1]))
+def check_weights(weight: NDArray[np.float64], place: Any) -> dict[str, Any]:
+    """The fields of a `Dataset` with these weights. `place` names a row from its index."""
+    size = np.abs(weight)
+    is_usable = (size == 0) | ((size >= WEIGHT_RANGE[0]) & (size <= WEIGHT_RANGE[1]))
     if not is_usable.all():
         row = int(is_usable.argmin())
         raise DataError(
             f"{place(row)}: the weight is {'missing' if np.isnan(weight[row]) else weight[row]}."
-            " Weights"
-            f" must be 0, or from {WEIGHT_RANGE[0]:g} to {WEIGHT_RANGE[1]:g}."
+            f" Weights must be 0, or from {WEIGHT_RANGE[0]:g} to {WEIGHT_RANGE[1]:g} in size."
         )
     if not weight.any():
         raise DataError("All weights are zero.")
-    return weight
+    is_negative = weight < 0
+    first = place(int(is_negative.argmax())) if is_negative.any() else None
+    return {"weight": weight, "first_negative": first}
 
 
 def from_arrays(
@@ -71,7 +105,7 @@ def from_arrays(
     if x.ndim != 2:
         raise DataError(f"x must have the shape (rows, features), not {x.shape}.")
     check_size(*x.shape)
-    targets = _per_row(y, len(x), "y").reshape(len(x), -1)
+    targets = per_row(y, len(x), "y").reshape(len(x), -1)
     task = task or infer_task(targets)
     if task is None:
         raise DataError(
@@ -79,15 +113,23 @@ def from_arrays(
             ' or task="regression".'
         )
     answers, schema = encode_answers(targets, task, x.shape[1], layout)
-    weights = groups = None
+    return Dataset(x, answers, schema, **weights_and_groups(weight, group, len(x)))
+
+
+def weights_and_groups(
+    weight: ArrayLike | None, group: ArrayLike | None, n_rows: int
+) -> dict[str, Any]:
+    """As fields of a `Dataset`."""
+    fields = {}
     if weight is not None:
-        given = _per_row(weight, len(x), "weight")
+        given = per_row(weight, n_rows, "weight")
         if given.ndim != 1 or given.dtype.kind not in "biuf":
             raise DataError("weight must hold one number for each row.")
-        weights = check_weights(given.astype(np.float64), lambda row: f"weight[{row}]")
+        fields = check_weights(given.astype(np.float64), lambda row: f"weight[{row}]")
     if group is not None:
-        groups = np.unique(_per_row(group, len(x), "group"), return_inverse=True, axis=0)[1].ravel()
-    return Dataset(x, answers, schema, weights, groups)
+        names = per_row(group, n_rows, "group")
+        fields["group"] = np.unique(names, return_inverse=True, axis=0)[1].ravel()
+    return fields
 
 
 def infer_task(targets: NDArray[Any]) -> Task | None:
@@ -122,7 +164,7 @@ def encode_answers(
     return places.astype(np.int32), Schema(n_features, tuple(classes.tolist()), 0, layout)
 
 
-def _per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[Any]:
+def per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[Any]:
     """Numbers or text for each row, none of them missing."""
     array = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if array.ndim not in (1, 2) or len(array) != n_rows or array.size == 0:

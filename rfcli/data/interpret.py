@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rfcli.data.cells import (
@@ -22,12 +23,12 @@ from rfcli.data.cells import (
 from rfcli.data.dataset import Dataset, check_size, check_weights, encode_answers, infer_task
 from rfcli.data.schema import Feature, Kind, Layout
 from rfcli.data.spelling import category_key, clean, common_unit, to_number
-from rfcli.data.table import Table
+from rfcli.data.table import LINES_PER_PART, Column, Table
 from rfcli.errors import DataError, listed, log, quoted
 from rfcli.options import Task
 from rfcli.reading import Reading
 
-_USUAL_TARGET_NAMES = "target", "label", "class", "y"
+USUAL_TARGET_NAMES = "target", "label", "class", "y"
 _TOTAL = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
 )
@@ -72,7 +73,10 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     x, layout = read_features(cells, table, reading, reserved, notes)
     names = tuple(table.names[i] for i in targets)
     layout = dataclasses.replace(
-        layout, targets=names, weight=None if weight is None else table.names[weight]
+        layout,
+        targets=names,
+        weight=None if weight is None else table.names[weight],
+        group=None if group is None else table.names[group],
     )
     y, schema = encode_answers(answers, task, x.shape[1], layout)
     if table.declared and table.declared.classes and not reading.target:  # absent classes count too
@@ -87,16 +91,13 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     notes.insert(
         0, f"target: {listed(names)}; {f'classes {listed(classes)}' if classes else 'regression'}"
     )
-    weights = None if weight is None else read_weights(cells, table, weight)
-    return Dataset(
-        x, y, schema, weights, None if group is None else _read_groups(cells, table, group), notes
-    )
+    return Dataset(x, y, schema, notes=notes, **row_fields(cells, table, weight, group, has_answer))
 
 
 def find_targets(table: Table, reading: Reading) -> list[int]:
     if targets := table.find(reading.target) or list(table.targets):
         return targets
-    usual = [i for i, name in enumerate(table.names) if name.lower() in _USUAL_TARGET_NAMES]
+    usual = [i for i, name in enumerate(table.names) if name.lower() in USUAL_TARGET_NAMES]
     if len(usual) != 1:
         columns = (
             f"Its columns are {listed(table.names)}."
@@ -132,7 +133,7 @@ def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[s
     if not has_answer.any():
         raise DataError(f"{table.source} has no row with a target.")
     if not has_answer.all():
-        first = table.lines[has_answer.argmin()]
+        first = table.lines[has_answer.argmin()] % LINES_PER_PART
         notes.append(
             f"left out: {(~has_answer).sum()} row(s) without a target, the first at {table.unit}"
             f" {first}"
@@ -140,8 +141,15 @@ def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[s
     return table.rows(has_answer)
 
 
-def read_weights(cells: CellReader, table: Table, index: int) -> NDArray[np.float64]:
-    return check_weights(required_numbers(cells, table, index), lambda row: table.place(row, index))
+def row_fields(
+    cells: CellReader, table: Table, weight: int | None, group: int | None, kept: NDArray[np.bool_]
+) -> dict[str, Any]:
+    """A `Dataset`'s weights, groups and row numbers. `kept` marks the rows that the table has."""
+    fields: dict[str, Any] = {} if kept.all() else {"row_numbers": np.flatnonzero(kept)}
+    if weight is not None:
+        numbers = required_numbers(cells, table, weight)
+        fields |= check_weights(numbers, lambda row: table.place(row, weight))
+    return fields if group is None else fields | {"group": _read_groups(cells, table, group)}
 
 
 def _read_groups(cells: CellReader, table: Table, index: int) -> NDArray[np.intp]:
@@ -206,7 +214,7 @@ def read_features(
     reading: Reading,
     reserved: set[int | None],
     notes: list[str] | None,
-) -> tuple[NDArray[np.float64], Layout]:
+) -> tuple[NDArray[Any], Layout]:
     """Without `notes` to say so in, no column is left out unless the user asks."""
     chosen, ignored = table.find(reading.features), set(table.find(reading.ignore))
     forced: dict[int, Kind] = dict.fromkeys(table.find(reading.categorical), "category")
@@ -216,9 +224,14 @@ def read_features(
     ]
     if table.is_sparse and not chosen and not table.columns[1].to_numpy().any():
         indices = [i for i in indices if i != 1]  # its indices start at 1
-    x = np.empty((len(table), len(indices)), order="F")
+    suspects = [i for i in indices if table.names[i] in table.suspects and i not in forced]
+    suspects = [] if chosen else suspects
+    left_out = [f"{table.names[i]} ({table.suspects[table.names[i]]})" for i in suspects]
+    indices = sorted(set(indices) - set(suspects)) if suspects else indices
+    # Physics data is often large and float32, and boosting reads such rows where they lie.
+    is_single = all(_fits_float32(table.columns[i]) for i in indices)
+    x = np.empty((len(table), len(indices)), *(("f4", "C") if is_single else ("f8", "F")))
     kept: list[Feature] = []
-    left_out = []
     for index in indices:
         read = _read_feature(cells, table, index, forced.get(index))
         is_judged = notes is not None and not chosen and index not in forced and len(indices) > 1
@@ -250,6 +263,12 @@ def read_features(
         decimal=min(marks) if len(marks := cells.decimal_marks(table)) == 1 else None,
     )
     return x, layout
+
+
+def _fits_float32(column: Column) -> bool:
+    if pa.types.is_integer(column.type):
+        return all(abs(end or 0) <= 2**24 for end in pc.min_max(column).as_py().values())
+    return bool(pa.types.is_float32(column.type) or pa.types.is_boolean(column.type))
 
 
 def _describe_features(features: Sequence[Feature], n_missing: Sequence[int]) -> list[str]:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from rfcli.data.cells import CellReader, describe_stray, required_numbers
 from rfcli.data.dataset import MAX_TARGET, Dataset
-from rfcli.data.interpret import find_targets, read_weights, with_answers_only, without_totals
+from rfcli.data.interpret import find_targets, row_fields, with_answers_only, without_totals
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.data.spelling import category_key, clean, decimal_mark, label_text, to_number
 from rfcli.data.table import Table
 from rfcli.errors import DataError, listed, log, quoted
-from rfcli.reading import Reading
+from rfcli.reading import Choice, Reading
 
 # Enough to report on, and no more, so that a stream's memory stays bounded.
 _MOST_UNSEEN_KEPT = 100
@@ -74,7 +74,7 @@ class Matcher:
         for problem in self._first_stray.values():
             log.warning(f"{problem} It counts as missing.")
 
-    def test_data(self, table: Table) -> Dataset:
+    def test_data(self, table: Table, with_groups: bool = False) -> Dataset:
         model, notes = self._model, list[str]()
         table = without_totals(table, self._reading, notes)
         _, targets = self._locate(table)
@@ -98,13 +98,9 @@ class Matcher:
         table, y = with_answers_only(table, has_answer, notes), y[has_answer]
         if np.abs(y).max() > MAX_TARGET:
             raise DataError(f"{table.source}: a target is beyond {MAX_TARGET:g}.")
-        weight = table.find_one(self._reading.weight)
-        if weight is None and self._layout.weight and table.is_named:
-            weight = table.named(self._layout.weight)
-        x, weights = (
-            self.features(table),
-            None if weight is None else read_weights(self._cells, table, weight),
-        )
+        weight = self._find(table, self._reading.weight, self._layout.weight)
+        group = self._find(table, self._reading.group, self._layout.group if with_groups else None)
+        x, fields = self.features(table), row_fields(self._cells, table, weight, group, has_answer)
         self.report()
         for note in notes:
             log.warning(f"{table.source}: {note}")
@@ -112,9 +108,15 @@ class Matcher:
             x,
             y[:, 0].astype(np.int32) if model.classes else y,
             model,
-            weights,
             unknown_labels=unknown,
+            **fields,
         )
+
+    @staticmethod
+    def _find(table: Table, chosen: Choice | None, trained: str | None) -> int | None:
+        if chosen is None and trained and table.is_named:
+            return table.named(trained)
+        return table.find_one(chosen)
 
     def _labels(self, table: Table, index: int) -> tuple[NDArray[np.float64], tuple[str, ...]]:
         """Labels that training never saw get places after the model's classes."""

@@ -83,3 +83,25 @@ def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
     rows = matcher.features(table_from_memory(x))
     matcher.report()
     return rows, is_one_row
+
+
+def data_to_test(
+    model: Schema, x: Any, y: Any = None, weight: Any = None, group: Any = None
+) -> Dataset:
+    """With the model's features and its places for the labels. Without `y`, `x` is a frame."""
+    if y is None:
+        from rfcli.data.match import Matcher
+        from rfcli.data.readers.typed import table_from_memory
+
+        if _plain_numbers(x) is not None:
+            raise DataError("Pass the labels or targets too, as (x, y).")
+        return Matcher(model, Reading()).test_data(table_from_memory(x), with_groups=True)
+    rows, _ = rows_to_predict(x, model)
+    given = from_arrays(rows, y, model.task, weight, group)
+    if not model.classes:
+        given.schema.check_outputs(model, "y")
+        return dataclasses.replace(given, schema=model)
+    if unknown := [label for label in given.schema.classes if label not in model.classes]:
+        raise DataError(f"y holds {unknown[0]!r}, which is none of the model's labels.")
+    places = np.array([model.classes.index(label) for label in given.schema.classes], np.int32)
+    return dataclasses.replace(given, y=places[given.y], schema=model)

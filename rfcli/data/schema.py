@@ -38,6 +38,7 @@ class Layout:
     missing: tuple[str, ...] = ()  # the user's own markers
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _restore_layout(fields: dict[str, Any]) -> Layout:
         ):
             raise TypeError
         features.append(Feature(name, kind, _tuple_of(str, categories), str(unit)))
-    _tuple_of(str | None, [fields["weight"], fields["date_order"]])
+    _tuple_of(str | None, [fields["weight"], fields["date_order"], fields.get("group")])
     if fields.get("decimal") not in (None, ".", ","):
         raise TypeError
     lists: dict[str, Any] = {

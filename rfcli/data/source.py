@@ -7,7 +7,7 @@ import contextlib
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -18,16 +18,17 @@ from rfcli.data.heading import Expectation
 from rfcli.data.readers import header_format
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError
-from rfcli.files import PathLike, TextInput, display_name, open_input
+from rfcli.files import PathLike, TextInput, display_name, open_input, split_tree
 from rfcli.options import Task
-from rfcli.reading import Reading
+from rfcli.reading import DataFiles, Reading, Samples
 
 if TYPE_CHECKING:
     from rfcli.data.table import Table
 
-_Format = Literal["header", "arff", "libsvm", "delimited", "parquet", "workbook"]
+_Format = Literal["header", "arff", "libsvm", "delimited", "parquet", "workbook", "root"]
 _SIGNATURES: dict[bytes, _Format] = {
     b"PAR1": "parquet",
+    b"root\0": "root",
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
@@ -48,10 +49,17 @@ class Source:
     """An open data file, which can be read once."""
 
     def __init__(
-        self, stream: io.BufferedReader | gzip.GzipFile, name: str, reading: Reading
+        self,
+        stream: io.BufferedReader | gzip.GzipFile,
+        name: str,
+        reading: Reading,
+        tree: str | None,
     ) -> None:
-        self.name, self._stream, self._reading = name, stream, reading
-        self.format = _SIGNATURES.get(stream.peek(4)[:4])
+        self.name, self._stream, self._reading, self._tree = name, stream, reading, tree
+        signature = stream.peek(5)
+        self.format = _SIGNATURES.get(signature[:4]) or _SIGNATURES.get(signature[:5])
+        if tree and self.format != "root":
+            raise DataError(f"{name}: only a ROOT file has trees to choose from.")
         if self.format is None:
             self._text = TextInput(stream, reading.encoding)
             start = self._text.start
@@ -78,10 +86,17 @@ class Source:
         return header_format.read_dataset(self._text, self.name, task)
 
     def tables(
-        self, model: Schema | None = None, task: Task | None = None, streams: bool = False
+        self,
+        model: Schema | None = None,
+        task: Task | None = None,
+        streams: bool = False,
+        extra: Sequence[str] = (),
     ) -> Iterator["Table"]:
-        """The rows in one block or more. `streams` says that they are only to be predicted."""
-        from rfcli.data.readers import delimited, grid, libsvm, typed
+        """The rows in one block or more. `streams` says that they are only to be predicted.
+
+        A reader may leave a column empty unless it has a role, or is among the `extra` choices.
+        """
+        from rfcli.data.readers import delimited, grid, libsvm, root, typed
 
         name, reading, expected = self.name, self._reading, self._expectation(model)
         if self.format == "delimited":
@@ -103,11 +118,16 @@ class Source:
             yield typed.read_arff(self._text.read(), name)
         elif self.format == "workbook":
             yield grid.read_workbook(self._stream.read(), name, reading, expected)
-        else:  # its index is at the end, so it needs a file that can seek
-            can_seek = isinstance(self._stream, io.BufferedReader) and self._stream.seekable()
-            yield from typed.read_parquet(
-                self._stream if can_seek else io.BytesIO(self._stream.read()), name
-            )
+        elif self.format == "root":
+            needs = root.Needs(reading, model, extra)
+            yield from root.read_root(self._seekable(), name, self._tree, needs, streams)
+        else:
+            yield from typed.read_parquet(self._seekable(), name)
+
+    def _seekable(self) -> Any:
+        if isinstance(self._stream, io.BufferedReader) and self._stream.seekable():
+            return self._stream
+        return io.BytesIO(self._stream.read())
 
     def _expectation(self, model: Schema | None) -> Expectation:
         chosen: list[Any] = [*self._reading.target, *self._reading.features, *self._reading.ignore]
@@ -123,8 +143,9 @@ class Source:
 @contextlib.contextmanager
 def open_source(path: PathLike, reading: Reading) -> Iterator[Source]:
     try:
-        with open_input(path) as stream:
-            yield Source(stream, display_name(path), reading)
+        file, tree = split_tree(path)
+        with open_input(file) as stream:
+            yield Source(stream, display_name(path), reading, tree)
     except UnicodeError:
         raise DataError(
             f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8,"
@@ -133,32 +154,67 @@ def open_source(path: PathLike, reading: Reading) -> Iterator[Source]:
         ) from None
 
 
-def read_training_data(path: PathLike, reading: Reading, task: Task | None) -> Dataset:
-    with open_source(path, reading) as source:
-        if source.is_plain_header:
-            return source.read_header_format(task)
-        from rfcli.data.interpret import training_data
-        from rfcli.data.table import Table
+def read_tables(
+    path: DataFiles,
+    reading: Reading,
+    model: Schema | None = None,
+    signal: int = 1,
+    streams: bool = False,
+    extra: Sequence[str] = (),
+) -> Iterator["Table"]:
+    """Like `Source.tables`. `signal` is the place of signal among the model's classes."""
+    if not isinstance(path, Samples):
+        with open_source(path, reading) as source:
+            yield from source.tables(model, None, streams, extra)
+        return
+    from rfcli.data.samples import join_samples
+    from rfcli.data.table import Table
 
-        return training_data(Table.join(source.tables(task=task)), reading, task)
+    files = path.files()
+    parts = [Table.join(read_tables(file, reading, model, extra=extra)) for file, _ in files]
+    yield join_samples(parts, [is_signal for _, is_signal in files], reading, model, signal)
 
 
-def read_test_data(path: PathLike, reading: Reading, model: Schema) -> Dataset:
+def read_training_data(path: DataFiles, reading: Reading, task: Task | None) -> Dataset:
+    if isinstance(path, Samples):
+        [table] = read_tables(path, reading)
+    else:
+        with open_source(path, reading) as source:
+            if source.is_plain_header:
+                return source.read_header_format(task)
+            from rfcli.data.table import Table
+
+            table = Table.join(source.tables(task=task))
+    from rfcli.data.interpret import training_data
+
+    return training_data(table, reading, task)
+
+
+def read_test_data(
+    path: DataFiles, reading: Reading, model: Schema, signal: int = 1, with_groups: bool = False
+) -> Dataset:
     """With the model's features and its places for the labels."""
-    with open_source(path, reading) as source:
-        if source.is_plain_header and model.layout is None:
-            data = source.read_header_format(None)
-            if data.schema.task == model.task and data.schema.n_features != model.n_features:
-                raise DataError(
-                    f"{source.name} has {data.schema.n_features} features, but the model has"
-                    f" {model.n_features}."
-                )
-            data.schema.check_outputs(model, source.name)
-            return Dataset(data.x, data.y, model)
-        from rfcli.data.match import Matcher
-        from rfcli.data.table import Table
+    if isinstance(path, Samples):
+        [table] = read_tables(path, reading, model, signal)
+    else:
+        with open_source(path, reading) as source:
+            if source.is_plain_header and model.layout is None:
+                return _fitting(source.read_header_format(None), model, source.name)
+            from rfcli.data.table import Table
 
-        return Matcher(model, reading).test_data(Table.join(source.tables(model)))
+            table = Table.join(source.tables(model))
+    from rfcli.data.match import Matcher
+
+    return Matcher(model, reading).test_data(table, with_groups)
+
+
+def _fitting(data: Dataset, model: Schema, name: str) -> Dataset:
+    if data.schema.task == model.task and data.schema.n_features != model.n_features:
+        raise DataError(
+            f"{name} has {data.schema.n_features} features, but the model has {model.n_features}."
+        )
+    data.schema.check_outputs(model, name)
+    return Dataset(data.x, data.y, model)
 
 
 def read_header_file(path: PathLike, task: Task | None = None) -> Dataset:
@@ -168,13 +224,11 @@ def read_header_file(path: PathLike, task: Task | None = None) -> Dataset:
         return source.read_header_format(task)
 
 
-def read_features(path: PathLike, reading: Reading, model: Schema) -> NDArray[np.float64]:
+def read_features(path: DataFiles, reading: Reading, model: Schema) -> NDArray[np.float64]:
     from rfcli.data.match import Matcher
 
     matcher = Matcher(model, reading)
-    with open_source(path, reading) as source:
-        x = np.concatenate(
-            [matcher.features(table) for table in source.tables(model, streams=True)]
-        )
+    tables = read_tables(path, reading, model, streams=True)
+    x = np.concatenate([matcher.features(table) for table in tables])
     matcher.report()
     return x

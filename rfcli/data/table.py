@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ from rfcli.errors import DataError, quoted, suggest
 from rfcli.reading import DecimalMark
 
 Column: TypeAlias = Any  # a pyarrow.Array
+LINES_PER_PART = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,17 @@ class Table:
     shows_marks: bool = True
     n_empty_rows: int = 0  # that were left out
     notes: list[str] = field(default_factory=list)
+    # Columns that are no features unless the user chooses them, each with the reason.
+    suspects: dict[str, str] = field(default_factory=dict)
+    # If it joins several sources: their names. The high bits of `lines` then pick one.
+    parts: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int, column: int | None = None) -> str:
-        where = f"{self.source}, {self.unit} {self.lines[row]}"
+        part, line = divmod(int(self.lines[row]), LINES_PER_PART)
+        where = f"{self.parts[part] if self.parts else self.source}, {self.unit} {line}"
         return where if column is None else f"{where}, column {quoted(self.names[column])}"
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Table":
@@ -89,19 +96,28 @@ class Table:
         return found[0] if found else None
 
     def find(self, choices: Sequence[str | int]) -> list[int]:
-        """The columns that a user chose: by name, by position from 1, or as a list with commas."""
+        """The columns that a user chose: by name, by position from 1, by a pattern with *, or as
+        a list with commas."""
         places: list[int] = []
         for choice in choices:
             if isinstance(choice, str) and (place := self.named(choice)) is not None:
                 places.append(place)
             elif isinstance(choice, str) and "," in choice:
                 places += self.find([part.strip() for part in choice.split(",")])
+            elif isinstance(choice, str) and (matches := self._matching(choice)):
+                places += matches
             else:
                 places.append(self._at_position(str(choice)))
         return list(dict.fromkeys(places))
 
     def find_one(self, choice: str | int | None) -> int | None:
         return None if choice is None else self.find([choice])[0]
+
+    def _matching(self, pattern: str) -> list[int]:
+        pattern = pattern.lower().replace("[", "[[]").replace("?", "[?]")  # only * is special
+        return [
+            place for place, name in enumerate(self.names) if fnmatchcase(name.lower(), pattern)
+        ]
 
     def _at_position(self, text: str) -> int:
         width = len(self.names)

@@ -1,7 +1,10 @@
-"""Write a table block by block, as CSV or as Parquet."""
+"""Write a table block by block, as CSV, Parquet or a ROOT tree."""
 
 import contextlib
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import pyarrow as pa
@@ -10,13 +13,26 @@ import pyarrow.compute as pc
 from rfcli.data.cells import is_text
 from rfcli.data.spelling import FORMULA, NO_FORMULA, label_text
 from rfcli.data.table import Column
+from rfcli.errors import DataError, OptionError, import_extra, quoted
 
 Block: TypeAlias = dict[str, Column]
+ROOT_TREE = "predictions"
+
+
+def table_format(name: str | None) -> str:
+    ending = Path(name or "").suffix.lower()
+    if ending in (".xlsx", ".xls", ".ods", ".gz", ".zip"):
+        raise OptionError(f"{name}: name the output .csv, .parquet or .root.")
+    return {".root": "root", ".parquet": "parquet", ".pq": "parquet"}.get(ending, "csv")
 
 
 @contextlib.contextmanager
-def table_writer(stream: IO[bytes], as_parquet: bool) -> Iterator[Callable[[Block], None]]:
+def table_writer(stream: IO[bytes], name: str | None) -> Iterator[Callable[[Block], None]]:
     """Gives a function to call with each block. All blocks have the same columns."""
+    if (format := table_format(name)) == "root":
+        with _root_writer(stream) as write_root:
+            yield write_root
+        return
     writer: Any = None
 
     def write_parquet(block: Block) -> None:
@@ -38,10 +54,42 @@ def table_writer(stream: IO[bytes], as_parquet: bool) -> Iterator[Callable[[Bloc
         is_first = False
 
     try:
-        yield write_parquet if as_parquet else write_csv
+        yield write_parquet if format == "parquet" else write_csv
     finally:
         if writer:
             writer.close()
+
+
+@contextlib.contextmanager
+def _root_writer(stream: IO[bytes]) -> Iterator[Callable[[Block], None]]:
+    uproot = import_extra("uproot", "Writing ROOT files")
+    # uproot closes the stream that it is given, and needs one that can seek.
+    with tempfile.TemporaryFile() as scratch:
+        with uproot.recreate(open(scratch.fileno(), "r+b", closefd=False)) as file:
+
+            def write(block: Block) -> None:
+                branches = {name: _branch(name, column) for name, column in block.items()}
+                if ROOT_TREE not in file:
+                    kinds = {
+                        k: "string" if v.dtype == object else v.dtype for k, v in branches.items()
+                    }
+                    file.mktree(ROOT_TREE, kinds)
+                file[ROOT_TREE].extend(
+                    {k: v.tolist() if v.dtype == object else v for k, v in branches.items()}
+                )
+
+            yield write
+        scratch.seek(0)
+        shutil.copyfileobj(scratch, stream)
+
+
+def _branch(name: str, column: Column) -> Any:
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        if column.null_count:
+            raise DataError(f"A branch cannot hold the missing cells of column {quoted(name)}.")
+    elif not pa.types.is_floating(column.type):
+        column = column.cast(pa.string()).fill_null("")
+    return column.to_numpy(zero_copy_only=False)
 
 
 def _csv_lines(columns: list[Column]) -> Any:

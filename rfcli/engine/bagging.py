@@ -12,15 +12,22 @@ from rfcli.options import Options
 def training_weights(data: Dataset, options: Options) -> NDArray[np.float64] | None:
     """Row weights times class priors. None if all rows weigh the same."""
     weight, n_classes = data.weight, len(data.schema.classes)
-    if options.priors:
-        if not n_classes:
-            raise OptionError("Priors apply to classification only.")
+    if weight is not None and options.negative_weights == "ignore":
+        weight = np.maximum(weight, 0)
+    if options.priors and not n_classes:
+        raise OptionError("Priors apply to classification only.")
+    if options.priors or options.balance_classes:
         weight = np.ones(len(data.y)) if weight is None else weight
-        if options.priors == "balanced":
+        factors = np.ones(n_classes)
+        if options.priors == "balanced" or options.balance_classes:
             totals = np.bincount(data.y, weight, n_classes)
             factors = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
-        elif len(factors := np.array(options.priors)) != n_classes:
-            raise OptionError(f"There are {len(factors)} priors, but {n_classes} classes.")
+        if options.priors and options.priors != "balanced":
+            if len(options.priors) != n_classes:
+                raise OptionError(
+                    f"There are {len(options.priors)} priors, but {n_classes} classes."
+                )
+            factors *= options.priors
         weight = weight * factors[data.y]
     return None if weight is None or weight.min() == weight.max() else weight
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset, check_no_infinity
 from rfcli.kernels import encode
+from rfcli.kernels.memory import ELEMENT_TYPES
 from rfcli.kernels.state import Columns, Targets
 from rfcli.model.trees import starts_of
 from rfcli.parallel import blocks, map_threads
@@ -67,8 +68,14 @@ def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize:
     )
 
 
-def encode_columns(data: Dataset, row_order: NDArray[np.int32], jobs: int) -> Columns:
-    x, (n_rows, n_features) = data.x, data.x.shape
+def encode_columns(
+    x: NDArray[Any],
+    is_categorical: NDArray[np.bool_],
+    row_order: NDArray[np.int32],
+    jobs: int,
+    by_row_too: bool = True,
+) -> Columns:
+    n_rows, n_features = x.shape
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
     per_block = max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs))))
     parts = map_threads(
@@ -77,14 +84,13 @@ def encode_columns(data: Dataset, row_order: NDArray[np.int32], jobs: int) -> Co
     if any(part.has_infinity for part in parts):
         check_no_infinity(x)
     has_missing = np.concatenate([part.has_missing for part in parts])
-    is_categorical = np.array(data.schema.category_counts()) > 0
     # Cuts fall between known values, so a search can always leave out the missing ones.
     sparse = (np.concatenate([part.sparse for part in parts]) | has_missing) & ~is_categorical
     width = np.concatenate([part.width for part in parts])
     offsets = starts_of(width)
     row_width = int(offsets[-1])
     size = row_width * n_rows
-    has_rows = size > _CACHE_BYTES
+    has_rows = by_row_too and size > _CACHE_BYTES
     codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
     np.concatenate([part.codes for part in parts], out=codes[:size])
     values = np.concatenate([part.values for part in parts])
@@ -109,6 +115,12 @@ def encode_columns(data: Dataset, row_order: NDArray[np.int32], jobs: int) -> Co
     strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else [slice(0, 0)]
     map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
     return columns
+
+
+def no_columns() -> Columns:
+    hints = Columns.__annotations__.items()
+    empty: Any = {k: 0 if hint is int else np.empty(0, ELEMENT_TYPES[hint]) for k, hint in hints}
+    return Columns(**empty)
 
 
 def _by_row_limit(n_rows: int, row_width: int) -> int:

@@ -2,17 +2,17 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.engine.buffers import copy_trees, floats, ints, new_draft, new_grown, new_sorter
 from rfcli.kernels import state
 from rfcli.kernels.buckets import HISTOGRAM_CELLS, MAX_BUCKETS
 from rfcli.kernels.category_sums import CELL_COPIES, MOST_COPIED_CATEGORIES
 from rfcli.kernels.grow import grow_trees
 from rfcli.kernels.histogram import SPARE_CELLS
-from rfcli.kernels.ordering import TALLY_SIZE
 from rfcli.model.trees import Trees
 from rfcli.options import Options
 
@@ -50,37 +50,9 @@ class TreeGrower:
 
     def __call__(self, numbers: range) -> Batch:
         """Grow the trees with these numbers; at most `trees_per_call` of them."""
-        while (counts := grow_trees(self._state, numbers.start, len(numbers)))[0] < 0:
+        while (sizes := grow_trees(self._state, numbers.start, len(numbers)))[0] < len(numbers):
             self._state = _allocate(self._plan, 4 * self._state.draft.member_room)
-        n_nodes, n_leaves, n_entries, n_subsets, n_members = counts
-        grown = self._state.grown
-        trees = Trees(
-            grown.tree_size[: len(numbers)].copy(),
-            grown.feature[:n_nodes].copy(),
-            grown.threshold[:n_nodes].copy(),
-            grown.leaf_weight[:n_leaves].copy(),
-            grown.leaf_size[:n_leaves].copy(),
-            grown.entry_output[:n_entries].copy(),
-            grown.entry_value[:n_entries].copy(),
-            grown.flags[:n_nodes].copy(),
-            grown.subset_size[:n_subsets].copy(),
-            grown.subset_member[:n_members].copy(),
-        )
-        return Batch(trees, grown.bags[: len(numbers)].copy())
-
-
-def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
-    """With padding, and starting on a cache line so that no group of lanes straddles two."""
-    array: NDArray[Any] = np.zeros(size + state.PADDING + 16, dtype)
-    return array[-array.ctypes.data % 64 // array.itemsize :][: size + state.PADDING]
-
-
-def _ints(size: int) -> NDArray[np.int32]:
-    return _aligned_zeros(size, np.int32)
-
-
-def _floats(size: int) -> NDArray[np.float64]:
-    return _aligned_zeros(size, np.float64)
+        return Batch(copy_trees(self._state.grown, sizes), self._state.bags[: len(numbers)].copy())
 
 
 @functools.cache
@@ -92,18 +64,18 @@ def _packing_table() -> NDArray[np.uint8]:
 def _subsets(columns: state.Columns, n_outputs: int) -> state.Subsets:
     n_slots = int(np.diff(columns.value_start)[columns.is_categorical > 0].max(initial=0))
     return state.Subsets(
-        row_cells=_floats(4 * columns.n_rows * bool(n_slots)),
-        cells=_floats(4 * max(n_slots, CELL_COPIES * MOST_COPIED_CATEGORIES)),
-        slot_cells=_floats(4 * n_slots + 32),
-        slot_of=_ints(n_slots),
-        is_member=_ints(n_slots),
-        code=_ints(n_slots),
-        weight=_floats(n_slots),
-        sums=_floats(n_slots * n_outputs),
-        score=_floats(n_slots),
-        is_left=_ints(n_slots),
-        direction=_floats(n_outputs),
-        best_codes=_ints(n_slots),
+        row_cells=floats(4 * columns.n_rows * bool(n_slots)),
+        cells=floats(4 * max(n_slots, CELL_COPIES * MOST_COPIED_CATEGORIES)),
+        slot_cells=floats(4 * n_slots + 32),
+        slot_of=ints(n_slots),
+        is_member=ints(n_slots),
+        code=ints(n_slots),
+        weight=floats(n_slots),
+        sums=floats(n_slots * n_outputs),
+        score=floats(n_slots),
+        is_left=ints(n_slots),
+        direction=floats(n_outputs),
+        best_codes=ints(n_slots),
     )
 
 
@@ -113,23 +85,22 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
     n_rows, n_features = plan.columns.n_rows, plan.columns.n_features
     n_outputs = n_targets or len(plan.targets.class_end)
     n_leaves = min(n_rows, 2 ** min(options.max_depth, 31))
-    n_nodes = 2 * n_leaves
     n_entries = n_leaves * n_targets or n_rows
     n_cells = HISTOGRAM_CELLS + 4 * n_outputs
     n_trees = min(plan.trees_per_call, options.trees)
     by_determinant = options.criterion == "determinant" and n_targets > 1
     all_positions = np.arange(n_rows + state.PADDING, dtype=np.int32)
-    rows, copies = _ints(n_rows), _ints(n_rows)
+    rows, copies = ints(n_rows), ints(n_rows)
     plane = (n_rows + state.PADDING) & -8
 
     def candidate() -> state.Candidate:
         return state.Candidate(
-            codes=_ints(n_rows),
+            codes=ints(n_rows),
             positions=all_positions,
-            sparse_positions=_ints(n_rows),
-            weight_before=_floats(MAX_BUCKETS),
-            sums_before=_floats(n_cells),
-            bound=_floats(MAX_BUCKETS),
+            sparse_positions=ints(n_rows),
+            weight_before=floats(MAX_BUCKETS),
+            sums_before=floats(n_cells),
+            bound=floats(MAX_BUCKETS),
         )
 
     return state.Grower(
@@ -152,64 +123,37 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
             rows=rows,
             copies=copies,
             is_classes=n_targets == 0,
-            weight=_floats(n_rows),
-            output_mean=_floats(n_outputs),
+            weight=floats(n_rows),
+            output_mean=floats(n_outputs),
             plane=plane,
-            residual=_floats(n_targets * plane),
-            pairs=_floats(2 * n_targets * plane),
-            offset=_floats(n_targets),
-            output_of=_ints(max(1, n_targets) * plane),
+            residual=floats(n_targets * plane),
+            pairs=floats(2 * n_targets * plane),
+            offset=floats(n_targets),
+            output_of=ints(max(1, n_targets) * plane),
             output_class=np.arange(n_outputs, dtype=np.int32),  # as it stays for targets
-            output_end=_ints(n_outputs),
-            output_weight=_floats(n_outputs),
-            output_copies=_ints(n_outputs),
+            output_end=ints(n_outputs),
+            output_weight=floats(n_outputs),
+            output_copies=ints(n_outputs),
         ),
         leader=candidate(),
         rival=candidate(),
-        best=state.Split(lane_gains=_floats(8), lane_choices=_floats(8)),
-        draft=state.Draft(
-            start=_ints(n_nodes),
-            end=_ints(n_nodes),
-            depth=_ints(n_nodes),
-            feature=_ints(n_nodes),
-            left=_ints(n_nodes),
-            threshold=_floats(n_nodes),
-            weight=_floats(n_nodes),
-            missing=np.zeros(n_nodes, np.uint8),
-            member_room=member_room,
-            members=_ints(member_room),
-            entry_output=_ints(n_entries),
-            entry_value=_floats(n_entries),
-            pending=_ints(n_nodes),
-        ),
-        grown=state.Grown(
-            tree_size=_ints(n_trees),
-            feature=_ints(n_trees * n_nodes),
-            threshold=_floats(n_trees * n_nodes),
-            flags=np.zeros(n_trees * n_nodes, np.uint8),
-            subset_size=_ints(n_trees * n_leaves * bool(member_room)),
-            subset_member=_ints(n_trees * member_room),
-            leaf_weight=_floats(n_trees * n_leaves),
-            leaf_size=_ints(n_trees * n_leaves),
-            entry_output=_ints(n_trees * n_entries),
-            entry_value=_floats(n_trees * n_entries),
-            bags=np.zeros((n_trees, (n_rows + 7) // 8), np.uint8),
-        ),
-        drawn=_ints(n_rows),
+        best=state.Split(lane_gains=floats(8), lane_choices=floats(8)),
+        draft=new_draft(n_leaves, n_entries, member_room),
+        grown=new_grown(n_trees, n_leaves, n_entries, member_room),
+        bags=np.zeros((n_trees, (n_rows + 7) // 8), np.uint8),
+        drawn=ints(n_rows),
         rows=rows,
         copies=copies,
-        feature_order=_ints(n_features),
-        constant_until=_ints(n_features),
-        grid=_floats(3 * n_features),
+        feature_order=ints(n_features),
+        constant_until=ints(n_features),
+        grid=floats(3 * n_features),
         all_positions=all_positions,
         packing=_packing_table(),
-        float_codes=_floats(n_rows),
-        histogram=_floats(4 * n_cells + SPARE_CELLS),
-        sums=_floats(8 * n_outputs),
-        moments=_floats(3 * (n_targets + 1) ** 2 * by_determinant),
-        keys=np.zeros(n_rows + 1, np.int64),
-        spare_keys=np.zeros(n_rows + 1, np.int64),
-        spare=_ints(n_rows),
-        spare_copies=_ints(n_rows),
-        tally=_ints(TALLY_SIZE),
+        float_codes=floats(n_rows),
+        histogram=floats(4 * n_cells + SPARE_CELLS),
+        sums=floats(8 * n_outputs),
+        moments=floats(3 * (n_targets + 1) ** 2 * by_determinant),
+        sorter=new_sorter(n_rows),
+        spare=ints(n_rows),
+        spare_copies=ints(n_rows),
     )

@@ -14,7 +14,7 @@ from rfcli.engine.encoding import encode_columns, encode_targets
 from rfcli.engine.grower import Batch, Plan
 from rfcli.engine.predictor import Predictor, Tally
 from rfcli.engine.scoring import TREES_PER_CHECK, BagScore, Stopper, calibrate, score
-from rfcli.errors import OptionError
+from rfcli.errors import DataError, OptionError
 from rfcli.kernels.predict import IN_BAG, OUT_OF_BAG
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
@@ -34,10 +34,11 @@ class Watcher:
 @dataclass(frozen=True)
 class Trained:
     forest: Forest
-    out_of_bag: BagScore
-    out_of_bag_tally: Tally
-    in_bag: BagScore | None  # only with a watcher
     stopped_because: str | None
+    # Boosted trees have none of these.
+    out_of_bag: BagScore = dataclasses.field(default_factory=BagScore)
+    out_of_bag_tally: Tally | None = None
+    in_bag: BagScore | None = None  # only with a watcher
 
 
 def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
@@ -48,12 +49,19 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
         )
     targets = encode_targets(data, training_weights(data, options), options.normalize_targets)
     bagging = plan_bags(data, options, targets.source_row)
-    return Plan(encode_columns(data, targets.source_row, jobs), targets, bagging, options)
+    is_categorical = np.array(data.schema.category_counts()) > 0
+    columns = encode_columns(data.x, is_categorical, targets.source_row, jobs)
+    return Plan(columns, targets, bagging, options)
 
 
 def train_forest(
     data: Dataset, options: Options, jobs: int, backend: Backend, watcher: Watcher | None = None
 ) -> Trained:
+    if data.first_negative:
+        raise DataError(
+            f"{data.first_negative}: the weight is negative. A random forest takes none, but"
+            " --method adaboost and gradient do."
+        )
     stopper, has_out_of_bag = Stopper(options), options.bootstrap or options.sample_fraction < 1
     if stopper.is_active and not has_out_of_bag:
         raise OptionError(
@@ -110,7 +118,7 @@ def train_forest(
         saw_missing=bool(plan.columns.has_missing.any()),
     )
     return Trained(
-        forest, score(out_of_bag, data), out_of_bag, score(in_bag, data) if in_bag else None, reason
+        forest, reason, score(out_of_bag, data), out_of_bag, score(in_bag, data) if in_bag else None
     )
 
 

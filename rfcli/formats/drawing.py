@@ -1,6 +1,5 @@
 """One tree for people to read: as indented text, or in Graphviz's language."""
 
-import itertools
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -37,16 +36,19 @@ def _threshold_text(feature: Feature, threshold: float) -> str:
 def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown]:
     """The nodes in pre-order."""
     schema, features = forest.schema, forest.schema.features
-    tree = next(itertools.islice(forest.trees.groups(1), number, None))
+    tree = list(forest.trees.parts([number, number + 1]))[1]
     left, subsets, entry_start = tree.left_children(), tree.subsets(), starts_of(tree.leaf_size)
     leaf_of, subset_of = starts_of(tree.feature == LEAF), starts_of(tree.flags & IS_SUBSET > 0)
     names = list(map(label_text, schema.classes)) or schema.target_names
+    names = ["value"] if forest.boosting else names
 
     def leaf_text(leaf: int) -> str:
         entries = range(entry_start[leaf], entry_start[leaf + 1])
         values = [f"{names[tree.entry_output[e]]}: {tree.entry_value[e]:.6g}" for e in entries]
         return listed(values, 12) + (
-            f" (weight {weight:g})" if (weight := tree.leaf_weight[leaf]) else ""
+            f" ({'events' if forest.boosting else 'weight'} {weight:g})"
+            if (weight := tree.leaf_weight[leaf])
+            else ""
         )
 
     def question(node: int) -> str:

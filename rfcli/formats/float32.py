@@ -44,3 +44,12 @@ def float32_for_tables(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
     return np.where(
         is_decimal, np.where(decimals <= thresholds, nearest, below), float32_floor(thresholds)
     )
+
+
+def is_too_coarse(thresholds: NDArray[np.float64], saw_missing: bool) -> bool:
+    """Whether float32 loses more than the last digits of a fraction."""
+    cuts = thresholds[np.abs(thresholds) < FLOAT32_MAX]
+    is_lost = (np.abs(cuts) > 2**23) | (np.abs(cuts) < 2.0**-126)
+    # A split that only tells missing values from known ones has the largest threshold there is.
+    is_beyond = len(cuts) < len(thresholds) and not saw_missing
+    return bool(is_beyond or (is_lost & (float32_floor(cuts) != cuts)).any())

@@ -18,7 +18,7 @@ from rfcli.model.trees import LEAF, Trees
 from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 
 MAGIC = b"\x89RFCLI\r\n"
-VERSION = 2
+VERSION = 3
 _BLOCK = 1 << 16  # values; so an index into a block fits in two bytes
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32

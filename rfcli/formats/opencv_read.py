@@ -31,7 +31,7 @@ def read(model: Any) -> Forest:
             "min_samples_split": int(parameters.get("min_sample_count", 0)) or None,
             "split_variables": n_drawn or round(columns.schema.n_features**0.5),
         }
-        options = Options(voting="hard").updated(settings)
+        options = Options.from_values(settings, {"voting": "hard"})
     except ModelError:
         raise
     except KeyError as error:

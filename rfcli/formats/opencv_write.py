@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-import numpy as np
-
 from rfcli.data.spelling import label_text
 from rfcli.errors import RfcliError, listed
-from rfcli.formats.float32 import FLOAT32_MAX, float32_floor, float32_for_tables
+from rfcli.formats.float32 import float32_for_tables, is_too_coarse
 from rfcli.model.forest import Forest
 from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
 
@@ -47,12 +45,8 @@ def changes(forest: Forest) -> list[str]:
     is_unlike_zero = is_cut & ((trees.flags & MISSING_LEFT > 0) != (trees.threshold >= 0))
     if forest.saw_missing or (forest.float32_max_is_missing and is_unlike_zero.any()):
         found.append("OpenCV takes a missing number as 0, and the model has a side for it")
-    cuts = trees.threshold[np.abs(trees.threshold) < FLOAT32_MAX]
-    rounded = float32_floor(cuts)
-    is_lost = (np.abs(cuts) > 2**23) | (np.abs(cuts) < 2.0**-126)
-    is_beyond = (np.abs(trees.threshold) > FLOAT32_MAX).any() and not forest.saw_missing
     is_imported = forest.single_precision or forest.float32_max_is_missing
-    if not is_imported and (is_beyond or (is_lost & (rounded != cuts)).any()):
+    if not is_imported and is_too_coarse(trees.threshold, forest.saw_missing):
         found.append("OpenCV works in float32, which is too coarse for some thresholds")
     return found
 

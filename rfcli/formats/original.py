@@ -17,10 +17,9 @@ from rfcli.errors import ModelError
 from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, parse_description, stored_options
 from rfcli.model.trees import LEAF, Trees
-from rfcli.options import Options
 
 # The version of what we add to these formats.
-VERSION = 2
+VERSION = 3
 # Text is written for this many nodes at a time, to bound the memory.
 NODES_PER_WRITE = 1 << 16
 
@@ -99,7 +98,7 @@ def their_forest(
     settings = {**settings, "trees": len(trees)}
     if settings["randomness"] not in (1, 2, 3):  # the original's reading of other values
         settings["randomness"] = 2 if schema.classes else 1
-    options = stored_options(Options(voting="confidence"), settings)
+    options = stored_options({**settings, "voting": "confidence"})
     return Forest(trees, schema, options, n_rows, single_precision=True)
 
 

@@ -31,7 +31,7 @@ from rfcli.kernels.lanes import (
     where,
 )
 from rfcli.kernels.memory import Floats
-from rfcli.kernels.ordering import POSITION_MASK, sort_keys
+from rfcli.kernels.ordering import POSITION_MASK, sort_by_score
 from rfcli.kernels.sampling import uniform
 from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Node, Subsets
 
@@ -67,11 +67,16 @@ def search_subsets(grower: Grower, candidate: Candidate) -> tuple[float, bool]:
     else:
         gain = _best_by_moves(grower, candidate)
     by_chance = lane_sum(chance_sums) / node.total
-    # A random subset is fitted to nothing. Two categories are no freer than two numbers.
-    by_chance *= not grower.settings.random_cut
-    return gain - by_chance * (n_slots - 2) / n_slots, (n_slots <= _FEW) | (
-        gain >= 1.001 * by_chance
-    )
+    by_chance *= not grower.settings.random_cut  # a random subset is fitted to nothing
+    return against_chance(gain, by_chance, n_slots)
+
+
+@inline
+def against_chance(gain: float, by_chance: float, n_categories: int) -> tuple[float, bool]:
+    """A subset's lowered gain, and whether it is convincing."""
+    is_convincing = (n_categories <= _FEW) | (gain >= 1.001 * by_chance)
+    # Two categories are no freer than two numbers.
+    return gain - by_chance * (n_categories - 2) / n_categories, is_convincing
 
 
 @inline
@@ -201,15 +206,8 @@ def _score_by_component(node: Node, subsets: Subsets) -> None:
 @inline
 def _best_prefix(grower: Grower) -> float:
     node, subsets = grower.node, grower.subsets
-    score, n_slots = subsets.score, subsets.n_slots
-    low = high = score[0]
-    for slot in range(n_slots):
-        low, high = min(low, score[slot]), max(high, score[slot])
-    # Means closer than a billionth of their range may swap, which changes the gain by as little.
-    scale = 2.0**30 / max(high - low, 1e-290)
-    for slot in range(n_slots):
-        grower.keys[slot] = int((score[slot] - low) * scale) << 32 | slot
-    order = sort_keys(grower, n_slots)
+    n_slots = subsets.n_slots
+    order = sort_by_score(grower.sorter, subsets.score, n_slots)
     _clear(subsets.direction, node.n_outputs)
     left, best_gain, n_left = 0.0, NO_GAIN, 0
     for place in range(n_slots - 1):

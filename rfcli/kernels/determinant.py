@@ -55,8 +55,8 @@ def search_determinant(grower: Grower, candidate: Candidate) -> None:
     cells = side * side
     whole, right, work = grower.moments, grower.moments[cells:], grower.moments[2 * cells :]
     for member in range(candidate.count):
-        grower.keys[member] = member_key(candidate, member)
-    keys = sort_keys(grower, candidate.count)
+        grower.sorter.keys[member] = member_key(candidate, member)
+    keys = sort_keys(grower.sorter, candidate.count)
     for cell in range(cells):
         right[cell] = 0.0
     for i in range(candidate.count - 1):

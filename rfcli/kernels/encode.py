@@ -4,6 +4,7 @@ import numpy as np
 
 from rfcli.kernels.jit import kernel
 from rfcli.kernels.memory import Floats, Ints, Longs
+from rfcli.kernels.sampling import mix
 from rfcli.kernels.state import Columns
 
 # Whole numbers that span less than this are ranked by counting, with no sort.
@@ -110,3 +111,18 @@ def copy_by_row(columns: Columns, first_row: int, end_row: int) -> None:
             for byte in range(width):
                 for row in range(first, end):
                     target[row * row_width + byte] = source[row * width + byte]
+
+
+@kernel
+def sum_hashes(
+    cells: Floats, n_lines: int, line_length: int, first_key: int, line_step: int, cell_step: int
+) -> int:
+    """The sum, modulo 2^64, of a hash of each cell's value and of a key for its place."""
+    total = np.uint64(0)
+    for line in range(n_lines):
+        values, key = cells[line * line_length :], first_key + line * line_step
+        for cell in range(line_length):
+            # One form for both zeros, and one for every NaN.
+            value = values[cell] + 0.0 if values[cell] == values[cell] else np.inf
+            total += mix(np.float64(value).view(np.uint64) ^ np.uint64(key + cell * cell_step))
+    return np.int64(total)  # type: ignore[return-value]

@@ -81,7 +81,7 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callab
 @functools.cache
 def _source_digest() -> str:
     digest = hashlib.sha256(b"checked" if config.BOUNDSCHECK else b"")
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -95,7 +95,7 @@ def _mask_for(*operands: Any) -> LanesType:
 
 
 def _is_float(vector: Any) -> bool:
-    return isinstance(vector.type.element, ir.DoubleType)
+    return not isinstance(vector.type.element, ir.IntType)
 
 
 def _define_binary(function: Any, result: Any, combine: Callable[..., Any]) -> None:
@@ -263,6 +263,11 @@ def ints(context: Any, builder: Any, signature: Any, value: Any, count: Any) -> 
     return _spread(context, builder, value, signature.args[0], signature.return_type)
 
 
+@_operation(lambda *_: LanesType(types.float64, 4), *[types.Float] * 4)
+def four_floats(context: Any, builder: Any, signature: Any, *values: Any) -> Any:
+    return _assemble(builder, values)
+
+
 @_operation(lambda count: LanesType(types.int32, count.literal_value), _Count)
 def lane_numbers(context: Any, builder: Any, signature: Any, count: Any) -> Any:
     """0, 1, ... count - 1."""
@@ -273,7 +278,9 @@ def lane_numbers(context: Any, builder: Any, signature: Any, count: Any) -> Any:
 @_operation(lambda lanes: LanesType(types.float64, lanes.count), LanesType)
 def to_floats(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
     vector = context.get_value_type(signature.return_type)
-    return lanes if _is_float(lanes) else builder.sitofp(lanes, vector)
+    if lanes.type == vector:
+        return lanes
+    return builder.fpext(lanes, vector) if _is_float(lanes) else builder.sitofp(lanes, vector)
 
 
 @_operation(lambda lanes: LanesType(types.int32, lanes.count), LanesType)

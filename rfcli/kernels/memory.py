@@ -34,6 +34,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Ints: TypeAlias = NDArray[np.int32]
 Words: TypeAlias = NDArray[np.uint32]
 Longs: TypeAlias = NDArray[np.int64]
+Singles: TypeAlias = NDArray[np.float32]
 Floats: TypeAlias = NDArray[np.float64]
 
 ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
@@ -41,6 +42,7 @@ ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
     Ints: np.dtype(np.int32),
     Words: np.dtype(np.uint32),
     Longs: np.dtype(np.int64),
+    Singles: np.dtype(np.float32),
     Floats: np.dtype(np.float64),
 }
 WORD = ir.IntType(64)
@@ -243,6 +245,21 @@ def rarely(typing_context: Any, condition: Any) -> Any:
         return builder.call(expect, [args[0], bit(0)])
 
     return types.boolean(types.boolean), emit
+
+
+@intrinsic
+def prefetch(typing_context: Any, buffer: Any, index: Any) -> Any:
+    """Start fetching `buffer[index]` into the cache. It need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.gep(builder.extract_value(args[0], 0), [args[1]])
+        # To be read, to be kept in all caches, as data.
+        hint = [builder.bitcast(place, cgutils.voidptr_t), *map(ir.IntType(32), (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in hint])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), hint)
+        return context.get_dummy_value()
+
+    return types.none(buffer, types.int64), emit
 
 
 @intrinsic

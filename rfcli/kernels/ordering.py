@@ -5,8 +5,8 @@ A key is (highest - code) << 32 | position.
 
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import ints, load, store, where
-from rfcli.kernels.memory import Longs
-from rfcli.kernels.state import Candidate, Grower
+from rfcli.kernels.memory import Floats, Longs
+from rfcli.kernels.state import Candidate, Sorter
 
 POSITION_MASK = 2**32 - 1
 _RANK_LIMIT = 96
@@ -21,18 +21,31 @@ def member_key(candidate: Candidate, member: int) -> int:
 
 
 @helper
-def sort_keys(grower: Grower, count: int) -> Longs:
-    """Sort `grower.keys[:count]`. The result is in one of the two key buffers."""
+def sort_keys(sorter: Sorter, count: int) -> Longs:
+    """Sort `sorter.keys[:count]`. The result is in one of the two key buffers."""
     if count <= _RANK_LIMIT:
-        return _rank_sort(grower, count)
-    return _radix_sort(grower, count)
+        return _rank_sort(sorter, count)
+    return _radix_sort(sorter, count)
 
 
 @inline
-def _rank_sort(grower: Grower, count: int) -> Longs:
+def sort_by_score(sorter: Sorter, score: Floats, count: int) -> Longs:
+    """Keys whose positions are in the order of rising `score`."""
+    low = high = score[0]
+    for position in range(count):
+        low, high = min(low, score[position]), max(high, score[position])
+    # Scores closer than a billionth of their range may swap, which changes a gain by as little.
+    scale = 2.0**30 / max(high - low, 1e-290)
+    for position in range(count):
+        sorter.keys[position] = int((score[position] - low) * scale) << 32 | position
+    return sort_keys(sorter, count)
+
+
+@inline
+def _rank_sort(sorter: Sorter, count: int) -> Longs:
     """A key's place is the number of smaller codes, plus the equal ones placed so far."""
-    keys, ordered, codes = grower.keys, grower.spare_keys, grower.spare
-    ranks, placed = grower.tally, grower.tally[_RANK_LIMIT + 16 :]
+    keys, ordered, codes = sorter.keys, sorter.spare_keys, sorter.codes
+    ranks, placed = sorter.tally, sorter.tally[_RANK_LIMIT + 16 :]
     for i in range(count):
         codes[i] = keys[i] >> 32
     for first in range(0, count, 16):
@@ -49,8 +62,8 @@ def _rank_sort(grower: Grower, count: int) -> Longs:
 
 
 @inline
-def _radix_sort(grower: Grower, count: int) -> Longs:
-    keys, ordered, tally = grower.keys, grower.spare_keys, grower.tally
+def _radix_sort(sorter: Sorter, count: int) -> Longs:
+    keys, ordered, tally = sorter.keys, sorter.spare_keys, sorter.tally
     lowest = highest = keys[0] >> 32
     for i in range(count):
         lowest, highest = min(lowest, keys[i] >> 32), max(highest, keys[i] >> 32)

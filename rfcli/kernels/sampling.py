@@ -14,7 +14,7 @@ _SECOND_FACTOR = np.uint64(0x94D049BB133111EB)
 
 
 @inline
-def _mix(state: np.uint64) -> np.uint64:
+def mix(state: np.uint64) -> np.uint64:
     state = (state ^ (state >> np.uint64(30))) * _FIRST_FACTOR
     state = (state ^ (state >> np.uint64(27))) * _SECOND_FACTOR
     return state ^ (state >> np.uint64(31))
@@ -22,7 +22,18 @@ def _mix(state: np.uint64) -> np.uint64:
 
 @inline
 def _fraction(state: np.uint64) -> float:
-    return np.int64(_mix(state) >> np.uint64(11)) * 2.0**-53
+    return np.int64(mix(state) >> np.uint64(11)) * 2.0**-53
+
+
+@inline
+def tree_state(seed: int, tree: int) -> np.uint64:
+    return mix(mix(np.uint64(seed) + _INCREMENT) + np.uint64(tree))
+
+
+@inline
+def nth_uniform(state: np.uint64, n: int) -> float:
+    """The random number in [0, 1) that comes `n` draws after `state`."""
+    return _fraction(state + np.uint64(n) * _INCREMENT)
 
 
 @inline
@@ -43,7 +54,7 @@ def draw_feature(grower: Grower, n_drawn: int) -> int:
     """One of the features that this node has not drawn yet."""
     order = grower.feature_order
     # 39 random bits times fewer than 2^24 features fit in 63 bits.
-    bits = np.int64(_mix(_advance(grower)) >> np.uint64(25))
+    bits = np.int64(mix(_advance(grower)) >> np.uint64(25))
     pick = n_drawn + (bits * (grower.columns.n_features - n_drawn) >> 39)
     feature: int = order[pick]
     order[pick] = order[n_drawn]
@@ -55,7 +66,7 @@ def draw_feature(grower: Grower, n_drawn: int) -> int:
 def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
     """Seed the tree and fill `rows`, `copies` and `bag_bits`. Return the distinct rows drawn."""
     bagging, drawn, n_rows = grower.bagging, grower.drawn, grower.columns.n_rows
-    state = _mix(_mix(np.uint64(grower.settings.seed) + _INCREMENT) + np.uint64(tree))
+    state = tree_state(grower.settings.seed, tree)
     start = 0
     for stratum in range(bagging.n_strata):
         end, n_draws = bagging.stratum_end[stratum], bagging.stratum_draws[stratum]

@@ -16,7 +16,7 @@ from rfcli.kernels.state import Candidate, Grower
 def scan_buckets(grower: Grower, candidate: Candidate) -> None:
     """Finish the search that `search_buckets` began for this candidate."""
     count = _select_members(grower, candidate)
-    ordered = sort_keys(grower, count)
+    ordered = sort_keys(grower.sorter, count)
     if grower.node.is_classes:
         _scan_classes(grower, candidate, ordered, count)
     else:
@@ -25,7 +25,7 @@ def scan_buckets(grower: Grower, candidate: Candidate) -> None:
 
 @inline
 def _select_members(grower: Grower, candidate: Candidate) -> int:
-    """Write the keys of the members of promising buckets to `grower.keys`, and count them."""
+    """Write the keys of the members of promising buckets to the sorter, and count them."""
     codes, bound, to_beat = candidate.codes, candidate.bound, grower.best.gain
     highest, shift, n_members = candidate.highest, candidate.shift, candidate.count
     # A rough pass first. It works on lanes, because 32 groups of buckets fit in the bits of one.
@@ -43,7 +43,7 @@ def _select_members(grower: Grower, candidate: Candidate) -> int:
         is_kept = ((ints(promising, 8) >> groups & 1) > 0) & (places < n_members)
         store(members, n_rough, marked_first(packing, mask_bits(is_kept), places))
         n_rough += mask_count(is_kept)
-    keys, count = grower.keys, 0
+    keys, count = grower.sorter.keys, 0
     for i in range(n_rough):
         keys[count] = key = member_key(candidate, members[i])
         count += bound[key >> 32 + shift] > to_beat

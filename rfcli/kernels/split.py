@@ -1,8 +1,7 @@
 """Carry out a split: record its test in the draft, and move the left child's rows to the front."""
 
-import sys
-
 from rfcli.kernels.candidate import TOP_CODE, gather, marked_first, move_missing_up
+from rfcli.kernels.draft import ABOVE_ALL, midpoint
 from rfcli.kernels.grid import grid_thresholds, snap_to_grid
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
@@ -23,9 +22,6 @@ from rfcli.kernels.memory import Ints
 from rfcli.kernels.ordering import sort_keys
 from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Grower
 
-# The threshold of a split that only tells missing values from known ones.
-_ABOVE_ALL = sys.float_info.max
-
 
 @helper
 def split_at_cut(grower: Grower, index: int) -> int:
@@ -42,7 +38,7 @@ def split_at_cut(grower: Grower, index: int) -> int:
     is_missing_alone = is_missing_right and above == candidate.highest
     draft.feature[index] = feature
     draft.threshold[index] = (
-        _ABOVE_ALL if is_missing_alone else _threshold(grower, feature, below, above)
+        ABOVE_ALL if is_missing_alone else _threshold(grower, feature, below, above)
     )
     draft.missing[index] = GO_RIGHT if is_missing_right else GO_LEFT if has_missing else GO_HEAVIER
     return n_left
@@ -66,9 +62,9 @@ def split_by_subset(grower: Grower, index: int) -> int:
         if codes[i] == 0 and grower.columns.has_missing[feature]:
             draft.missing[index] = GO_LEFT
         else:
-            grower.keys[n_known] = codes[i] << 32
+            grower.sorter.keys[n_known] = codes[i] << 32
             n_known += 1
-    ordered = sort_keys(grower, n_known)
+    ordered = sort_keys(grower.sorter, n_known)
     for i in range(n_known):
         draft.members[draft.n_members + i] = int(values[ordered[i] >> 32])
     draft.start[index], draft.end[index] = draft.n_members, draft.n_members + n_known
@@ -113,6 +109,4 @@ def _threshold(grower: Grower, feature: int, below: int, above: int) -> float:
         middle_cut = floats((below + above - 1) >> 1, 1)
         return float(lane_max(grid_thresholds(grower.grid[3 * feature :], middle_cut)))
     values = grower.columns.values[grower.columns.value_start[feature] :]
-    low, high = values[below], values[above]
-    middle = low * 0.5 + high * 0.5  # their sum could overflow
-    return float(middle if low <= middle < high else low)
+    return midpoint(values[below], values[above])

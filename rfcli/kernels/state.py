@@ -157,13 +157,22 @@ class Subsets(Struct):
     best_codes: Ints
 
 
+class Sorter(Struct):
+    """`ordering.sort_keys` sorts `keys`. The rest is its scratch."""
+
+    keys: Longs
+    spare_keys: Longs
+    codes: Ints
+    tally: Ints
+
+
 class Draft(Struct):
     """The tree being grown, with nodes numbered as they are made."""
 
     n_nodes: int = 0
     n_entries: int = 0
     member_room: int  # a tree that needs more is abandoned, and grown again with more
-    start: Ints  # per node: its range of `Grower.rows`, and afterwards of entries or members
+    start: Ints  # per node: its range of the grower's rows, and afterwards of entries or members
     end: Ints
     depth: Ints
     feature: Ints  # LEAF in leaves
@@ -175,12 +184,14 @@ class Draft(Struct):
     members: Ints  # the categories that go left, split after split
     entry_output: Ints
     entry_value: Floats
+    n_pending: int = 0
     pending: Ints  # a stack of nodes while growing, a queue while writing the tree out
 
 
 class Grown(Struct):
     """Finished trees, in the layout of `model.trees.Trees`."""
 
+    n_trees: int = 0
     n_nodes: int = 0
     n_leaves: int = 0
     n_entries: int = 0
@@ -196,7 +207,6 @@ class Grown(Struct):
     leaf_size: Ints
     entry_output: Ints
     entry_value: Floats
-    bags: Bytes  # per tree: one bit for each of the caller's rows, set if the tree drew it
 
 
 class Grower(Struct):
@@ -213,6 +223,7 @@ class Grower(Struct):
     subsets: Subsets
     draft: Draft
     grown: Grown
+    bags: Bytes  # per tree: one bit for each of the caller's rows, set if the tree drew it
     random_state: int = 0
     drawn: Ints  # per unit: copies in the bag
     rows: Ints  # the bag's distinct rows; each node is a range of it
@@ -227,8 +238,6 @@ class Grower(Struct):
     histogram: Floats  # all zero between uses
     sums: Floats
     moments: Floats
-    keys: Longs
-    spare_keys: Longs
+    sorter: Sorter
     spare: Ints
     spare_copies: Ints
-    tally: Ints

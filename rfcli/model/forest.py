@@ -1,12 +1,17 @@
-"""A forest: its trees, the columns that it expects, and how it was grown."""
+"""A forest, random or boosted: its trees, the columns that it expects, and how it was grown."""
 
 import dataclasses
+import functools
 import json
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from rfcli.data.events import usual_signal
 from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, Schema
 from rfcli.errors import ModelError, OptionError
+from rfcli.model.boosting import Boosting
 from rfcli.model.calibration import Calibration
 from rfcli.model.trees import Trees
 from rfcli.options import Options
@@ -25,6 +30,28 @@ class Forest:
     single_precision: bool = False
     float32_max_is_missing: bool = False  # OpenCV's marker
     saw_missing: bool = False  # in training
+    boosting: Boosting | None = None
+    fingerprint: str | None = None  # of the data that rfcli trained it on, a holdout included
+
+    @functools.cached_property
+    def leaf_schema(self) -> Schema:
+        """What the leaves hold. In boosted trees that is one number, as for one target."""
+        if self.boosting is None:
+            return self.schema
+        return dataclasses.replace(self.schema, classes=(), n_targets=1)
+
+    @property
+    def signal(self) -> int:
+        """The place of signal among two classes."""
+        return self.boosting.signal if self.boosting else usual_signal(self.schema)
+
+    @functools.cached_property
+    def weighted_trees(self) -> Trees:
+        """The trees whose leaves are to be added up."""
+        if self.boosting is None:
+            return self.trees
+        weights = np.repeat(self.boosting.tree_weight, self.trees.leaves_per_tree())
+        return dataclasses.replace(self.trees, entry_value=self.trees.entry_value * weights)
 
     def check(self) -> None:
         schema = self.schema
@@ -34,15 +61,21 @@ class Forest:
             raise ModelError("its number of training rows is out of range.")
         if self.options.trees != len(self.trees):
             raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
-        self.trees.check(schema)
+        if self.options.is_boosted != (self.boosting is not None):
+            raise ModelError("its method and its trees disagree.")
+        self.trees.check(self.leaf_schema)
+        if self.boosting:
+            self.boosting.check(self.trees, schema)
 
     def describe(self) -> dict[str, Any]:
         """Everything but the trees, as JSON values. Every format of ours stores this."""
         return {
             **self.schema.describe(),
-            "options": dataclasses.asdict(self.options),
+            "options": self.options.in_use(),
             "n_training_rows": self.n_training_rows,
             "calibration": self.calibration and self.calibration.describe(),
+            "boosting": self.boosting and self.boosting.describe(),
+            "fingerprint": self.fingerprint,
             **{name: getattr(self, name) for name in _SWITCHES},
         }
 
@@ -55,8 +88,10 @@ class Forest:
         ):
             raise ModelError("its description is damaged.")
         schema = Schema.restore(description)
-        options = stored_options(Options(), description["options"])
-        calibration = description.get("calibration")
+        options = stored_options(description["options"])
+        calibration, boosting, fingerprint = map(
+            description.get, ("calibration", "boosting", "fingerprint")
+        )
         if version == 1:  # it had no missing values
             trees.check(schema)
             trees = trees.with_missing_to_heavier_side()
@@ -66,14 +101,16 @@ class Forest:
             options,
             description["n_training_rows"],
             None if calibration is None else Calibration.restore(calibration, schema.n_targets),
+            boosting=None if boosting is None else Boosting.restore(boosting),
+            fingerprint=None if fingerprint is None else str(fingerprint),
             **{name: bool(description.get(name)) for name in _SWITCHES},
         )
 
 
-def stored_options(defaults: Options, settings: dict[str, Any]) -> Options:
+def stored_options(settings: dict[str, Any]) -> Options:
     """Settings read from a model file, where a bad one is the file's fault."""
     try:
-        return defaults.updated(settings)
+        return Options.from_values(settings)
     except OptionError as error:
         raise ModelError(f"its settings are not usable. {error}") from None
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,11 +62,17 @@ class Trees:
 
     def groups(self, n_nodes: int) -> Iterator["Trees"]:
         """Views of consecutive trees that together have about `n_nodes` nodes, or of one tree."""
+        node_start, ends = starts_of(self.tree_size), [0]
+        while ends[-1] < len(self):
+            end = np.searchsorted(node_start, node_start[ends[-1]] + n_nodes, side="right") - 1
+            ends.append(max(int(end), ends[-1] + 1))
+        return self.parts(ends[1:])
+
+    def parts(self, ends: Iterable[int]) -> Iterator["Trees"]:
+        """Views of the trees up to each of these rising numbers, from the one before."""
         node_start, leaf_start = starts_of(self.tree_size), starts_of(self.leaves_per_tree())
         first = entry = subset = member = 0
-        while first < len(self):
-            end = int(np.searchsorted(node_start, node_start[first] + n_nodes, side="right")) - 1
-            end = max(end, first + 1)
+        for end in ends:
             nodes = slice(node_start[first], node_start[end])
             leaves = slice(leaf_start[first], leaf_start[end])
             entries = slice(entry, entry + int(self.leaf_size[leaves].sum()))

@@ -256,7 +256,7 @@ def test_the_task(labels, task, expected):
         (
             CLEAN,
             {"target": "kind", "weight": "score"},
-            r"line \d+, column 'score': the weight is -",
+            r"line \d+, column 'score': the weight is negative",
         ),
         (CLEAN, {"target": "kind", "group": "town"}, "the group is missing"),
         (CLEAN + "1,red\n", {"target": "kind"}, "line 152: expected 5 columns, found 2"),

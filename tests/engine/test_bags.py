@@ -15,7 +15,7 @@ X = np.zeros((200, 1))
 def bags(weight=None, group=None, **settings):
     """Which rows each tree drew, and each bag's class counts."""
     data = from_arrays(X, Y, "classification", weight, group)
-    batch = TreeGrower(make_plan(data, Options().updated(settings), 1))(range(100))
+    batch = TreeGrower(make_plan(data, Options.from_values(settings), 1))(range(100))
     counts = batch.trees.leaf_values(3) * batch.trees.leaf_weight[:, None]
     return np.unpackbits(batch.bags, axis=1, count=200, bitorder="little").astype(
         bool

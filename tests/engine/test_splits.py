@@ -44,7 +44,7 @@ def problems(draw, sizes=(2, 7, 24, 25, 49, 130, 500)):
 def grow(x, y, task, **settings):
     """One tree, and how often it drew each row."""
     data = from_arrays(x, y, task)
-    options = Options(trees=1, split_variables=x.shape[1]).updated(settings)
+    options = Options.from_values({"trees": 1, "split_variables": x.shape[1]}, settings)
     grower = TreeGrower(make_plan(data, options, 1))
     forest = Forest(grower(range(1)).trees, data.schema, options, len(x))
     forest.check()

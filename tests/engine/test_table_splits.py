@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support import all_leaf_values, exact_tree, linked_trees, mixed_frame
 
 import rfcli
+from rfcli.engine.answering import Answerer
 
 
 def make_answers(rng, signal, n_outputs, task):
@@ -90,7 +91,8 @@ def test_cuts_with_weights_and_missing_values(seed, n_rows, answers, missing, ra
     model = exact_tree(x, y, answers[0], weight=weight, max_depth=4, randomness=randomness)
     check_tree(model, x, outputs, weight, cuts_with_missing if randomness == 1 else None)
     assert np.array_equal(
-        model.answer(x, 1).values.round(12), all_leaf_values(model.forest, x)[0].round(12)
+        Answerer(model.forest).answer(x, 1).values.round(12),
+        all_leaf_values(model.forest, x)[0].round(12),
     )
 
 

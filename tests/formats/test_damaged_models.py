@@ -10,6 +10,7 @@ from support import ARM, MODEL_NAMES, PENGUINS, mixed_frame
 
 import rfcli
 from rfcli import formats
+from rfcli.engine.answering import Answerer
 
 
 @pytest.fixture(scope="module", params=[PENGUINS, ARM, "table"])
@@ -62,7 +63,9 @@ def test_a_changed_number_gives_an_error_or_a_sound_model(model, name, as_origin
         loaded = load((text[:start] + word + text[end:]).encode())
     except rfcli.ModelError:
         return
-    assert np.isfinite(loaded.answer(np.zeros((1, loaded.n_features)), 1).values).all()
+    assert np.isfinite(
+        Answerer(loaded.forest).answer(np.zeros((1, loaded.n_features)), 1).values
+    ).all()
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,16 @@ from rfcli.data.spelling import clean, label_text
 from rfcli.data.table import Column, Table
 from rfcli.errors import DataError
 
-_BLOCK_CELLS = 1 << 20
+BLOCK_CELLS = 1 << 20
 
 
-def _table(
-    source: str, names: Sequence[Any] | None, columns: list[Column], first_row: int = 1, **more: Any
+def typed_table(
+    source: str,
+    names: Sequence[Any] | None,
+    columns: list[Column],
+    first_row: int = 1,
+    unit: str = "row",
+    **more: Any,
 ) -> Table:
     n_rows = len(columns[0]) if columns else 0
     # The few string functions in use do not all take views.
@@ -29,7 +34,7 @@ def _table(
         else [clean(str(name)) for name in names],
         columns,
         np.arange(n_rows) + first_row,
-        unit="row",
+        unit=unit,
         is_named=names is not None,
         **more,
     )
@@ -41,13 +46,13 @@ def read_parquet(file: Any, source: str) -> Iterator[Table]:
     try:
         parquet, first_row = pyarrow.parquet.ParquetFile(file, pre_buffer=False), 1
         schema = parquet.schema_arrow
-        for batch in parquet.iter_batches(max(1000, _BLOCK_CELLS // max(1, len(schema)))):
-            yield _table(source, schema.names, batch.columns, first_row)
+        for batch in parquet.iter_batches(max(1000, BLOCK_CELLS // max(1, len(schema)))):
+            yield typed_table(source, schema.names, batch.columns, first_row)
             first_row += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{source} is not a usable Parquet file ({error}).") from None
     if first_row == 1:
-        yield _table(source, schema.names, [pa.array([], field.type) for field in schema])
+        yield typed_table(source, schema.names, [pa.array([], field.type) for field in schema])
 
 
 def read_arff(text: str, source: str) -> Table:
@@ -71,7 +76,7 @@ def read_arff(text: str, source: str) -> Table:
             [row[place] for row in content["data"]], pa.float64() if is_number else pa.string()
         )
         columns.append(column.dictionary_encode() if isinstance(kind, list) else column)
-    return _table(
+    return typed_table(
         source, [name for name, _ in content["attributes"]], columns, targets=(len(columns) - 1,)
     )
 
@@ -81,7 +86,7 @@ def table_from_memory(x: Any) -> Table:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(x, pandas.DataFrame):
         names = list(x.columns) if all(isinstance(name, str) for name in x.columns) else None
-        return _table("x", names, [_column(values) for _, values in x.items()], 0)
+        return typed_table("x", names, [_column(values) for _, values in x.items()], 0)
     if isinstance(x, list) and x and all(isinstance(row, dict) for row in x):
         x = {
             name: [row.get(name) for row in x]
@@ -91,20 +96,20 @@ def table_from_memory(x: Any) -> Table:
         columns = [_column([v] if np.ndim(v) == 0 else v) for v in x.values()]
         if len({len(column) for column in columns}) > 1:
             raise DataError("The columns of x differ in length.")
-        return _table("x", list(x), columns, 0)
+        return typed_table("x", list(x), columns, 0)
     if hasattr(x, "__arrow_c_stream__") and len(getattr(x, "shape", "xy")) == 2:
         try:
             frame = pa.table(x)
         except pa.ArrowException as error:
             raise DataError(f"x has a column of a type that Arrow lacks ({error}).") from None
-        return _table("x", frame.column_names, [c.combine_chunks() for c in frame.columns], 0)
+        return typed_table("x", frame.column_names, [c.combine_chunks() for c in frame.columns], 0)
     rows = x if isinstance(x, np.ndarray) else np.array(x, object)
     if rows.ndim != 2 or rows.dtype.kind in "cV":
         raise DataError(
             f"x must be a table of real numbers or text, not {rows.dtype} of the shape"
             f" {rows.shape}."
         )
-    return _table("x", None, [_column(values) for values in rows.T], 0)
+    return typed_table("x", None, [_column(values) for values in rows.T], 0)
 
 
 def _column(values: Any) -> Column:

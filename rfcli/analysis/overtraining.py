@@ -1,0 +1,145 @@
+"""Compare a classifier's responses to its training events with those to a test sample."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.analysis import separation as figures
+from rfcli.analysis.importance import impurity_importance
+from rfcli.analysis.result import Result
+from rfcli.analysis.separation import Roc, Sample
+from rfcli.data.dataset import Dataset
+from rfcli.data.events import check_both_classes, event_table
+from rfcli.engine.answering import Answerer, Answers
+from rfcli.errors import log
+from rfcli.model.forest import Forest
+
+# A model is called overtrained if either class's test has a probability below this.
+LIMIT = 0.001
+BACKGROUND_LEVELS = 0.01, 0.1, 0.3
+_N_STAGES = 25
+_FEW_EVENTS = 10
+ROLES = "signal", "background"
+
+
+def overtraining(
+    forest: Forest,
+    train: Dataset,
+    test: Dataset,
+    signal: int,
+    yields: tuple[float, float],
+    with_stages: bool,
+    jobs: int,
+) -> Result:
+    n_trees = len(forest.trees)
+    ends = stage_ends(n_trees, _N_STAGES) if with_stages else [n_trees]
+    samples, rocs, integrals = {}, {}, dict[str, list[float]]()
+    for name, data in ("train", train), ("test", test):
+        check_both_classes(data)
+        integrals[name] = []
+        for answers in Answerer(forest).in_stages(data.x, ends, jobs):
+            samples[name] = _by_class(_responses(answers, signal), data, signal)
+            rocs[name] = Roc.of(*samples[name])
+            integrals[name].append(rocs[name].integral())
+    tests = dict(zip(ROLES, map(figures.kolmogorov_smirnov, *samples.values()), strict=True))
+    is_overtrained = any(found["probability"] < LIMIT for found in tests.values())
+    # TMVA's mark for no response would stretch the bins.
+    answered = [Sample(*(a[s.response > -900] for a in s)) for s in samples["test"]]
+    edges = figures.bin_edges(*[s for s in answered if len(s.response)] or samples["test"])
+    best = rocs["test"].best_cut(*yields)
+    n_passing = int(np.count_nonzero(samples["test"][1].response > best["cut"]))
+    if n_passing < _FEW_EVENTS:
+        log.warning(
+            f"Only {n_passing} background event(s) of the test sample pass the best cut, so its"
+            " significance is uncertain, and probably too high."
+        )
+    summary = {
+        "overtrained": is_overtrained,
+        "verdict": _verdict(forest, tests, is_overtrained),
+        "kolmogorov_smirnov": tests,
+        **_judge(samples["test"], rocs["test"], edges),
+        "train": _judge(samples["train"], rocs["train"], edges),
+        "best_cut": best | {"background_events": n_passing},
+        **_ranking(forest, train, signal),
+        "events": {"train": event_table(train, signal), "test": event_table(test, signal)},
+    }
+    cut, signal_share, background_share = rocs["test"]
+    table = {
+        "cut": cut,
+        "signal_efficiency": signal_share,
+        "background_efficiency": background_share,
+    }
+    details = {
+        "samples": samples,
+        "edges": edges,
+        "rocs": rocs,
+        "trees": ends,
+        "integrals": integrals,
+    }
+    return Result("overtraining", summary, table, details)
+
+
+def stage_ends(n_trees: int, n_stages: int) -> list[int]:
+    """Numbers of trees up to all of them, closer together at the start."""
+    steps = np.square(np.arange(n_stages + 1) / n_stages)
+    return np.unique(np.rint(1 + steps * (n_trees - 1)).astype(int)).tolist()
+
+
+def _responses(answers: Answers, signal: int) -> NDArray[np.float64]:
+    """A forest's is the share of its vote for signal."""
+    return answers.values[:, signal] if answers.responses is None else answers.responses
+
+
+def _by_class(values: NDArray[Any], data: Dataset, signal: int) -> tuple[Sample, Sample]:
+    weight = data.weight_or_ones
+    is_used = (weight != 0) & ~np.isnan(values)
+    first, second = is_used & (data.y == signal), is_used & (data.y != signal)
+    return Sample(values[first], weight[first]), Sample(values[second], weight[second])
+
+
+def _judge(samples: tuple[Sample, Sample], roc: Roc, edges: NDArray[np.float64]) -> dict[str, Any]:
+    return {
+        "roc_integral": roc.integral(),
+        "separation": figures.separation(*samples, edges),
+        "significance": figures.significance(*samples),
+        "signal_efficiency": {str(b): roc.signal_efficiency(b) for b in BACKGROUND_LEVELS},
+    }
+
+
+def _verdict(forest: Forest, tests: dict[str, Any], is_overtrained: bool) -> str:
+    if not is_overtrained:
+        return (
+            "No sign of overtraining: training and test responses agree within their fluctuations."
+        )
+    roles = " and ".join(role for role in ROLES if tests[role]["probability"] < LIMIT)
+    advice = (
+        "Fewer or shallower trees, or a larger MinNodeSize, would lessen it."
+        if forest.boosting
+        else "A random forest fits its training rows closely by design."
+    )
+    return (
+        f"Overtrained: for {roles}, training and test responses differ by more than chance."
+        f" {advice}"
+        " Take efficiencies from the test sample only."
+    )
+
+
+def _ranking(forest: Forest, train: Dataset, signal: int) -> dict[str, Any]:
+    shares = forest.boosting.ranking if forest.boosting else impurity_importance(forest)
+    kind = "gain" if forest.boosting else "impurity"
+    if shares is None or not shares.any():  # another tool's file does not hold what that needs
+        kind, shares = "own separation", np.zeros(forest.schema.n_features)
+        for feature, column in enumerate(train.x.T):
+            samples = _by_class(column.astype(np.float64), train, signal)
+            if all(sample.weight.sum() > 0 for sample in samples):
+                known = np.concatenate([sample.response for sample in samples])
+                edges = np.histogram_bin_edges(known, figures.N_BINS)
+                shares[feature] = figures.separation(*samples, edges)
+    return {"ranking_by": kind, "ranking": ranked(forest, shares)}
+
+
+def ranked(forest: Forest, shares: NDArray[np.float64]) -> list[dict[str, Any]]:
+    features = forest.schema.features
+    order = np.argsort(-shares, kind="stable")
+    return [{"feature": features[i].name, "importance": float(shares[i])} for i in order]

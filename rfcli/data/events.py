@@ -1,0 +1,63 @@
+"""Two classes as signal and background, and the signed weights of their events."""
+
+from typing import Any
+
+import numpy as np
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.schema import Schema
+from rfcli.data.spelling import category_key, label_text
+from rfcli.errors import DataError, OptionError, listed, quoted
+
+_SIGNAL_WORDS = "signal", "sig", "s"
+_BACKGROUND_WORDS = "background", "bkg", "bg"
+
+
+def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
+    """The place of signal among the classes."""
+    labels = list(map(label_text, schema.classes))
+    if len(labels) != 2:
+        found = f"{len(labels)} class(es): {listed(labels, 5)}" if labels else "regression targets"
+        raise DataError(f"{purpose} is for two classes, but here there are {found}.")
+    if chosen:
+        for spell in str, category_key, str.lower:
+            if spell(chosen) in (spelt := list(map(spell, labels))):
+                return spelt.index(spell(chosen))
+        raise OptionError(f"The signal class {quoted(chosen)} is neither of {listed(labels)}.")
+    return usual_signal(schema)
+
+
+def usual_signal(schema: Schema) -> int:
+    first, second, *_ = [label_text(label).lower() for label in (*schema.classes, "", "")]
+    is_first = first in _SIGNAL_WORDS or second in _BACKGROUND_WORDS
+    return 0 if is_first else 1
+
+
+def check_both_classes(data: Dataset) -> None:
+    if data.unknown_labels:
+        raise DataError(
+            f"The label {quoted(data.unknown_labels[0])} is neither of the model's two."
+        )
+    for label, total in zip(data.schema.classes, np.bincount(data.y, data.weight, 2), strict=True):
+        if total == 0:
+            raise DataError(f"The class {label_text(label)} has no event with a weight.")
+
+
+def event_table(data: Dataset, signal: int) -> dict[str, dict[str, Any]]:
+    """What each class amounts to."""
+    table = {}
+    for role, place in ("signal", signal), ("background", 1 - signal):
+        weight = data.weight_or_ones[data.y == place]
+        table[role] = {
+            "label": data.schema.classes[place],
+            "events": len(weight),
+            "weight": float(weight.sum()),
+            "negative_share": float(np.count_nonzero(weight < 0) / max(1, len(weight))),
+            "effective_size": effective_size(weight),
+        }
+    return table
+
+
+def effective_size(weight: Any) -> float:
+    """How many events of equal weight would have the same relative fluctuation."""
+    return float(weight.sum() ** 2 / np.square(weight).sum()) if weight.any() else 0.0

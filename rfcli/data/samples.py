@@ -1,0 +1,130 @@
+"""Join files of signal and of background into one table with a label."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rfcli.data.cells import native_kind
+from rfcli.data.schema import Schema
+from rfcli.data.spelling import name_key
+from rfcli.data.table import LINES_PER_PART, Column, Table
+from rfcli.errors import DataError, listed, log, quoted
+from rfcli.reading import Reading
+
+# Simulated samples differ in these for reasons that real data will not have.
+_BOOKKEEPING = {
+    "a weight? Pass it to --weight": re.compile(
+        r"(?i:weight|wgt)s?(?![a-z])|^(w|(?i:wt|evt_?wt?|xsec))$"
+    ),
+    "an event number": re.compile(
+        r"^(event|evt|run|entry|lumi(nosity)?_?(block|section))_?(number|num|no|nr|id)?$"
+        r"|^(id|dsid|(mc)?_?channel_?number)$",
+        re.IGNORECASE,
+    ),
+}
+
+
+def bookkeeping(names: Sequence[str]) -> dict[str, str]:
+    """Of an event's columns, those that describe its record and not its physics."""
+    return {name: why for why, form in _BOOKKEEPING.items() for name in names if form.search(name)}
+
+
+def join_samples(
+    parts: list[Table], is_signal: list[bool], reading: Reading, model: Schema | None, signal: int
+) -> Table:
+    """Columns are matched by name. This empties the parts, to free their memory as it goes."""
+    if reading.target:
+        raise DataError("With --signal and --background, the file gives the class. Drop --target.")
+    if model and len(model.classes) != 2:
+        raise DataError("--signal and --background need a model for two classes.")
+    if len(sources := {part.source for part in parts}) < len(parts):
+        twice = max(sources, key=[part.source for part in parts].count)
+        raise DataError(f"{twice} is given twice.")
+    for part in parts:
+        if not len(part):
+            raise DataError(f"{part.source} has no rows of data.")
+    marks = [part.decimal_marks for part in parts if part.shows_marks and part.unit == "line"]
+    if len(set(marks)) > 1 and not frozenset.intersection(*marks):
+        raise DataError("Some of the files have decimal commas and others points. Make them alike.")
+
+    label = model.target_names[0] if model else "label"
+    weight = _weight_name(parts, reading, model)
+    # A format such as @header has labels of its own, which are dropped.
+    own = [name for part in parts for i, name in enumerate(part.names) if i not in part.targets]
+    by_key = {name_key(name): name for name in reversed(own)}
+    every = [name for name in dict.fromkeys(own) if by_key[name_key(name)] == name]
+    lacking = [n for n in every if n != weight and any(part.named(n) is None for part in parts)]
+    names = [name for name in every if name not in lacking and name_key(name) != name_key(label)]
+    needed = [f.name for f in model.features if f.name in lacking] if model else reading.features
+    for part in parts:
+        part.find(needed)  # refuses a file that lacks one
+
+    lines = [part.lines + number * LINES_PER_PART for number, part in enumerate(parts)]
+    suspects, columns = bookkeeping(names), []
+    for name in names:
+        pieces = [_take(part, name) for part in parts]
+        if _gives_class_away(pieces, is_signal):
+            suspects[name] = "it only tells the files apart"
+        columns.append(_concatenate(pieces))
+    classes = pa.array(model.classes if model else (0, 1))
+    places = np.repeat([signal if s else 1 - signal for s in is_signal], list(map(len, parts)))
+    notes = [note for part in parts for note in part.notes]
+    notes += [f"left out: {listed(lacking)} (not in every file)"] if lacking and not model else []
+    return Table(
+        "the samples",
+        [*names, label],
+        [*columns, classes.take(places)],
+        np.concatenate(lines),
+        unit=parts[0].unit,
+        is_named=all(part.is_named for part in parts),
+        targets=(len(names),),
+        decimal_marks=frozenset.intersection(*marks) if marks else parts[0].decimal_marks,
+        shows_marks=any(part.shows_marks for part in parts),
+        notes=list(dict.fromkeys(notes)),
+        suspects=suspects,
+        parts=tuple(part.source for part in parts),
+    )
+
+
+def _weight_name(parts: Sequence[Table], reading: Reading, model: Schema | None) -> str | None:
+    """Real data has no weights, so the column may be in only some of the files."""
+    name = model.layout.weight if model and model.layout else None
+    if reading.weight is not None:
+        having = [part for part in parts if part.named(str(reading.weight)) is not None]
+        part = (having or parts)[0]
+        name = part.names[part.find([reading.weight])[0]]
+    without = [part.source for part in parts if name and part.named(name) is None]
+    if name and 0 < len(without) < len(parts):
+        log.warning(f"{listed(without)}: there is no {quoted(name)}, so each event weighs 1.")
+    return name
+
+
+def _take(part: Table, name: str) -> Column:
+    if (place := part.named(name)) is None:
+        return pa.repeat(1.0, len(part))
+    column, part.columns[place] = part.columns[place], pa.nulls(len(part))
+    return column
+
+
+def _gives_class_away(pieces: Sequence[Column], is_signal: Sequence[bool]) -> bool:
+    """Whether it has one value in each file, and never the same for signal and background."""
+    values: dict[bool, set[object]] = {True: set(), False: set()}
+    for piece, side in zip(pieces, is_signal, strict=True):
+        if pa.types.is_nested(piece.type) or any(
+            len(pc.unique(p)) > 1 for p in (piece[:99], piece)
+        ):
+            return False
+        values[side].add(piece[0].as_py())
+    return not values[True] & values[False] and min(map(len, pieces)) > 1
+
+
+def _concatenate(pieces: list[Column]) -> Column:
+    if len({piece.type for piece in pieces}) > 1:
+        is_numeric = all(native_kind(piece) == "number" for piece in pieces)
+        kind = pa.float64() if is_numeric else pa.string()
+        pieces = [piece.cast(kind, safe=False) for piece in pieces]
+    # The system's allocator hands freed memory back at once, which Arrow's own does not.
+    return pa.concat_arrays(pieces, pa.system_memory_pool())

@@ -1,0 +1,227 @@
+"""The memory and the threads with which boosted trees grow."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset, check_no_infinity
+from rfcli.engine.buffers import copy_trees, floats, ints, new_draft, new_grown, new_sorter
+from rfcli.engine.encoding import encode_columns, no_columns
+from rfcli.errors import OptionError
+from rfcli.kernels.boosting import state
+from rfcli.kernels.boosting.grow import boost_trees
+from rfcli.kernels.boosting.rows import BAND_FEATURES, LANES, STRIP_ROWS
+from rfcli.kernels.crew import BOARD_STRIDE, DISMISSED
+from rfcli.model.trees import Trees, starts_of
+from rfcli.options import EXACT_CUTS, Options
+from rfcli.parallel import blocks, map_threads
+
+# A call to the kernel takes about this many cells times trees, so Ctrl-C waits little.
+_WORK_PER_CALL = 1 << 25
+_MOST_TREES_PER_CALL = 200
+_MOST_GRID_CELLS = 1 << 26  # in all threads together
+# Rows are dealt to the blocks in runs, so that each has its share of every part of a sorted file.
+_RUNS_PER_BLOCK = 8
+# A helper needs about this many cells of the data to earn its keep.
+_CELLS_PER_JOB = 1 << 14
+_CELLS_PER_SCAN = 1 << 20
+_CRITERIA = {
+    "misclassification": state.MISCLASSIFICATION,
+    "gini": state.GINI,
+    "entropy": state.ENTROPY,
+}
+
+
+class Round(NamedTuple):
+    """Some more trees."""
+
+    trees: Trees
+    tree_weight: NDArray[np.float64]
+    ending: int  # why there will be no more, or GOING
+
+
+class Boosted:
+    """One run of boosting."""
+
+    def __init__(
+        self, data: Dataset, weight: NDArray[np.float64], signal: int, options: Options, jobs: int
+    ) -> None:
+        """`weight` is signed, and has a mean near 1."""
+        events = _events(data, weight, signal, options, jobs)
+        self._extremes, self.saw_missing = _scan(data.x, events.used, jobs)
+        size = events.n_used * events.n_features
+        self.trees_per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // size))
+        self._state = _allocate(events, _rules(events, options), self.trees_per_call, data)
+
+    @property
+    def ranking(self) -> NDArray[np.float64]:
+        roots = np.sqrt(self._state.ranking[: self._state.events.n_features])
+        return roots / roots.sum() if roots.any() else roots
+
+    @contextlib.contextmanager
+    def crew(self) -> Iterator[Callable[[range], Round]]:
+        """Gives a function that grows the next trees; at most `trees_per_call` of them."""
+        booster, hand = self._state, _hand(self._state.events)
+
+        def help_out(thread: int) -> None:
+            try:
+                boost_trees(booster, _hand(booster.events), self._extremes, thread, 0, 0)
+            finally:  # after a failure, the leader must not wait for this thread's task
+                booster.board[DISMISSED] = 1
+
+        def grow(numbers: range) -> Round:
+            ending, sizes = boost_trees(
+                booster, hand, self._extremes, 0, numbers.start, len(numbers)
+            )
+            for helper in helpers if booster.board[DISMISSED] else ():
+                helper.result()
+            trees = copy_trees(booster.grown, sizes)
+            return Round(trees, booster.tree_weight[: len(trees)].copy(), ending)
+
+        boost_trees(booster, hand, self._extremes, 0, 0, 0)  # compiles here, where Ctrl-C stops it
+        with ThreadPoolExecutor(booster.events.n_blocks) as pool:
+            try:
+                helpers = [pool.submit(help_out, t) for t in range(1, booster.events.n_blocks)]
+                yield grow
+            finally:
+                booster.board[DISMISSED] = 1
+
+
+def _events(
+    data: Dataset, weight: NDArray[np.float64], signal: int, options: Options, jobs: int
+) -> state.Events:
+    n_rows, n_features = data.x.shape
+    is_single = np.can_cast(data.x.dtype, np.float32)
+    cells: Any = np.ascontiguousarray(data.x, np.float32 if is_single else np.float64).ravel()
+    if n_features < LANES:
+        cells = np.pad(cells, (0, LANES))
+    is_categorical = np.array(data.schema.category_counts()) > 0
+    is_coded = is_categorical | (options.cuts == EXACT_CUTS)
+    columns = no_columns()
+    if is_coded.any():
+        coded, rows = (
+            data.x if is_coded.all() else data.x[:, is_coded],
+            np.arange(n_rows, dtype="i4"),
+        )
+        columns = encode_columns(coded, is_categorical[is_coded], rows, jobs, by_row_too=False)
+    used = np.flatnonzero(weight).astype(np.int32)
+    most_blocks = _MOST_GRID_CELLS // (n_features * max(1, options.cuts))
+    if not most_blocks:
+        raise OptionError(f"nCuts times the features may be {_MOST_GRID_CELLS:,} at most.")
+    n_blocks = min(jobs, most_blocks, 1 + len(used) * n_features // _CELLS_PER_JOB)
+    runs = np.array_split(used, n_blocks * _RUNS_PER_BLOCK)
+    dealt = [np.concatenate(runs[block::n_blocks]) for block in range(n_blocks)]
+    kind = state.IS_SIGNAL * (data.y == signal) + state.IS_NEGATIVE * (weight < 0)
+    return state.Events(
+        n_features=n_features,
+        is_single=is_single,
+        singles=cells if is_single else np.empty(0, np.float32),
+        doubles=np.empty(0) if is_single else cells,
+        is_categorical=is_categorical.view(np.uint8),
+        columns=columns,
+        column_of=np.where(is_coded, np.cumsum(is_coded) - 1, -1).astype(np.int32),
+        n_used=len(used),
+        used=np.concatenate(dealt),
+        n_blocks=n_blocks,
+        block_start=starts_of(np.array([len(block) for block in dealt])),
+        kind=kind.astype(np.uint8),
+        weight=weight,
+    )
+
+
+def _scan(x: NDArray[Any], used: NDArray[np.int32], jobs: int) -> tuple[NDArray[np.float64], bool]:
+    """The root's extremes, and whether any value is missing."""
+
+    def scan(block: slice) -> tuple[Any, Any, bool]:
+        rows = x[used[block]]
+        return np.fmin.reduce(rows), np.fmax.reduce(rows), bool(np.isnan(rows).any())
+
+    parts = blocks(len(used), 1 + _CELLS_PER_SCAN // x.shape[1])
+    lowest, highest, is_missing = zip(*map_threads(scan, parts, jobs), strict=True)
+    extremes = np.zeros((2, max(x.shape[1], LANES)))
+    extremes[:, : x.shape[1]] = np.fmin.reduce(lowest), np.fmax.reduce(highest)
+    if np.isinf(extremes).any():
+        check_no_infinity(x)
+    return extremes, any(is_missing)
+
+
+def _rules(events: state.Events, options: Options) -> state.Rules:
+    is_gradient, mean = options.method == "gradient", options.bagged_fraction
+    return state.Rules(
+        criterion=state.SQUARED_ERROR if is_gradient else _CRITERIA[options.separation],
+        max_depth=options.max_depth,
+        n_cuts=max(0, options.cuts),
+        least_share=options.min_events / events.n_used or options.min_node_size / 100,
+        rate=options.shrinkage if is_gradient else options.beta,
+        purity_leaves=options.purity_leaves,
+        inverts_negative=options.negative_weights == "inverse",
+        seed=options.seed,
+        is_bagged=options.bagged_boost,
+        poisson=np.cumsum([math.exp(-mean) * mean**n / math.factorial(n) for n in range(8)]),
+    )
+
+
+def _allocate(
+    events: state.Events, rules: state.Rules, n_trees: int, data: Dataset
+) -> state.Booster:
+    n_rows, n_used, n_features = len(events.kind), events.n_used, events.n_features
+    n_leaves = min(n_used, 2 ** min(rules.max_depth, 31), int(1.01 / max(rules.least_share, 1e-12)))
+    n_leaves = max(n_leaves, 1)
+    n_nodes, depth = 2 * n_leaves, min(rules.max_depth, n_leaves)
+    n_categories = max(data.schema.category_counts())
+    member_room = min(n_leaves * n_categories, depth * n_used)
+    n_slots = rules.n_cuts + 2
+    n_blocks, span_stride = events.n_blocks, 2 * (depth + 2) + BOARD_STRIDE
+    extremes_size = 2 * max(n_features, LANES)
+    return state.Booster(
+        events=events,
+        rules=rules,
+        job=state.Job(cell=floats(0), extremes=floats(0)),
+        draft=new_draft(n_leaves, n_nodes, member_room),
+        grown=new_grown(n_trees, n_leaves, n_leaves, member_room),
+        board=np.zeros(BOARD_STRIDE * n_blocks, np.int64),
+        n_bands=-(-n_features // BAND_FEATURES),
+        boost=np.ones(n_rows),
+        cells=floats(4 * n_rows),
+        squares=floats(n_rows),
+        leaf=ints(n_rows),
+        rows=ints(n_used),
+        spare_rows=ints(n_used),
+        node_cells=floats(4 * n_nodes),
+        node_gain=floats(n_nodes),
+        node_feature=ints(n_nodes),
+        factors=np.ones(state.N_KINDS * n_nodes),
+        stacked_extremes=floats(extremes_size * (depth + 2)),
+        span_stride=span_stride,
+        spans=np.zeros(span_stride * n_blocks, np.int64),
+        histograms=floats(4 * n_slots * n_features * n_blocks),
+        task_extremes=floats(2 * extremes_size * n_blocks),
+        results=floats(state.RESULT_STRIDE * n_blocks),
+        origin=floats(n_features),
+        density=floats(n_features),
+        first_place=np.arange(n_features + LANES, dtype=np.int32) * np.int32(n_slots) + np.int32(1),
+        merit=floats(n_features),
+        ranking=floats(n_features),
+        goes_left=np.zeros(n_categories, np.uint8),
+        tree_weight=floats(n_trees),
+        most_weight=float(np.abs(events.weight).sum()),
+    )
+
+
+def _hand(events: state.Events) -> state.Hand:
+    n_slots = 2 + int(np.diff(events.columns.value_start).max(initial=0))
+    return state.Hand(
+        places=ints(STRIP_ROWS * BAND_FEATURES),
+        code_cells=floats(4 * n_slots),
+        slots=floats(4 * n_slots),
+        slot_code=ints(n_slots),
+        spare_slots=floats(4 * n_slots),
+        spare_code=ints(n_slots),
+        score=floats(n_slots),
+        sorter=new_sorter(n_slots),
+    )

@@ -1,0 +1,136 @@
+"""The structs that boosting works on. `engine.booster` allocates them.
+
+A *cell* is four lanes that sum some events: their count and weight, and then
+
+- for AdaBoost, the weights of signal and of background;
+- for gradient boosting, weight * r and weight * |r| (1 - |r|), with r the residual.
+
+A feature's *slots* are its cells in the order in which a cut parts them. Slot 0 has the missing
+values.
+
+The rows are dealt into one *block* for each thread, and a node has a range of each block. All terms
+of sums are rounded to multiples of one power of two, about 2^-52 of their total. So adding them is
+exact, and the model is the same for any number of threads.
+"""
+
+from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Singles, Struct
+from rfcli.kernels.state import Columns, Draft, Grown, Sorter
+
+COUNT, WEIGHT, SIGNAL, BACKGROUND = 0, 1, 2, 3
+RESIDUAL, CURVATURE = 2, 3
+# An event's kind is a sum of these.
+IS_SIGNAL, IS_NEGATIVE, N_KINDS = 1, 2, 4
+# What a split lowers.
+MISCLASSIFICATION, GINI, ENTROPY, SQUARED_ERROR = 0, 1, 2, 3
+# Numbers that differ by this share or less are rounded forms of one.
+ROUNDING = 1e-12
+# Why boosting has ended.
+GOING, PERFECT, NO_BETTER, UNDERFLOW, OUTWEIGHED, FITTED = 0, 1, 2, 3, 4, 5
+# A task's results. The stride keeps them on cache lines of their own.
+MAGNITUDE, LEAST_BOOST, SQUARES, RESULT_STRIDE = 4, 5, 6, 16
+
+
+class Events(Struct):
+    n_features: int
+    is_single: bool  # which of the next two holds the features, row after row
+    singles: Singles
+    doubles: Floats
+    is_categorical: Bytes  # per feature
+    columns: Columns  # the categorical features as codes; for exact cuts, all features
+    column_of: Ints  # per feature: its place there, or -1
+    n_used: int
+    used: Ints  # the rows that have a weight, block after block
+    n_blocks: int
+    block_start: Longs
+    kind: Bytes  # per row
+    weight: Floats  # per row, at the start
+
+
+class Rules(Struct):
+    criterion: int  # SQUARED_ERROR means gradient boosting
+    max_depth: int
+    n_cuts: int  # 0 for exact cuts
+    least_share: float  # of the root's count and weight, in each child
+    rate: float  # AdaBoostBeta or Shrinkage
+    purity_leaves: bool
+    inverts_negative: bool
+    seed: int
+    is_bagged: bool
+    poisson: Floats  # the chance of at most 0, 1, ... 7 copies
+
+
+class Job(Struct):
+    """What the crew is working on."""
+
+    kind: int = 0
+    tree: int = 0
+    n_tasks: int = 0  # one for each block, or one for all
+    n_histograms: int = 1
+    rounder: float = 0.0  # adding and then subtracting this rounds a term
+    place: int = 0  # the node's, in `draft.pending`
+    cell: Floats  # the node's
+    extremes: Floats  # each feature's lowest known value in the node, then each one's highest
+    least_count: float = 0.0  # that a child must have
+    least_weight: float = 0.0
+    tolerance: float = 0.0  # gains that differ by less are equal
+    # The split
+    feature: int = 0
+    threshold: float = 0.0
+    is_missing_left: bool = False
+    left: int = 0  # the left child's number
+    is_left_open: bool = False  # to be searched in turn, so its rows and extremes are needed
+    is_right_open: bool = False
+
+
+class Hand(Struct):
+    """One thread's scratch."""
+
+    places: Ints  # per row and feature of a strip: where its cell lies; or per row, its side
+    code_cells: Floats  # per code; all zero between uses
+    n_slots: int = 0
+    slots: Floats
+    slot_code: Ints
+    spare_slots: Floats
+    spare_code: Ints
+    score: Floats
+    sorter: Sorter
+
+
+class Booster(Struct):
+    events: Events
+    rules: Rules
+    job: Job
+    draft: Draft
+    grown: Grown
+    board: Longs
+    n_bands: int  # groups of features, whose histograms fit in the cache
+    # Per row
+    boost: Floats  # AdaBoost: the factor on its weight. Gradient: the odds against its class
+    cells: Floats
+    squares: Floats  # weight * r^2
+    leaf: Ints  # the node that it has reached
+    rows: Ints  # `Events.used`, reordered within each block
+    spare_rows: Ints
+    # Per node
+    node_cells: Floats
+    node_gain: Floats  # squared, for the variable ranking
+    node_feature: Ints  # that gained it
+    factors: Floats  # per kind: what the last tree multiplies `boost` by
+    stacked_extremes: Floats  # per place in `draft.pending`
+    span_stride: int
+    spans: Longs  # per block and place in `draft.pending`: the start and end of that node's rows
+    # Per task
+    histograms: Floats  # per feature and slot
+    task_extremes: Floats  # for the left child, then the right
+    results: Floats
+    # Per feature
+    origin: Floats  # a value's slot is 1 + floor((value - origin) * density)
+    density: Floats
+    first_place: Ints  # of slot 1 in a histogram, in cells
+    merit: Floats  # of its best split
+    ranking: Floats
+    # Per category of the split's feature
+    goes_left: Bytes
+    # Per tree of the batch
+    tree_weight: Floats
+    most_weight: float  # no less than the sum of all |weight| in the next tree

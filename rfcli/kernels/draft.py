@@ -1,0 +1,134 @@
+"""Build a tree depth first, and write it out level by level, for forests and for boosting."""
+
+import sys
+
+from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.memory import Bytes
+from rfcli.kernels.state import (
+    GO_HEAVIER,
+    GO_LEFT,
+    GO_RIGHT,
+    IS_SUBSET,
+    LEAF,
+    MISSING_LEFT,
+    Draft,
+    Grown,
+)
+
+# The threshold of a split that only tells missing values from known ones.
+ABOVE_ALL = sys.float_info.max
+
+
+@inline
+def midpoint(low: float, high: float) -> float:
+    """A threshold that parts two neighbouring values."""
+    middle = low * 0.5 + high * 0.5  # their sum could overflow
+    return middle if low <= middle < high else low
+
+
+@inline
+def begin_tree(draft: Draft, n_rows: int) -> None:
+    draft.n_nodes, draft.n_entries, draft.n_members = 1, 0, 0
+    draft.start[0], draft.end[0], draft.depth[0] = 0, n_rows, 0
+    draft.pending[0], draft.n_pending = 0, 1
+
+
+@inline
+def next_node(draft: Draft) -> int:
+    draft.n_pending -= 1
+    index: int = draft.pending[draft.n_pending]
+    return index
+
+
+@inline
+def add_children(draft: Draft, index: int, start: int, middle: int, end: int) -> None:
+    """The left child has the rows before `middle`, and is the next node."""
+    left, right = draft.n_nodes, draft.n_nodes + 1
+    draft.n_nodes += 2
+    draft.left[index] = left
+    draft.start[left], draft.end[left] = start, middle
+    draft.start[right], draft.end[right] = middle, end
+    draft.depth[left] = draft.depth[right] = draft.depth[index] + 1
+    draft.pending[draft.n_pending], draft.pending[draft.n_pending + 1] = right, left
+    draft.n_pending += 2
+
+
+@inline
+def make_leaf(draft: Draft, index: int, n_entries: int) -> int:
+    """Return the place of its first entry. The caller fills them in."""
+    first = draft.n_entries
+    draft.n_entries += n_entries
+    draft.feature[index], draft.threshold[index], draft.missing[index] = LEAF, 0.0, GO_RIGHT
+    draft.left[index] = 0
+    draft.start[index], draft.end[index] = first, draft.n_entries
+    return first
+
+
+@inline
+def begin_batch(grown: Grown) -> None:
+    grown.n_trees = grown.n_nodes = grown.n_leaves = grown.n_entries = 0
+    grown.n_subsets = grown.n_members = 0
+
+
+@inline
+def batch_sizes(grown: Grown) -> tuple[int, int, int, int, int, int]:
+    return (
+        grown.n_trees,
+        grown.n_nodes,
+        grown.n_leaves,
+        grown.n_entries,
+        grown.n_subsets,
+        grown.n_members,
+    )
+
+
+@helper
+def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
+    """`draft.n_nodes` must count the nodes that the root leads to."""
+    queue, n_queued = draft.pending, 1
+    queue[0] = 0
+    n_nodes, n_leaves, n_entries = grown.n_nodes, grown.n_leaves, grown.n_entries
+    leaves, n_new_leaves = draft.depth, 0  # the depths have served
+    for place in range(draft.n_nodes):
+        index = queue[place]
+        is_leaf = draft.feature[index] == LEAF
+        grown.feature[n_nodes + place] = draft.feature[index]
+        grown.threshold[n_nodes + place] = draft.threshold[index]
+        left, missing = draft.left[index], draft.missing[index]
+        is_left_heavier = draft.weight[left] > draft.weight[left + 1]
+        is_missing_left = (missing == GO_LEFT) | (missing == GO_HEAVIER) & is_left_heavier
+        grown.flags[n_nodes + place] = MISSING_LEFT * is_missing_left
+        # Write to both lists and advance one: a branch here could not be predicted.
+        queue[n_queued], queue[n_queued + 1] = left, left + 1
+        leaves[n_new_leaves] = index
+        n_queued += 2 - 2 * is_leaf
+        n_new_leaves += is_leaf
+    for leaf in range(n_new_leaves):
+        index = leaves[leaf]
+        grown.leaf_weight[n_leaves + leaf] = draft.weight[index]
+        grown.leaf_size[n_leaves + leaf] = draft.end[index] - draft.start[index]
+        for entry in range(draft.start[index], draft.end[index]):
+            grown.entry_output[n_entries] = draft.entry_output[entry]
+            grown.entry_value[n_entries] = draft.entry_value[entry]
+            n_entries += 1
+    grown.tree_size[grown.n_trees] = draft.n_nodes
+    grown.n_trees += 1
+    grown.n_nodes += draft.n_nodes
+    grown.n_leaves += n_new_leaves
+    grown.n_entries = n_entries
+    if draft.member_room:
+        _write_subsets(draft, grown, is_categorical)
+
+
+@inline
+def _write_subsets(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
+    """`write_tree` has left the nodes' order in `pending`."""
+    for place in range(draft.n_nodes):
+        index = draft.pending[place]
+        if draft.feature[index] != LEAF and is_categorical[draft.feature[index]]:
+            grown.subset_size[grown.n_subsets] = draft.end[index] - draft.start[index]
+            grown.flags[grown.n_nodes - draft.n_nodes + place] |= IS_SUBSET
+            grown.n_subsets += 1
+            for member in range(draft.start[index], draft.end[index]):
+                grown.subset_member[grown.n_members] = draft.members[member]
+                grown.n_members += 1
