@@ -232,6 +232,7 @@ def read_features(
     is_single = all(_fits_float32(table.columns[i]) for i in indices)
     x = np.empty((len(table), len(indices)), *(("f4", "C") if is_single else ("f8", "F")))
     kept: list[Feature] = []
+    n_missing = []
     for index in indices:
         read = _read_feature(cells, table, index, forced.get(index))
         is_judged = notes is not None and not chosen and index not in forced and len(indices) > 1
@@ -246,13 +247,14 @@ def read_features(
             table.named(read.feature.name)  # refuses a name that two columns have
             x[:, len(kept)] = read.numbers
             kept.append(read.feature)
+            n_missing.append(int(np.isnan(read.numbers).sum()))
     if not kept:
         reasons = f" Left out: {listed(left_out)}." if left_out else ""
         raise DataError(f"{table.source} has no column to learn from.{reasons}")
     x = x[:, : len(kept)]
     check_size(*x.shape)
     if notes is not None:
-        notes[:0] = _describe_features(kept, np.isnan(x).sum(axis=0).tolist())
+        notes[:0] = _describe_features(kept, n_missing)
         notes += [f"left out: {listed(left_out, 100)}"] if left_out else []
     layout = Layout(
         tuple(kept),

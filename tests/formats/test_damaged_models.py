@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ARM, MODEL_NAMES, PENGUINS, mixed_frame
+from support import ARM, MODEL_NAMES, PENGUINS, ROOT, mixed_frame
 
 import rfcli
 from rfcli import formats
@@ -47,6 +47,16 @@ def test_the_checksum_catches_any_changed_byte(model):
             load(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
 
 
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["", "0", "-1", "7", "1e99", "nan", "2.5"]),
+    st.booleans(),
+)
+def test_a_changed_number_in_tmvas_format(place, word, as_tmva):
+    text = (ROOT / "tests/models/v3/gradient.xml").read_text()
+    check_changed(text.replace('name="rfcli"', 'name="other"') if as_tmva else text, place, word)
+
+
 @pytest.mark.parametrize("name", MODEL_NAMES[1:])
 @pytest.mark.parametrize("as_original", [False, True])
 @given(
@@ -57,6 +67,10 @@ def test_a_changed_number_gives_an_error_or_a_sound_model(model, name, as_origin
     text = saved(model, name).decode()
     if as_original:
         text = re.sub(r"<rfcli>.*</rfcli>| rfcli=.*", "", text)
+    check_changed(text, place, word)
+
+
+def check_changed(text, place, word):
     numbers = list(re.finditer(r"-?\d[\d.]*", text))
     start, end = numbers[place % len(numbers)].span()
     try:

@@ -86,6 +86,15 @@ def test_models_of_released_versions_still_open(name, ending):
     assert np.array_equal(found, np.loadtxt(stem.with_suffix(".expected")))
 
 
+@pytest.mark.parametrize(
+    "name", ["adaboost.model", "gradient.xml", "forest.model", "forest.xml", "forest.txt"]
+)
+def test_models_of_version_3_still_open(name):
+    file, rows = ROOT / "tests/models/v3" / name, ROOT / "tests/models/v2/rows.csv"
+    found = rfcli.load(file).predict_proba(rows)
+    assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
+
+
 def test_version_1_sends_missing_values_to_the_heavier_side():
     model = rfcli.load(ROOT / "tests/models/v1/penguins.model")
     again = rfcli.train(PENGUINS, trees=3, max_depth=3)

@@ -3,20 +3,23 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from rfcli.data.interpret import USUAL_TARGET_NAMES
-from rfcli.data.readers.typed import BLOCK_CELLS, typed_table
+from rfcli.data.readers.typed import typed_table
 from rfcli.data.samples import bookkeeping
 from rfcli.data.schema import Schema
 from rfcli.data.table import Column, Table
 from rfcli.errors import DataError, RfcliError, import_extra, listed, quoted, suggest
-from rfcli.parallel import blocks
+from rfcli.parallel import blocks, count_jobs
 from rfcli.reading import Reading
 
+# A basket that two blocks share is unpacked twice, so blocks are large.
+_BLOCK_CELLS = 1 << 23
 _TREE_CLASSES = ["TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple"]
 _FLAT_TYPE = re.compile(
     r"(?:(?:std::)?(?:u?int\d+_t|string)|bool|float|double|char\*|Float16_t|Double32_t|TString)"
@@ -64,8 +67,10 @@ def read_root(
     file: Any, source: str, tree_name: str | None, needs: Needs, streams: bool
 ) -> Iterator[Table]:
     uproot = import_extra("uproot", "Reading ROOT files")
+    unpackers = ThreadPoolExecutor(count_jobs(None))
     try:
-        tree = _choose_tree(uproot.open(file, array_cache=None), source, tree_name)
+        folder = uproot.open(file, array_cache=None, decompression_executor=unpackers)
+        tree = _choose_tree(folder, source, tree_name)
         branches, others = _list_branches(tree)
         names = [branch.name for branch in branches]
         outline = typed_table(source, names, [pa.nulls(0)] * len(names))
@@ -77,7 +82,7 @@ def read_root(
             )
         notes = [f"left out: {listed(others)} (not one value per event)"] if others else []
         places, n_events = sorted(needs.places(outline)), tree.num_entries
-        step = max(1000, BLOCK_CELLS // max(1, len(places))) if streams else max(1, n_events)
+        step = max(1000, _BLOCK_CELLS // max(1, len(places))) if streams else max(1, n_events)
         for events in blocks(n_events, step) or [slice(0, 0)]:
             columns = [pa.nulls(events.stop - events.start)] * len(names)
             for place in places:
@@ -96,6 +101,8 @@ def read_root(
     except Exception as error:  # uproot and its decompressors raise many kinds
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise DataError(f"{source} is not a usable ROOT file ({reason}).") from None
+    finally:
+        unpackers.shutdown(cancel_futures=True)
 
 
 def _choose_tree(folder: Any, source: str, name: str | None) -> Any:

@@ -13,7 +13,7 @@ from rfcli.data.spelling import clean, label_text
 from rfcli.data.table import Column, Table
 from rfcli.errors import DataError
 
-BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 20
 
 
 def typed_table(
@@ -46,7 +46,7 @@ def read_parquet(file: Any, source: str) -> Iterator[Table]:
     try:
         parquet, first_row = pyarrow.parquet.ParquetFile(file, pre_buffer=False), 1
         schema = parquet.schema_arrow
-        for batch in parquet.iter_batches(max(1000, BLOCK_CELLS // max(1, len(schema)))):
+        for batch in parquet.iter_batches(max(1000, _BLOCK_CELLS // max(1, len(schema)))):
             yield typed_table(source, schema.names, batch.columns, first_row)
             first_row += len(batch)
     except (pa.ArrowException, OSError) as error:
