@@ -70,6 +70,7 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
         raise DataError(
             f"{listed([table.names[i] for i in clash if i is not None])} cannot also be a feature."
         )
+    y, schema = encode_answers(answers, task, 0, None)  # before x, so their memory does not add up
     x, layout = read_features(cells, table, reading, reserved, notes)
     names = tuple(table.names[i] for i in targets)
     layout = dataclasses.replace(
@@ -78,7 +79,7 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
         weight=None if weight is None else table.names[weight],
         group=None if group is None else table.names[group],
     )
-    y, schema = encode_answers(answers, task, x.shape[1], layout)
+    schema = dataclasses.replace(schema, n_features=x.shape[1], layout=layout)
     if table.declared and table.declared.classes and not reading.target:  # absent classes count too
         y, schema = (
             answers[:, 0].astype(np.int32),
