@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo boost-demo test lint docs bench experiments models metrics clean
+.PHONY: help demo boost-demo test lint docs figures bench experiments models metrics clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -15,6 +15,7 @@ help:
 	@echo 'make lint         run ruff, mypy and the import check'
 	@echo 'make docs         regenerate the command reference'
 	@echo 'make metrics      train and test on every data file [DATA=folder CONFIGS=files FLAGS=... OUT=folder]'
+	@echo 'make figures      redraw the experiments of the original article [PUBLISHED=folder]'
 	@echo 'make experiments  rerun a table of published errors [PUBLISHED=folder]'
 	@echo 'make bench        time rfcli beside its peers [SETS=names]'
 
@@ -61,6 +62,9 @@ docs: $(VENV)/installed
 
 PUBLISHED ?= $(if $(RFCLI_SHARED),$(RFCLI_SHARED),../shared)/data
 
+figures: $(VENV)/plot-installed
+	$(BIN)/python docs/figures.py --data '$(PUBLISHED)'
+
 experiments: $(VENV)/compiled
 	$(BIN)/python benchmarks/published.py '$(PUBLISHED)'
 
@@ -70,6 +74,7 @@ bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting_scale.py
+	$(BIN)/python benchmarks/analyses.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
 
 # The pipeline: data and config -> model -> metrics.

@@ -2,9 +2,17 @@
 
 import click
 
-from rfcli.cli import analyze, model, predict, test, train
+from rfcli.cli import analyze, model, page, predict, test, train, tune
 
-COMMANDS = [train.command, test.command, predict.command, model.command, analyze.command]
+COMMANDS = [
+    train.command,
+    test.command,
+    predict.command,
+    model.command,
+    analyze.command,
+    tune.command,
+    page.command,
+]
 INTRODUCTION = """# Commands
 
 Generated from `--help` by `make docs`.

@@ -5,19 +5,45 @@ tuple (x, y), (x, y, weight) or (x, y, weight, group). Further keywords are the 
 a file.
 """
 
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args
 
+import numpy as np
+
+from rfcli.analysis import curves, explanations, imputation, permutation, tuning
+from rfcli.analysis import dependence as _dependence
+from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
-from rfcli.analysis.inputs import find_parts, labelled_rows
+from rfcli.analysis import proximity as _proximity
+from rfcli.analysis.importance import split_importance
+from rfcli.analysis.inputs import any_rows, feature_rows, find_features, find_parts, labelled_rows
 from rfcli.analysis.result import Result
-from rfcli.api import Model
+from rfcli.analysis.study import Study, some_rows
+from rfcli.api import Model, prepare_training
+from rfcli.config import write_config
 from rfcli.data.events import find_signal
 from rfcli.errors import OptionError, log
-from rfcli.files import PathLike
+from rfcli.files import PathLike, write_whole
+from rfcli.options import Backend, ProximityKind, Setting, check_choice
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
+from rfcli.report import figures, page
 
-__all__ = ["Result", "overtraining", "plot"]
+__all__ = [
+    "Result",
+    "curve",
+    "dependence",
+    "explain",
+    "importance",
+    "impute",
+    "margin",
+    "outliers",
+    "overtraining",
+    "plot",
+    "proximity",
+    "report",
+    "tune",
+]
 
 
 def _reading(values: dict[str, Any]) -> Reading:
@@ -25,6 +51,170 @@ def _reading(values: dict[str, Any]) -> Reading:
     if values:
         raise OptionError(f"There is no keyword {min(values)!r}.")
     return reading
+
+
+def _whole(number: Any, name: str, least: int, most: int = 2**31 - 1) -> int:
+    return int(Setting(name, "", least=least, most=most, negative="refused").check(number, name))
+
+
+def _study(model: Model, data: Any, jobs: int | None, values: dict[str, Any]) -> Study:
+    rows = labelled_rows(model.forest, data, _reading(values))
+    return Study.of(model.forest, rows, count_jobs(jobs))
+
+
+def importance(
+    model: Model,
+    data: Any = None,
+    *,
+    groups: Mapping[str, Sequence[Any] | str] | None = None,
+    per_class: bool = False,
+    normalize: bool = False,
+    impurity: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    **values: Any,
+) -> Result:
+    """Permutation importance or, needing no data, the `impurity` that each feature's splits remove.
+
+    `groups` names lists of features that are shuffled together. `per_class` adds a column for each
+    class or target, and `normalize` scales the importances to sum to 1.
+    """
+    grouping = permutation.Groups.of(model.forest.schema, groups or {})
+    if impurity:
+        if per_class or (shares := split_importance(model.forest)) is None:
+            raise OptionError(
+                "Impurity importance is not per class, and needs the sizes of the model's leaves."
+            )
+        table = {
+            "feature": np.array(grouping.names, object),
+            "importance": np.bincount(grouping.of_feature, shares),
+        }
+        return Result("importance", {"measure": "share of the fall in impurity"}, table)
+    if data is None:
+        raise OptionError("Permutation importance needs data.")
+    study = _study(model, data, jobs, values)
+    return permutation.permutation_importance(
+        study, grouping, per_class, normalize, _whole(seed, "seed", 0)
+    )
+
+
+def margin(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
+    """Each row's margin, and its mean against the number of trees."""
+    return curves.margin(_study(model, data, jobs, values))
+
+
+def curve(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
+    """The error against the number of trees."""
+    return curves.curve(_study(model, data, jobs, values))
+
+
+def outliers(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
+    """How far each row is from the others of its class."""
+    rows = labelled_rows(model.forest, data, _reading(values))
+    return _outliers.outliers(Study.of(model.forest, rows, count_jobs(jobs), judges=False))
+
+
+def proximity(
+    model: Model,
+    data: Any,
+    *,
+    kind: ProximityKind = "original",
+    pair: tuple[int, int] | None = None,
+    nearest: int | None = None,
+    matrix: bool = False,
+    dense: bool = False,
+    jobs: int | None = None,
+    **values: Any,
+) -> Result:
+    """Of one `pair`, of each row's `nearest` (5), or all as a sparse `matrix` or `dense`."""
+    if sum(map(bool, (pair, nearest is not None, matrix or dense))) > 1:
+        raise OptionError("Ask for only one of a pair, the nearest and a matrix.")
+    forest, kind = model.forest, check_choice(kind, get_args(ProximityKind), "kind")
+    rows, n_jobs = any_rows(forest, data, _reading(values)), count_jobs(jobs)
+    # The original proximity holds for any rows.
+    study = (
+        Study(forest, rows, "held-out", n_jobs)
+        if kind == "original"
+        else Study.of(forest, rows, n_jobs, judges=False)
+    )
+    most = 0 if matrix or dense else _whole(5 if nearest is None else nearest, "nearest", 1)
+    return _proximity.proximity(study, kind, pair, most, dense)
+
+
+def explain(
+    model: Model,
+    data: Any,
+    *,
+    rows: Sequence[int] = (),
+    sample: int | None = None,
+    jobs: int | None = None,
+    **values: Any,
+) -> Result:
+    """SHAP values of these `rows`, of a random `sample`, or of all.
+
+    `result["values"]` has them as (rows, features, classes or targets).
+    """
+    x = feature_rows(model.forest, data, _reading(values))
+    chosen = np.array([_whole(row, "A row", 0, len(x) - 1) for row in rows] or range(len(x)))
+    if sample is not None:
+        chosen = chosen[some_rows(len(chosen), _whole(sample, "sample", 1))]
+    return explanations.explain(model.forest, x, chosen, count_jobs(jobs))
+
+
+def dependence(
+    model: Model,
+    data: Any,
+    features: Sequence[Any] | str | int,
+    *,
+    points: int = 20,
+    sample: int = 1000,
+    jobs: int | None = None,
+    **values: Any,
+) -> Result:
+    """The mean prediction for a `sample` of rows, at some `points` of one or two features."""
+    forest = model.forest
+    chosen, rows = find_features(forest.schema, features), any_rows(forest, data, _reading(values))
+    sizes = _whole(points, "points", 2, 1000), _whole(sample, "sample", 1)
+    return _dependence.dependence(forest, rows, chosen, *sizes, count_jobs(jobs))
+
+
+def impute(data: Any, *, rounds: int = 2, jobs: int | None = None, **settings: Any) -> Result:
+    """The table with its features' missing cells filled. `settings` are those of `rfcli.train`.
+
+    `result["x"]` has the filled features as numbers.
+    """
+    tables: list[Any] = []
+    dataset, options, reading = prepare_training(data, settings, tables)
+    n_rounds = _whole(rounds, "rounds", 0, 100)
+    return imputation.impute_table(tables[0], dataset, reading, options, n_rounds, count_jobs(jobs))
+
+
+def tune(
+    data: Any,
+    *,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    folds: int = 5,
+    output: PathLike | None = None,
+    jobs: int | None = None,
+    backend: Backend = "threads",
+    on_progress: Callable[[float], None] = lambda share: None,
+    **settings: Any,
+) -> Result:
+    """`result["settings"]` has the best found for `rfcli.train`, and `output` as a config.
+
+    `settings` are those of `rfcli.train`, and stay fixed. `sweep` gives a setting's values to try.
+    """
+    fixed = {name for name, value in settings.items() if value is not None}
+    dataset, options, _ = prepare_training(data, settings)
+    options = options.for_data(dataset.schema.task, dataset.schema.n_features)
+    grid = tuning.default_grid(options, dataset.schema.n_features)
+    grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
+    backend = check_choice(backend, get_args(Backend), "backend")
+    n_folds = _whole(folds, "folds", 2, 100)
+    result = tuning.tune(dataset, options, grid, n_folds, count_jobs(jobs), backend, on_progress)
+    if output:
+        write_config(output, result.summary["settings"])
+    return result
 
 
 def overtraining(
@@ -53,25 +243,42 @@ def overtraining(
         raise OptionError("The yields of signal and background must be positive numbers.")
     train = labelled_rows(forest, data, reading, signal)
     training, held_out = find_parts(forest, train, n_jobs, holdout)
-    if test is None and held_out is None:
-        raise OptionError(
-            "Name a test sample with --test, or give the data of a model trained with --holdout."
-        )
     if test is not None:
         held_out = labelled_rows(forest, test, reading, signal)
         if find_parts(forest, held_out, n_jobs).training is not None:
             raise OptionError("The test sample is the data that the model was trained on.")
+    elif training is None and forest.options.holdout:
+        raise OptionError("This is not the model's training data, so its holdout cannot be found.")
+    elif held_out is None:
+        raise OptionError("Name a test sample with --test, or train the model with --holdout.")
     if training is None and forest.fingerprint:
         log.warning("These are not exactly the rows that the model was trained on.")
-    assert held_out is not None
     yields = float(signal_yield), float(background_yield)
     return _overtraining.overtraining(
         forest, training or train, held_out, signal, yields, by_trees, n_jobs
     )
 
 
+def report(
+    model: Model,
+    data: Any,
+    output: PathLike,
+    test: Any = None,
+    *,
+    title: str = "Model report",
+    jobs: int | None = None,
+    **values: Any,
+) -> None:
+    """Write rf-report's page. This needs Matplotlib."""
+    forest, reading = model.forest, _reading(values)
+    figures.picture_format("page.svg")
+    train = labelled_rows(forest, data, reading)
+    test = None if test is None else labelled_rows(forest, test, reading)
+    text = page.build(forest, train, test, title, count_jobs(jobs))
+    with write_whole(output) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
 def plot(result: Result, path: PathLike) -> None:
     """Draw a result into a file named .png, .svg or .pdf. This needs Matplotlib."""
-    from rfcli.report import figures
-
     figures.save(result, path)

@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from rfcli import formats
 from rfcli.config import gather_options
 from rfcli.data import memory
+from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Feature
-from rfcli.data.source import read_features, read_header_file, read_training_data
+from rfcli.data.source import read_features, read_header_file, read_table, read_training_data
 from rfcli.engine.answering import Answerer
 from rfcli.engine.fitting import fit
-from rfcli.engine.predictor import leaves_reached
 from rfcli.engine.scoring import BagScore
 from rfcli.errors import DataError, OptionError, log
 from rfcli.files import PathLike
 from rfcli.model.forest import Forest
+from rfcli.model.trees import starts_of
 from rfcli.options import Backend, ModelFormat, Options, Task, Voting, check_choice
 from rfcli.parallel import count_jobs
 from rfcli.reading import Choice, Reading, Samples, TrainingValues
@@ -130,8 +131,8 @@ class Model:
     def apply(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.intp]:
         """For each row and tree, the number of the leaf that it reaches."""
         rows, is_one_row = self._rows(x)
-        seen = self._answerer.as_seen(rows)
-        leaves = leaves_reached(self.forest.trees, self.forest.schema, seen, count_jobs(jobs))
+        roots = starts_of(self.forest.trees.tree_size)[:-1]
+        leaves = self._answerer.leaves(rows, count_jobs(jobs)) - roots
         return leaves[0] if is_one_row else leaves
 
     def save(
@@ -197,31 +198,57 @@ def train(
             needs an `if __name__ == "__main__":` guard.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
     """
-    values: dict[str, Any] = dict(settings)
-    if y is None:
-        if not all(isinstance(choice, str | int | None) for choice in (weight, group)):
-            raise DataError("Without y, weight and group must name columns.")
-        values |= {"weight": weight, "group": group}
-    reading = Reading.take_from(values)
-    options = gather_options(config, tmva_options, values)
-    task = task if task is None else check_choice(task, get_args(Task), "task")
     backend = check_choice(backend, get_args(Backend), "backend")
-    if isinstance(x, str | os.PathLike | Samples):
-        if y is not None:
-            raise DataError("A data file holds its own labels or targets. Leave y out.")
-        data = read_training_data(x, reading, task)
-    elif y is None:
-        data = memory.frame_with_targets(x, reading, task)
-    else:
-        data = memory.features_and_targets(x, y, reading, task, weight, group)
-    for note in data.notes:
-        (log.warning if note.startswith("left out") else log.info)(note)
+    values: dict[str, Any] = {
+        "task": task,
+        "config": config,
+        "tmva_options": tmva_options,
+        **settings,
+    }
+    if y is None:
+        values |= {"weight": weight, "group": group}
+    data, options, _ = prepare_training(x if y is None else (x, y, weight, group), values)
     # A library cannot know that its caller's script is safe to import again in a worker.
     backend = "threads" if backend == "auto" else backend
     trained = fit(data, options, count_jobs(jobs), backend)
     if trained.stopped_because and options.is_boosted:
         log.warning(f"Stopped at {trained.forest.options.trees} trees: {trained.stopped_because}.")
     return Model(trained.forest, trained.out_of_bag)
+
+
+def prepare_training(
+    data: Any, values: dict[str, Any], tables: list[Any] | None = None
+) -> tuple[Dataset, Options, Reading]:
+    """From `train`'s keywords, and `x` or a tuple (x, y, ...). `tables` gets the table as read."""
+    if not all(isinstance(values.get(name), str | int | None) for name in ("weight", "group")):
+        raise DataError("Without y, weight and group must name columns.")
+    task, config, tmva_options = (
+        values.pop(name, None) for name in ("task", "config", "tmva_options")
+    )
+    task = task if task is None else check_choice(task, get_args(Task), "task")
+    reading = Reading.take_from(values)
+    options = gather_options(config, tmva_options, values)
+    is_pair = isinstance(data, tuple) and len(data) in (2, 3, 4)
+    x, y, *more = data if is_pair else (data, None)
+    is_file = isinstance(x, str | os.PathLike | Samples)
+    if is_file and y is not None:
+        raise DataError("A data file holds its own labels or targets. Leave y out.")
+    if is_file and tables is None:
+        dataset = read_training_data(x, reading, task)
+    elif y is None:
+        table = read_table(x, reading, task) if is_file else memory.frame_with_targets(x, reading)
+        from rfcli.data.interpret import training_data
+
+        dataset = training_data(table, reading, task)
+    else:
+        dataset = memory.features_and_targets(x, y, reading, task, *more)
+    if tables is not None:
+        from rfcli.data.readers.typed import table_from_memory
+
+        tables.append(table if y is None else table_from_memory(x))
+    for note in dataset.notes:
+        (log.warning if note.startswith("left out") else log.info)(note)
+    return dataset, options, reading
 
 
 def load(path: PathLike, *, voting: Voting | None = None) -> Model:

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+from lxml import etree
+
 from rfcli.errors import OptionError, log, suggest
-from rfcli.files import PathLike, open_input
+from rfcli.files import PathLike, open_input, write_whole
 from rfcli.options import SETTINGS, Options, Setting
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.tmva_options import read_tmva_options
@@ -20,7 +22,26 @@ def gather_options(
     """`values` win over a TMVA option string, and that over the config file."""
     from_file = {} if config is None else read_config(config)
     from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options)
+    if from_tmva and values.get("method") is not None:
+        method = SETTINGS["method"].check(values["method"], "method")
+        if method != from_tmva["method"]:
+            raise OptionError(
+                f"The method is {method}, but the TMVA options mean {from_tmva['method']}. Choose"
+                " it"
+                " there, with BoostType=AdaBoost or BoostType=Grad."
+            )
     return Options.from_values(from_file, from_tmva, values)
+
+
+def write_config(path: PathLike, values: dict[str, Any]) -> None:
+    root = etree.Element(_ROOT)
+    for name, value in values.items():
+        text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        etree.SubElement(root, SETTINGS[name].element).text = text
+    with write_whole(path) as stream:
+        stream.write(
+            etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
+        )
 
 
 def read_config(path: PathLike) -> dict[str, Any]:

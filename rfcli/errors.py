@@ -17,6 +17,14 @@ class DataError(RfcliError, ValueError):
     """The data is malformed, or does not fit the model."""
 
 
+class NoTargetError(DataError):
+    """The data has no labels or targets, which not every analysis needs."""
+
+
+class NoTreeHelpsError(DataError):
+    """Boosting has found no split."""
+
+
 class ModelError(RfcliError, ValueError):
     """A model file is damaged, or is no model."""
 

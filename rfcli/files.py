@@ -1,6 +1,7 @@
 """Opening inputs, and writing outputs whole or not at all."""
 
 import contextlib
+import glob
 import gzip
 import io
 import os
@@ -45,6 +46,13 @@ def split_tree(path: PathLike) -> tuple[PathLike, str | None]:
     file, _, tree = os.fspath(path).rpartition(":")
     is_split = not Path(path).exists() and (".root" in file.lower() or Path(file).is_file())
     return (file, tree or None) if is_split else (path, None)
+
+
+def expand_pattern(path: PathLike) -> list[PathLike]:
+    """The files that a name with * stands for, in order, each with the name's tree."""
+    file, tree = split_tree(path)
+    found = [] if Path(file).exists() else sorted(glob.glob(os.fspath(file)))  # noqa: PTH207
+    return [f"{name}:{tree}" if tree else name for name in found] or [path]
 
 
 def display_name(path: PathLike) -> str:

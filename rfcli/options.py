@@ -17,6 +17,7 @@ Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
 Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
 Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
 NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
+ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
 ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva"]
 Backend: TypeAlias = Literal["auto", "threads", "processes"]
 
@@ -26,11 +27,18 @@ MAX_DETERMINANT_TARGETS = 100
 EXACT_CUTS = -1
 
 _FOREST, _ADABOOST, _BOOSTING = ("forest",), ("adaboost",), ("adaboost", "gradient")
+_ALWAYS_SHOWN = "max_depth", "trees", "split_variables", "min_samples_split", "randomness", "voting"
 # Where a method's defaults differ from those of the fields.
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "forest": {},
     "adaboost": {"trees": 800, "max_depth": 3, "cuts": 20},
-    "gradient": {"trees": 800, "max_depth": 3, "cuts": 32, "min_node_size": 0.2},
+    "gradient": {
+        "trees": 800,
+        "max_depth": 3,
+        "cuts": 32,
+        "min_node_size": 0.2,
+        "balance_classes": True,
+    },
 }
 # TMVA's words for some choices, and others that people use.
 SYNONYMS = {
@@ -404,6 +412,10 @@ class Options:
     def is_boosted(self) -> bool:
         return self.method != "forest"
 
+    @property
+    def has_out_of_bag(self) -> bool:
+        return not self.is_boosted and (self.bootstrap or self.sample_fraction < 1)
+
     def in_use(self) -> dict[str, Any]:
         """The settings that apply to the method."""
         return {k: value for k, value in vars(self).items() if self.method in SETTINGS[k].methods}
@@ -412,6 +424,13 @@ class Options:
         """Those of them that differ from its defaults."""
         defaults = Options.defaults(self.method)
         return {k: value for k, value in self.in_use().items() if value != getattr(defaults, k)}
+
+    def shown(self) -> dict[str, Any]:
+        """Those worth showing. A forest has many, so the original's and those that were changed."""
+        if self.is_boosted:
+            return {name: value for name, value in self.in_use().items() if value not in ((), "")}
+        names = {*_ALWAYS_SHOWN, *self.changed()}
+        return {name: value for name, value in self.in_use().items() if name in names}
 
     def for_data(self, task: Task, n_features: int) -> "Options":
         """These options with the defaults that depend on the data filled in."""

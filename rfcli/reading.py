@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
-from rfcli.files import PathLike
+from rfcli.files import PathLike, expand_pattern
 from rfcli.options import OptionValues, check_choice
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
@@ -28,10 +28,10 @@ class Samples:
         """Each file, and whether it is signal."""
         found: list[tuple[PathLike, bool]] = []
         for given, is_signal in (self.signal, True), (self.background, False):
-            paths = [given] if isinstance(given, str | os.PathLike) else given
-            if not paths:
-                raise OptionError("There must be a file of signal and one of background.")
-            found += [(path, is_signal) for path in paths]
+            paths: Any = given if isinstance(given, list | tuple) else [given]
+            if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+                raise OptionError("Signal and background each need a file's name, or a list.")
+            found += [(each, is_signal) for path in paths for each in expand_pattern(path)]
         return found
 
 

@@ -98,6 +98,8 @@ def translate(given: dict[str, str]) -> dict[str, Any]:
         if name in given and method in SETTINGS[ours].methods:
             with _refusing(name, given[name]):
                 values[ours] = SETTINGS[ours].parse(given[name], "it")
+                if values[ours] is None:
+                    raise OptionError("it must not be negative.")
     if method == "gradient" and values["negative_weights"] == "inverse":  # as TMVA does
         values["negative_weights"] = "pray"
     if is_true(given, "IgnoreNegWeightsInTraining", "False"):

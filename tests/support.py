@@ -11,7 +11,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 import rfcli
-from rfcli.cli import analyze, model, predict, test, train
+from rfcli.cli import analyze, model, page, predict, test, train, tune
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -26,6 +26,8 @@ COMMANDS = {
     "rf-predict": predict.command,
     "rf-model": model.command,
     "rf-analyze": analyze.command,
+    "rf-tune": tune.command,
+    "rf-report": page.command,
 }
 
 
@@ -81,7 +83,7 @@ def linked_trees(forest):
                 nodes.append(Node(feature, threshold, left, bool(flags & 1), subset))
                 left += 2
                 continue
-            values, (n_entries, weight) = np.zeros(forest.schema.n_outputs), next(leaves)
+            values, (n_entries, weight) = np.zeros(forest.leaf_schema.n_outputs), next(leaves)
             for output, value in islice(entries, n_entries):
                 values[output] = value
             nodes.append(Node(-1, values=values, weight=weight))

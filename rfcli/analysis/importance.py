@@ -9,6 +9,12 @@ from rfcli.model.trees import LEAF
 _CELLS_PER_GROUP = 1 << 22
 
 
+def split_importance(forest: Forest) -> NDArray[np.float64] | None:
+    """Shares that sum to 1. None for another tool's file that does not hold what they need."""
+    shares = forest.boosting.ranking if forest.boosting else impurity_importance(forest)
+    return shares if shares is not None and shares.any() else None
+
+
 def impurity_importance(forest: Forest) -> NDArray[np.float64]:
     """Each feature's share of the fall in impurity within a tree, averaged over the trees."""
     schema, shares = forest.schema, np.zeros(forest.schema.n_features)

@@ -1,13 +1,19 @@
 """Read the rows that a model is to be judged on, and tell which of them it was trained on."""
 
+import dataclasses
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rfcli.data import memory
-from rfcli.data.dataset import Dataset
-from rfcli.data.source import read_test_data
-from rfcli.engine.fitting import held_out, is_training_data
-from rfcli.errors import OptionError
+from rfcli.data.dataset import Dataset, check_no_infinity, check_size
+from rfcli.data.schema import Schema
+from rfcli.data.source import read_features, read_test_data
+from rfcli.engine.fitting import fingerprint, held_out
+from rfcli.errors import DataError, NoTargetError, OptionError
 from rfcli.model.forest import Forest
 from rfcli.reading import Reading, Samples
 
@@ -20,6 +26,36 @@ def labelled_rows(
         signal = forest.signal if signal is None else signal
         return read_test_data(data, reading, forest.schema, signal, with_groups=True)
     return memory.data_to_test(forest.schema, *(data if isinstance(data, tuple) else [data]))
+
+
+def feature_rows(forest: Forest, data: Any, reading: Reading) -> NDArray[Any]:
+    """Every row, with or without a label."""
+    if isinstance(data, str | os.PathLike | Samples):
+        x = read_features(data, reading, forest.schema)
+    else:
+        x, _ = memory.rows_to_predict(data[0] if isinstance(data, tuple) else data, forest.schema)
+    check_size(*x.shape)
+    check_no_infinity(x)
+    return x
+
+
+def any_rows(forest: Forest, data: Any, reading: Reading) -> Dataset:
+    """With labels and weights if there are any."""
+    try:
+        return labelled_rows(forest, data, reading)
+    except NoTargetError:
+        x = feature_rows(forest, data, reading)
+    return Dataset(
+        x, np.zeros((len(x), 0)), dataclasses.replace(forest.schema, classes=(), n_targets=0)
+    )
+
+
+def find_features(schema: Schema, choices: Sequence[Any] | str | int) -> list[int]:
+    """By name, pattern or position from 1, as columns are chosen."""
+    from rfcli.data.table import Table
+
+    names = Table("The model", [feature.name for feature in schema.features], [], np.empty(0, int))
+    return names.find([choices] if isinstance(choices, str | int) else choices)
 
 
 class Parts(NamedTuple):
@@ -36,7 +72,13 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
             if own
             else "The model was trained without --holdout, so it has seen all of its data."
         )
-    if not is_training_data(forest, data, jobs):
+    trained_on, found = forest.fingerprint or "", fingerprint(data, jobs)
+    if trained_on != found:
+        if trained_on.partition(" ")[0] == found.partition(" ")[0]:
+            raise DataError(
+                "These are the rows that the model was trained on, but in another order or with"
+                " other labels, weights or groups. Give them as they were, or give test data."
+            )
         if holdout:
             raise OptionError("--holdout needs the data that the model was trained on, unchanged.")
         return Parts(None, None)

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.analysis import separation as figures
-from rfcli.analysis.importance import impurity_importance
+from rfcli.analysis.importance import split_importance
 from rfcli.analysis.result import Result
 from rfcli.analysis.separation import Roc, Sample
+from rfcli.analysis.study import stage_ends
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import check_both_classes, event_table
+from rfcli.data.events import check_both_classes, effective_size, event_table
 from rfcli.engine.answering import Answerer, Answers
-from rfcli.errors import log
+from rfcli.errors import OptionError, log
+from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
 
 # A model is called overtrained if either class's test has a probability below this.
@@ -32,6 +34,12 @@ def overtraining(
     with_stages: bool,
     jobs: int,
 ) -> Result:
+    for role, place in zip(ROLES, (signal, 1 - signal), strict=True):
+        is_same_size = np.count_nonzero(train.y == place) == np.count_nonzero(test.y == place) > 0
+        if is_same_size and np.array_equal(
+            train.x[train.y == place], test.x[test.y == place], equal_nan=True
+        ):
+            raise OptionError(f"The test sample has the same {role} events as the training sample.")
     n_trees = len(forest.trees)
     ends = stage_ends(n_trees, _N_STAGES) if with_stages else [n_trees]
     samples, rocs, integrals = {}, {}, dict[str, list[float]]()
@@ -45,14 +53,15 @@ def overtraining(
     tests = dict(zip(ROLES, map(figures.kolmogorov_smirnov, *samples.values()), strict=True))
     is_overtrained = any(found["probability"] < LIMIT for found in tests.values())
     # TMVA's mark for no response would stretch the bins.
-    answered = [Sample(*(a[s.response > -900] for a in s)) for s in samples["test"]]
+    answered = [Sample(*(a[s.response != NO_RESPONSE] for a in s)) for s in samples["test"]]
     edges = figures.bin_edges(*[s for s in answered if len(s.response)] or samples["test"])
     best = rocs["test"].best_cut(*yields)
-    n_passing = int(np.count_nonzero(samples["test"][1].response > best["cut"]))
+    background = samples["test"][1]
+    n_passing = effective_size(background.weight[background.response > best["cut"]])
     if n_passing < _FEW_EVENTS:
         log.warning(
-            f"Only {n_passing} background event(s) of the test sample pass the best cut, so its"
-            " significance is uncertain, and probably too high."
+            f"The background that passes the best cut is worth only {n_passing:.2g} events of the"
+            " test sample, so its significance is uncertain, and probably too high."
         )
     summary = {
         "overtrained": is_overtrained,
@@ -60,7 +69,7 @@ def overtraining(
         "kolmogorov_smirnov": tests,
         **_judge(samples["test"], rocs["test"], edges),
         "train": _judge(samples["train"], rocs["train"], edges),
-        "best_cut": best | {"background_events": n_passing},
+        "best_cut": best | {"effective_background_events": n_passing},
         **_ranking(forest, train, signal),
         "events": {"train": event_table(train, signal), "test": event_table(test, signal)},
     }
@@ -78,12 +87,6 @@ def overtraining(
         "integrals": integrals,
     }
     return Result("overtraining", summary, table, details)
-
-
-def stage_ends(n_trees: int, n_stages: int) -> list[int]:
-    """Numbers of trees up to all of them, closer together at the start."""
-    steps = np.square(np.arange(n_stages + 1) / n_stages)
-    return np.unique(np.rint(1 + steps * (n_trees - 1)).astype(int)).tolist()
 
 
 def _responses(answers: Answers, signal: int) -> NDArray[np.float64]:
@@ -126,16 +129,17 @@ def _verdict(forest: Forest, tests: dict[str, Any], is_overtrained: bool) -> str
 
 
 def _ranking(forest: Forest, train: Dataset, signal: int) -> dict[str, Any]:
-    shares = forest.boosting.ranking if forest.boosting else impurity_importance(forest)
+    shares = split_importance(forest)
     kind = "gain" if forest.boosting else "impurity"
-    if shares is None or not shares.any():  # another tool's file does not hold what that needs
+    if shares is None:
         kind, shares = "own separation", np.zeros(forest.schema.n_features)
         for feature, column in enumerate(train.x.T):
             samples = _by_class(column.astype(np.float64), train, signal)
-            if all(sample.weight.sum() > 0 for sample in samples):
-                known = np.concatenate([sample.response for sample in samples])
-                edges = np.histogram_bin_edges(known, figures.N_BINS)
-                shares[feature] = figures.separation(*samples, edges)
+            low, high = np.fmin.reduce(column) / 2, np.fmax.reduce(column) / 2
+            if low < high and all(sample.weight.sum() > 0 for sample in samples):
+                scaled = (Sample((values / 2 - low) / (high - low), w) for values, w in samples)
+                edges = np.linspace(0, 1 + 1e-6, figures.N_BINS + 1)
+                shares[feature] = figures.separation(next(scaled), next(scaled), edges)
     return {"ranking_by": kind, "ranking": ranked(forest, shares)}
 
 

@@ -1,5 +1,6 @@
 """What every analysis returns."""
 
+from collections import ChainMap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +9,12 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Result:
-    """`result[name]` gives a column of the table, or else a figure of the summary."""
+    """`result[name]` looks in the table, then in the summary, then in the details."""
 
     analysis: str
     summary: dict[str, Any]  # JSON values
     table: dict[str, NDArray[Any]]  # columns of equal length
-    details: dict[str, Any] = field(default_factory=dict, repr=False)  # what only its plot needs
+    details: dict[str, Any] = field(default_factory=dict, repr=False)  # mostly for its plot
 
     def __getitem__(self, name: str) -> Any:
-        return self.table[name] if name in self.table else self.summary[name]
+        return ChainMap[str, Any](self.table, self.summary, self.details)[name]

@@ -57,8 +57,9 @@ class Roc(NamedTuple):
         return float(self.signal[np.argmax(self.background > background + 1e-12) - 1])
 
     def best_cut(self, signal_yield: float, background_yield: float) -> dict[str, float]:
-        s, b = signal_yield * self.signal, background_yield * np.maximum(self.background, 0)
-        significance = np.maximum(s, 0) / np.sqrt(np.maximum(s + b, 1e-300))
+        s, b = signal_yield * self.signal, background_yield * self.background
+        # Where negative weights prevail, the sample says nothing about the yield.
+        significance = np.where((s > 0) & (b >= 0), s, 0) / np.sqrt(np.maximum(s + b, 1e-300))
         best = significance.argmax()
         return {
             "cut": float(self.cut[best]),

@@ -1,13 +1,14 @@
 """What the commands share: their flags, and how failures become messages and exit codes."""
 
 import atexit
+import contextlib
 import functools
 import gc
 import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import Any, TypeVar, get_args
 
@@ -15,7 +16,7 @@ import click
 
 from rfcli import __version__
 from rfcli.errors import OptionError, RfcliError, log
-from rfcli.options import MAX_JOBS, SETTINGS, Method, Options, Voting
+from rfcli.options import MAX_JOBS, SETTINGS, Backend, Method, Options, Voting
 from rfcli.reading import DataFiles, DateOrder, DecimalMark, Samples
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -162,13 +163,26 @@ holdout_option = click.option(
     metavar="FRACTION",
     help="Fail unless the model kept this share of the data aside. It finds those rows by itself.",
 )
+config_option = file_option("c", "config", "Settings as XML. A flag wins over its element.")
+tmva_option = click.option(
+    "--tmva-options",
+    metavar="STRING",
+    help="Boost as TMVA would with this option string. It wins over the config, and flags over it.",
+)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(get_args(Backend), case_sensitive=False),
+    default="auto",
+    help="Where a forest's trees grow. auto takes processes for long jobs, and threads otherwise.",
+)
+plot_option = file_option(None, "plot", "Draw it here: .png, .svg or .pdf.")
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object in place of the report."
 )
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
 
 
-def setting_options(function: Function) -> Function:
+def setting_options(function: Function, is_hidden: bool = False) -> Function:
     """One flag for each training setting. A flag that is not given has the value None."""
 
     def check(context: click.Context, option: click.Parameter, value: Any) -> Any:
@@ -186,9 +200,15 @@ def setting_options(function: Function) -> Function:
             metavar=f"[{'|'.join(setting.choices)}]" if setting.choices else None,
             default=None,
             callback=check,
+            hidden=is_hidden,
             help=f"{setting.help} [{_describe_setting(name)}]",
         )(function)
     return function
+
+
+def unlisted_setting_options(function: Function) -> Function:
+    """The same, for a command whose help refers to rf-train's."""
+    return setting_options(function, is_hidden=True)
 
 
 def _describe_setting(name: str) -> str:
@@ -217,43 +237,13 @@ _COLUMN_HELP = {
     "weight": "The column of row weights. Boosting takes negative ones too.",
     "group": "A column whose equal values keep rows together, in or out of each bag.",
 }
-_FILE_OPTIONS = [
-    click.option(
-        "--missing",
-        multiple=True,
-        metavar="VALUE",
-        help="Marks a missing cell, besides an empty one, ?, NA, NaN and NULL.",
-    ),
-    click.option("--transpose", is_flag=True, help="The file has a feature in each row."),
-    click.option(
-        "--header/--no-header",
-        default=None,
-        help="Whether the first row names the columns. [default: detected]",
-    ),
-    click.option(
-        "--separator",
-        metavar="CHARACTER",
-        help="Between cells; also tab or space. [default: detected]",
-    ),
-    click.option(
-        "--decimal",
-        type=click.Choice(get_args(DecimalMark)),
-        help="The decimal mark. [default: detected]",
-    ),
-    click.option(
-        "--date-order",
-        type=click.Choice(get_args(DateOrder), False),
-        help="Day or month first. [default: detected]",
-    ),
-    click.option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
-    click.option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),
-]
 
 
-def reading_options(*roles: str) -> Callable[[Function], Function]:
+def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function], Function]:
     """The flags of `Reading`: those on the file's form, and these roles of columns, or all."""
+    option = functools.partial(click.option, hidden=is_hidden)
     columns = [
-        click.option(
+        option(
             f"--{role}",
             metavar="COLUMN",
             multiple=role not in ("weight", "group"),
@@ -261,7 +251,38 @@ def reading_options(*roles: str) -> Callable[[Function], Function]:
         )
         for role in roles or _COLUMN_HELP
     ]
-    return stacked(columns + _FILE_OPTIONS)
+    forms = [
+        option(
+            "--missing",
+            multiple=True,
+            metavar="VALUE",
+            help="Marks a missing cell, besides an empty one, ?, NA, NaN and NULL.",
+        ),
+        option("--transpose", is_flag=True, help="The file has a feature in each row."),
+        option(
+            "--header/--no-header",
+            default=None,
+            help="Whether the first row names the columns. [default: detected]",
+        ),
+        option(
+            "--separator",
+            metavar="CHARACTER",
+            help="Between cells; also tab or space. [default: detected]",
+        ),
+        option(
+            "--decimal",
+            type=click.Choice(get_args(DecimalMark)),
+            help="The decimal mark. [default: detected]",
+        ),
+        option(
+            "--date-order",
+            type=click.Choice(get_args(DateOrder), False),
+            help="Day or month first. [default: detected]",
+        ),
+        option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
+        option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),
+    ]
+    return stacked(columns + forms)
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -272,6 +293,25 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(value: Any) -> None:
+    """NaN, which JSON lacks, becomes null."""
     import json
 
-    print_lines([json.dumps(value)])
+    plain = json.loads(
+        json.dumps(value, default=lambda array: array.tolist()), parse_constant=lambda _: None
+    )
+    print_lines([json.dumps(plain)])
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: float, quiet: bool) -> Iterator[Callable[[float], None]]:
+    if quiet or not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Rich moves what is printed to its own stream, which is right only if both are the screen.
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done: bar.update(task, completed=done)

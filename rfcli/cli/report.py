@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.spelling import as_cell, label_text
+from rfcli.data.spelling import as_cell, figure_text, label_text
 from rfcli.model.forest import Forest
 from rfcli.options import SETTINGS, Options
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _RULE = "*" * 58
 MOST_ROWS = 15
-_ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
 _MOST_CLASSES_IN_MATRIX = 40
 
 
@@ -36,12 +35,8 @@ def opening(data: Dataset, options: Options) -> Iterator[str]:
 
 
 def setting_lines(options: Options, with_voting: bool) -> Iterator[str]:
-    """A forest's settings are many, so it shows the original's and those that were changed."""
-    shown = {*_ORIGINAL_SETTINGS, *options.changed()} - {"voting"} | (
-        {"voting"} if with_voting else set()
-    )
-    for name, value in options.in_use().items():
-        if name in shown or (options.is_boosted and value not in ((), "")):
+    for name, value in options.shown().items():
+        if with_voting or name != "voting":
             yield f"{SETTINGS[name].element}: {value}{SETTINGS[name].unit}"
 
 
@@ -49,7 +44,7 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[st
     """A table with its first column to the left, and the others to the right."""
 
     def spell(value: Any) -> str:
-        text = f"{value:.4g}" if isinstance(value, float) else "-" if value is None else str(value)
+        text = figure_text(value)
         return "".join(c if c.isprintable() else " " for c in text)
 
     lines = [list(map(spell, row)) for row in (header, *rows)]

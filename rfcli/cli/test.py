@@ -114,6 +114,8 @@ def command(
     if held_out:
         log.warning(f"This is the training data. Testing on its {len(held_out.y)} held-out rows.")
         dataset = held_out
+    elif has_holdout:
+        log.warning("This is not the training data as it was, so no row is left out as seen.")
     answers = Answerer(forest).answer(dataset.x, n_jobs).values
     summary = {
         "task": schema.task,

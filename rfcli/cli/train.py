@@ -1,10 +1,7 @@
 """rf-train"""
 
-import contextlib
-import sys
 import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("rf-train", cls=common.Command)
 @common.task_option
-@common.file_option("c", "config", "Settings as XML. A flag wins over its element.")
+@common.config_option
 @common.data_options(
     "The training data: @header, CSV, Parquet, xlsx, ARFF, LIBSVM or file.root:tree; - is stdin."
 )
@@ -30,20 +27,11 @@ if TYPE_CHECKING:
     "The model to write. .xml and .txt give the original's formats, .xml for boosted trees TMVA's,"
     " and other names the binary one.",
 )
-@click.option(
-    "--tmva-options",
-    metavar="STRING",
-    help="Boost as TMVA would with this option string. It wins over the config, and flags over it.",
-)
+@common.tmva_option
 @common.reading_options()
 @common.setting_options
 @common.jobs_option
-@click.option(
-    "--backend",
-    type=click.Choice(get_args(Backend), case_sensitive=False),
-    default="auto",
-    help="Where a forest's trees grow. auto takes processes for long jobs, and threads otherwise.",
-)
+@common.backend_option
 @common.json_option
 @common.quiet_option
 def command(
@@ -94,7 +82,7 @@ def command(
         if not (as_json or quiet) and score.unscored_share < 1:
             print(report.progress_line(n_trees, score), flush=True)
 
-    with _progress_bar(options.trees, not quiet and sys.stderr.isatty()) as show_trees:
+    with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
         watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
         trained = fit(dataset, options, count_jobs(jobs), backend, watcher)
     fitted = time.perf_counter()
@@ -160,18 +148,3 @@ def _bag_figures(trained: "Trained") -> dict[str, Any]:
         if score.unweighted:
             summary.setdefault("unweighted", {}).update(figures(name, score.unweighted))
     return summary | {"never_oob_share": trained.out_of_bag.unscored_share}
-
-
-@contextlib.contextmanager
-def _progress_bar(n_trees: int, is_shown: bool) -> Iterator[Callable[[int], None]]:
-    if not is_shown:
-        yield lambda done: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # Rich moves what is printed to its own stream, which is right only if both are the screen.
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("Growing trees", total=n_trees)
-        yield lambda done: bar.update(task, completed=done)

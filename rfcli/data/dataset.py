@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, Layout, Schema
+from rfcli.data.spelling import label_text
 from rfcli.errors import DataError
 from rfcli.options import Task
 
@@ -48,15 +49,26 @@ class Dataset:
     def weight_or_ones(self) -> NDArray[np.float64]:
         return np.ones(len(self.y)) if self.weight is None else self.weight
 
+    @property
+    def numbers(self) -> NDArray[np.intp]:
+        """Each row's place in its table, from 0."""
+        return np.arange(len(self.y)) if self.row_numbers is None else self.row_numbers
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        known = self.schema.classes
+        return np.array(
+            [*map(label_text, known), *self.unknown_labels] if self.unknown_labels else known
+        )[self.y]
+
     def rows(self, chosen: NDArray[np.bool_]) -> "Dataset":
-        numbers = np.arange(len(self.y)) if self.row_numbers is None else self.row_numbers
         return dataclasses.replace(
             self,
             x=self.x[chosen],
             y=self.y[chosen],
             weight=None if self.weight is None else self.weight[chosen],
             group=None if self.group is None else self.group[chosen],
-            row_numbers=numbers[chosen],
+            row_numbers=self.numbers[chosen],
         )
 
 

@@ -66,7 +66,7 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
         )
 
     reserved = {*targets, weight, group}
-    if clash := reserved & set(table.find(reading.features)):
+    if clash := reserved & set(table.find(reading.features, by_pattern=False)):
         raise DataError(
             f"{listed([table.names[i] for i in clash if i is not None])} cannot also be a feature."
         )
@@ -225,10 +225,10 @@ def read_features(
     ]
     if table.is_sparse and not chosen and not table.columns[1].to_numpy().any():
         indices = [i for i in indices if i != 1]  # its indices start at 1
-    suspects = [i for i in indices if table.names[i] in table.suspects and i not in forced]
-    suspects = [] if chosen else suspects
+    named = {*table.find(reading.features, by_pattern=False), *forced}
+    suspects = [i for i in indices if table.names[i] in table.suspects and i not in named]
     left_out = [f"{table.names[i]} ({table.suspects[table.names[i]]})" for i in suspects]
-    indices = sorted(set(indices) - set(suspects)) if suspects else indices
+    indices = [i for i in indices if i not in suspects]
     # Physics data is often large and float32, and boosting reads such rows where they lie.
     is_single = all(_fits_float32(table.columns[i]) for i in indices)
     x = np.empty((len(table), len(indices)), *(("f4", "C") if is_single else ("f8", "F")))

@@ -12,7 +12,7 @@ from rfcli.data.interpret import find_targets, row_fields, with_answers_only, wi
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.data.spelling import category_key, clean, decimal_mark, label_text, to_number
 from rfcli.data.table import Table
-from rfcli.errors import DataError, listed, log, quoted
+from rfcli.errors import DataError, NoTargetError, listed, log, quoted
 from rfcli.reading import Choice, Reading
 
 # Enough to report on, and no more, so that a stream's memory stays bounded.
@@ -80,7 +80,7 @@ class Matcher:
         _, targets = self._locate(table)
         if not targets:
             wanted = listed([quoted(name) for name in model.target_names])
-            raise DataError(
+            raise NoTargetError(
                 f"{table.source} has no column {wanted} to test against. Name it with --target."
             )
         if table.declared:
@@ -100,6 +100,10 @@ class Matcher:
             raise DataError(f"{table.source}: a target is beyond {MAX_TARGET:g}.")
         weight = self._find(table, self._reading.weight, self._layout.weight)
         group = self._find(table, self._reading.group, self._layout.group if with_groups else None)
+        if weight is None and self._layout.weight:
+            log.warning(
+                f"{table.source} has no {quoted(self._layout.weight)}, so each row weighs 1."
+            )
         x, fields = self.features(table), row_fields(self._cells, table, weight, group, has_answer)
         self.report()
         for note in notes:

@@ -2,16 +2,19 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli.data.dataset import Dataset, from_arrays
 from rfcli.data.schema import Schema
-from rfcli.errors import DataError
+from rfcli.errors import DataError, NoTargetError
 from rfcli.options import Task
 from rfcli.reading import Reading
+
+if TYPE_CHECKING:
+    from rfcli.data.table import Table
 
 
 def _plain_numbers(x: Any) -> NDArray[Any] | None:
@@ -48,13 +51,12 @@ def features_and_targets(
     return from_arrays(numbers, y, task, weight, group, layout)
 
 
-def frame_with_targets(x: Any, reading: Reading, task: Task | None) -> Dataset:
+def frame_with_targets(x: Any, reading: Reading) -> "Table":
     if not reading.target and _plain_numbers(x) is not None:
         raise DataError("Pass the labels or targets as y.")
-    from rfcli.data.interpret import training_data
     from rfcli.data.readers.typed import table_from_memory
 
-    return training_data(table_from_memory(x), reading, task)
+    return table_from_memory(x)
 
 
 def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
@@ -94,7 +96,7 @@ def data_to_test(
         from rfcli.data.readers.typed import table_from_memory
 
         if _plain_numbers(x) is not None:
-            raise DataError("Pass the labels or targets too, as (x, y).")
+            raise NoTargetError("Pass the labels or targets too, as (x, y).")
         return Matcher(model, Reading()).test_data(table_from_memory(x), with_groups=True)
     rows, _ = rows_to_predict(x, model)
     given = from_arrays(rows, y, model.task, weight, group)

@@ -43,29 +43,37 @@ def join_samples(
     if len(sources := {part.source for part in parts}) < len(parts):
         twice = max(sources, key=[part.source for part in parts].count)
         raise DataError(f"{twice} is given twice.")
-    for part in parts:
-        if not len(part):
-            raise DataError(f"{part.source} has no rows of data.")
+    if empty := [part.source for part in parts if not len(part)]:
+        is_signal = [side for side, part in zip(is_signal, parts, strict=True) if len(part)]
+        parts = [part for part in parts if len(part)]
+        if len(set(is_signal)) < 2:
+            raise DataError(f"{listed(empty)}: there are no events.")
+        log.warning(f"{listed(empty)}: there are no events.")
     marks = [part.decimal_marks for part in parts if part.shows_marks and part.unit == "line"]
     if len(set(marks)) > 1 and not frozenset.intersection(*marks):
         raise DataError("Some of the files have decimal commas and others points. Make them alike.")
 
     label = model.target_names[0] if model else "label"
     weight = _weight_name(parts, reading, model)
-    # A format such as @header has labels of its own, which are dropped.
-    own = [name for part in parts for i, name in enumerate(part.names) if i not in part.targets]
-    by_key = {name_key(name): name for name in reversed(own)}
-    every = [name for name in dict.fromkeys(own) if by_key[name_key(name)] == name]
-    lacking = [n for n in every if n != weight and any(part.named(n) is None for part in parts)]
+    every: dict[str, list[int | None]] = {}  # each column's place in each part
+    taken = [set[int | None](part.targets) for part in parts]  # @header's own labels are dropped
+    for part, own in zip(parts, taken, strict=True):
+        for name in [name for place, name in enumerate(part.names) if place not in own]:
+            every[name] = [_place_of(name, other, part) for other in parts]
+            for used, place in zip(taken, every[name], strict=True):
+                used.add(place)
+    lacking = [name for name, places in every.items() if name != weight and None in places]
     names = [name for name in every if name not in lacking and name_key(name) != name_key(label)]
     needed = [f.name for f in model.features if f.name in lacking] if model else reading.features
     for part in parts:
-        part.find(needed)  # refuses a file that lacks one
+        part.find(
+            [choice for choice in needed if "*" not in str(choice) or model]
+        )  # refuses a file that lacks one
 
     lines = [part.lines + number * LINES_PER_PART for number, part in enumerate(parts)]
     suspects, columns = bookkeeping(names), []
     for name in names:
-        pieces = [_take(part, name) for part in parts]
+        pieces = list(map(_take, parts, every[name]))
         if _gives_class_away(pieces, is_signal):
             suspects[name] = "it only tells the files apart"
         columns.append(_concatenate(pieces))
@@ -102,8 +110,15 @@ def _weight_name(parts: Sequence[Table], reading: Reading, model: Schema | None)
     return name
 
 
-def _take(part: Table, name: str) -> Column:
-    if (place := part.named(name)) is None:
+def _place_of(name: str, part: Table, origin: Table) -> int | None:
+    """Another spelling counts, unless that is a column of its own where the name comes from."""
+    place = part.named(name)
+    is_other = place is not None and part.names[place] != name and part.names[place] in origin.names
+    return None if is_other else place
+
+
+def _take(part: Table, place: int | None) -> Column:
+    if place is None:
         return pa.repeat(1.0, len(part))
     column, part.columns[place] = part.columns[place], pa.nulls(len(part))
     return column

@@ -5,6 +5,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
+from rfcli.data.spelling import label_text
 from rfcli.errors import DataError, ModelError
 from rfcli.options import Task
 from rfcli.reading import DateOrder, DecimalMark
@@ -67,6 +68,11 @@ class Schema:
         if self.layout and self.layout.targets:
             return self.layout.targets
         return ("label",) if self.classes else numbered("y", self.n_targets)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """Of the classes, or of the targets."""
+        return tuple(map(label_text, self.classes)) or self.target_names
 
     @functools.cached_property
     def takes_numbers_as_they_are(self) -> bool:

@@ -161,11 +161,12 @@ def read_tables(
     signal: int = 1,
     streams: bool = False,
     extra: Sequence[str] = (),
+    task: Task | None = None,
 ) -> Iterator["Table"]:
     """Like `Source.tables`. `signal` is the place of signal among the model's classes."""
     if not isinstance(path, Samples):
         with open_source(path, reading) as source:
-            yield from source.tables(model, None, streams, extra)
+            yield from source.tables(model, task, streams, extra)
         return
     from rfcli.data.samples import join_samples
     from rfcli.data.table import Table
@@ -173,6 +174,13 @@ def read_tables(
     files = path.files()
     parts = [Table.join(read_tables(file, reading, model, extra=extra)) for file, _ in files]
     yield join_samples(parts, [is_signal for _, is_signal in files], reading, model, signal)
+
+
+def read_table(path: DataFiles, reading: Reading, task: Task | None) -> "Table":
+    """With every column."""
+    from rfcli.data.table import Table
+
+    return Table.join(read_tables(path, reading, extra=["*"], task=task))
 
 
 def read_training_data(path: DataFiles, reading: Reading, task: Task | None) -> Dataset:

@@ -81,6 +81,15 @@ def label_text(label: object) -> str:
     return str(label)
 
 
+def figure_text(value: object) -> str:
+    """A result, as a report shows it."""
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    return str(value)
+
+
 def as_cell(text: str) -> str:
     """Text for one cell of a tab-separated file, which no spreadsheet takes as a formula."""
     text = clean(text)

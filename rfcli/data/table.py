@@ -1,5 +1,6 @@
 """A table as a reader hands it over: named columns, not yet interpreted."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -95,7 +96,7 @@ class Table:
             )
         return found[0] if found else None
 
-    def find(self, choices: Sequence[str | int]) -> list[int]:
+    def find(self, choices: Sequence[str | int], by_pattern: bool = True) -> list[int]:
         """The columns that a user chose: by name, by position from 1, by a pattern with *, or as
         a list with commas."""
         places: list[int] = []
@@ -103,9 +104,9 @@ class Table:
             if isinstance(choice, str) and (place := self.named(choice)) is not None:
                 places.append(place)
             elif isinstance(choice, str) and "," in choice:
-                places += self.find([part.strip() for part in choice.split(",")])
+                places += self.find([part.strip() for part in choice.split(",")], by_pattern)
             elif isinstance(choice, str) and (matches := self._matching(choice)):
-                places += matches
+                places += matches if by_pattern else []
             else:
                 places.append(self._at_position(str(choice)))
         return list(dict.fromkeys(places))
@@ -127,6 +128,8 @@ class Table:
                 if self.is_named
                 else "It seems to have no header, so give a position, or pass --header."
             )
+            if self.unit == "entry" and re.search(r"[*+/()\[.]", text):
+                hint = "Formulas, leaf lists and arrays of varying length are not read."
             raise DataError(f"{self.source} has no column {quoted(text)}. {hint}")
         if not 1 <= abs(position := int(text[:20])) <= width:
             raise DataError(

@@ -1,6 +1,7 @@
 """Write a table block by block, as CSV, Parquet or a ROOT tree."""
 
 import contextlib
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,13 +22,15 @@ ROOT_TREE = "predictions"
 
 def table_format(name: str | None) -> str:
     ending = Path(name or "").suffix.lower()
-    if ending in (".xlsx", ".xls", ".ods", ".gz", ".zip"):
+    if ending in (".xlsx", ".xls", ".ods", ".gz", ".zip") or ending.startswith(".root:"):
         raise OptionError(f"{name}: name the output .csv, .parquet or .root.")
     return {".root": "root", ".parquet": "parquet", ".pq": "parquet"}.get(ending, "csv")
 
 
 @contextlib.contextmanager
-def table_writer(stream: IO[bytes], name: str | None) -> Iterator[Callable[[Block], None]]:
+def table_writer(
+    stream: IO[bytes], name: str | None, has_header: bool = True
+) -> Iterator[Callable[[Block], None]]:
     """Gives a function to call with each block. All blocks have the same columns."""
     if (format := table_format(name)) == "root":
         with _root_writer(stream) as write_root:
@@ -43,7 +46,7 @@ def table_writer(stream: IO[bytes], name: str | None) -> Iterator[Callable[[Bloc
         writer = writer or pyarrow.parquet.ParquetWriter(stream, table.schema)
         writer.write_table(table)
 
-    is_first = True
+    is_first = has_header
 
     def write_csv(block: Block) -> None:
         nonlocal is_first
@@ -68,7 +71,13 @@ def _root_writer(stream: IO[bytes]) -> Iterator[Callable[[Block], None]]:
         with uproot.recreate(open(scratch.fileno(), "r+b", closefd=False)) as file:
 
             def write(block: Block) -> None:
-                branches = {name: _branch(name, column) for name, column in block.items()}
+                # ROOT would take p[1] for an array, and a slash or a colon for a list of leaves.
+                branches = {
+                    re.sub(r"[\[/:]", "_", name).replace("]", ""): _branch(name, column)
+                    for name, column in block.items()
+                }
+                if len(branches) < len(block):
+                    raise DataError("Two columns would have the same name as branches. Keep fewer.")
                 if ROOT_TREE not in file:
                     kinds = {
                         k: "string" if v.dtype == object else v.dtype for k, v in branches.items()

@@ -14,6 +14,7 @@ from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.calibration import LEVELS
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
+from rfcli.options import Voting
 
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -48,13 +49,18 @@ class Answerer:
         )
         return votes.argmax(axis=1)
 
-    def in_stages(self, rows: NDArray[Any], ends: Sequence[int], jobs: int) -> Iterator[Answers]:
+    def in_stages(
+        self, rows: NDArray[Any], ends: Sequence[int], jobs: int, voting: Voting | None = None
+    ) -> Iterator[Answers]:
         """The answers of the first few trees, for each of these rising numbers."""
         tally, seen = Tally(len(rows), self.forest.leaf_schema), self.as_seen(rows)
         unanswered = self._unanswered(rows)
         for end, trees in zip(ends, self.forest.weighted_trees.parts(ends), strict=True):
-            self.predictor_of(trees).add_to(tally, seen, jobs)
+            self._predictor_of(trees, voting).add_to(tally, seen, jobs)
             yield self._from_sums(tally.sums, end, unanswered)
+
+    def leaves(self, rows: NDArray[Any], jobs: int) -> NDArray[np.int32]:
+        return self.predictor.leaves(self.as_seen(rows), jobs)
 
     def check_interval(self, level: float) -> None:
         if self.forest.calibration is None:
@@ -77,20 +83,22 @@ class Answerer:
             return np.einsum("ij,kj->ik", singles.astype(np.float64), forest.boosting.transform)
         return rows
 
-    def predictor_of(self, trees: Trees) -> Predictor:
+    def _predictor_of(self, trees: Trees, voting: Voting | None = None) -> Predictor:
         """For some of the model's `weighted_trees`."""
         forest = self.forest
-        return Predictor(trees, forest.leaf_schema, forest.options.voting, forest.single_precision)
+        return Predictor(
+            trees, forest.leaf_schema, voting or forest.options.voting, forest.single_precision
+        )
 
     @functools.cached_property
-    def _predictor(self) -> Predictor:
-        return self.predictor_of(self.forest.weighted_trees)
+    def predictor(self) -> Predictor:
+        return self._predictor_of(self.forest.weighted_trees)
 
     def _tally(
         self, rows: NDArray[Any], jobs: int, centre: NDArray[np.float64] | None = None
     ) -> Tally:
         tally = Tally(len(rows), self.forest.leaf_schema, centre)
-        self._predictor.add_to(tally, self.as_seen(rows), jobs)
+        self.predictor.add_to(tally, self.as_seen(rows), jobs)
         return tally
 
     def _unanswered(self, rows: NDArray[Any]) -> NDArray[np.intp]:

@@ -17,11 +17,12 @@ from rfcli.kernels.boosting import state
 from rfcli.kernels.boosting.grow import boost_trees
 from rfcli.kernels.boosting.rows import BAND_FEATURES, LANES, STRIP_ROWS
 from rfcli.kernels.crew import BOARD_STRIDE, DISMISSED
+from rfcli.kernels.state import Columns
 from rfcli.model.trees import Trees, starts_of
 from rfcli.options import EXACT_CUTS, Options
 from rfcli.parallel import blocks, map_threads
 
-# A call to the kernel takes about this many cells times trees, so Ctrl-C waits little.
+# A call to the kernel has room for about this many cells times trees.
 _WORK_PER_CALL = 1 << 25
 _MOST_TREES_PER_CALL = 200
 _MOST_GRID_CELLS = 1 << 26  # in all threads together
@@ -49,10 +50,16 @@ class Boosted:
     """One run of boosting."""
 
     def __init__(
-        self, data: Dataset, weight: NDArray[np.float64], signal: int, options: Options, jobs: int
+        self,
+        data: Dataset,
+        features: "Features",
+        weight: NDArray[np.float64],
+        signal: int,
+        options: Options,
+        jobs: int,
     ) -> None:
         """`weight` is signed, and has a mean near 1."""
-        events = _events(data, weight, signal, options, jobs)
+        events = _events(features, data.y == signal, weight, options, jobs)
         self._extremes, self.saw_missing = _scan(data.x, events.used, jobs)
         size = events.n_used * events.n_features
         self.trees_per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // size))
@@ -92,23 +99,39 @@ class Boosted:
                 booster.board[DISMISSED] = 1
 
 
+class Features(NamedTuple):
+    """The features in the form that boosting reads, which any number of runs can share."""
+
+    cells: NDArray[Any]  # row after row
+    is_categorical: NDArray[np.bool_]
+    is_coded: NDArray[np.bool_]
+    columns: Columns
+
+    @staticmethod
+    def encode(data: Dataset, options: Options, jobs: int) -> "Features":
+        is_single = np.can_cast(data.x.dtype, np.float32)
+        cells = np.ascontiguousarray(data.x, np.float32 if is_single else np.float64).ravel()
+        if data.schema.n_features < LANES:
+            cells = np.pad(cells, (0, LANES))
+        is_categorical = np.array(data.schema.category_counts()) > 0
+        is_coded = is_categorical | (options.cuts == EXACT_CUTS)
+        columns = no_columns()
+        if is_coded.any():
+            coded = data.x if is_coded.all() else data.x[:, is_coded]
+            rows = np.arange(len(coded), dtype=np.int32)
+            columns = encode_columns(coded, is_categorical[is_coded], rows, jobs, by_row_too=False)
+        return Features(cells, is_categorical, is_coded, columns)
+
+
 def _events(
-    data: Dataset, weight: NDArray[np.float64], signal: int, options: Options, jobs: int
+    features: Features,
+    is_signal: NDArray[np.bool_],
+    weight: NDArray[np.float64],
+    options: Options,
+    jobs: int,
 ) -> state.Events:
-    n_rows, n_features = data.x.shape
-    is_single = np.can_cast(data.x.dtype, np.float32)
-    cells: Any = np.ascontiguousarray(data.x, np.float32 if is_single else np.float64).ravel()
-    if n_features < LANES:
-        cells = np.pad(cells, (0, LANES))
-    is_categorical = np.array(data.schema.category_counts()) > 0
-    is_coded = is_categorical | (options.cuts == EXACT_CUTS)
-    columns = no_columns()
-    if is_coded.any():
-        coded, rows = (
-            data.x if is_coded.all() else data.x[:, is_coded],
-            np.arange(n_rows, dtype="i4"),
-        )
-        columns = encode_columns(coded, is_categorical[is_coded], rows, jobs, by_row_too=False)
+    cells, is_categorical, is_coded, columns = features
+    n_features, is_single = len(is_coded), cells.dtype == np.float32
     used = np.flatnonzero(weight).astype(np.int32)
     most_blocks = _MOST_GRID_CELLS // (n_features * max(1, options.cuts))
     if not most_blocks:
@@ -116,7 +139,7 @@ def _events(
     n_blocks = min(jobs, most_blocks, 1 + len(used) * n_features // _CELLS_PER_JOB)
     runs = np.array_split(used, n_blocks * _RUNS_PER_BLOCK)
     dealt = [np.concatenate(runs[block::n_blocks]) for block in range(n_blocks)]
-    kind = state.IS_SIGNAL * (data.y == signal) + state.IS_NEGATIVE * (weight < 0)
+    kind = state.IS_SIGNAL * is_signal + state.IS_NEGATIVE * (weight < 0)
     return state.Events(
         n_features=n_features,
         is_single=is_single,
@@ -162,7 +185,9 @@ def _rules(events: state.Events, options: Options) -> state.Rules:
         inverts_negative=options.negative_weights == "inverse",
         seed=options.seed,
         is_bagged=options.bagged_boost,
-        poisson=np.cumsum([math.exp(-mean) * mean**n / math.factorial(n) for n in range(8)]),
+        poisson=np.cumsum(
+            [math.exp(-mean) * mean**n / math.factorial(n) for n in range(state.MOST_COPIES)]
+        ),
     )
 
 

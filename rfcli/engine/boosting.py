@@ -1,6 +1,7 @@
 """Train boosted trees for two classes."""
 
 import dataclasses
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -9,14 +10,16 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, find_signal
 from rfcli.data.spelling import label_text
 from rfcli.engine.bagging import training_weights
-from rfcli.engine.booster import Boosted, Round
-from rfcli.errors import DataError
+from rfcli.engine.booster import Boosted, Features, Round
+from rfcli.errors import NoTreeHelpsError, log, quoted
 from rfcli.kernels.boosting import state
 from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
 from rfcli.model.trees import LEAF, Trees
 from rfcli.options import Options
 
+_SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a call to end
+_LOPSIDED = 0.95
 _ENDINGS = {
     state.PERFECT: "the last tree has an error of 0, so there is nothing left to boost",
     state.NO_BETTER: "the next tree would be no better than chance, with an error of 0.5 or more",
@@ -27,27 +30,37 @@ _ENDINGS = {
 
 
 def train_boosted(
-    data: Dataset, options: Options, jobs: int, on_trees: Callable[[int], None] | None = None
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    on_trees: Callable[[int], None] | None = None,
+    features: Features | None = None,
 ) -> tuple[Forest, str | None]:
     """The model, and why it has fewer trees than asked for, if it has."""
     signal = find_signal(data.schema, options.signal_class, f"--method {options.method}")
     check_both_classes(data)
     weight = training_weights(data, options)
     weight = np.ones(len(data.y)) if weight is None else weight / weight.mean()
-    run = Boosted(data, weight, signal, options, jobs)
+    run = Boosted(
+        data, features or Features.encode(data, options, jobs), weight, signal, options, jobs
+    )
     rounds: list[Round] = []
-    n_trees, ending = 0, state.GOING
+    n_trees, per_call, ending = 0, 1, state.GOING
     with run.crew() as grow:
         while n_trees < options.trees and ending == state.GOING:
-            rounds.append(grow(range(n_trees, min(n_trees + run.trees_per_call, options.trees))))
+            started = time.perf_counter()
+            rounds.append(grow(range(n_trees, min(n_trees + per_call, options.trees))))
             n_trees, ending = n_trees + len(rounds[-1].trees), rounds[-1].ending
+            if time.perf_counter() - started < _SECONDS_PER_CALL:
+                per_call = min(3 * per_call, run.trees_per_call)
             if on_trees:
                 on_trees(n_trees)
     trees = Trees.join([part.trees for part in rounds])
     if (trees.feature == LEAF).all():
-        raise DataError(
-            "No tree helps: no allowed cut separates the classes better than chance. Try a smaller"
-            " --min-node-size, --balance-classes, or --method gradient with deeper trees."
+        raise NoTreeHelpsError(
+            "No tree helps: no allowed cut separates the classes better than chance. Try smaller"
+            " leaves (--min-node-size, --min-events), --balance-classes, or --method gradient"
+            " with deeper trees."
         )
     forest = Forest(
         trees,
@@ -60,3 +73,20 @@ def train_boosted(
         boosting=Boosting(np.concatenate([r.tree_weight for r in rounds]), signal, run.ranking),
     )
     return forest, _ENDINGS.get(ending) if n_trees < options.trees else None
+
+
+def warn_of_pitfalls(forest: Forest, data: Dataset) -> None:
+    totals, options = np.bincount(data.y, data.weight), forest.options
+    if not (options.balance_classes or options.priors) and totals.max() > _LOPSIDED * totals.sum():
+        log.warning(
+            f"One class has {totals.max() / totals.sum():.1%} of the weight, so the trees learn"
+            " little of the other. --balance-classes evens that out."
+        )
+    if (feature := forest.trees.feature[0]) == LEAF:
+        return
+    first, second = (data.x[data.y == label, feature] for label in (0, 1))
+    if first.max() < second.min() or second.max() < first.min():
+        log.warning(
+            f"{quoted(data.schema.features[feature].name)} alone separates the classes. If it only"
+            " records where an event came from, leave it out with --ignore."
+        )

@@ -1,4 +1,4 @@
-"""Train by any method, and find a model's training and test rows again in its data."""
+"""Train by any method, and mark the model so that its training and test rows can be found again."""
 
 import dataclasses
 import hashlib
@@ -11,13 +11,10 @@ from rfcli.data.dataset import Dataset
 from rfcli.engine.training import Trained, Watcher, train_forest
 from rfcli.errors import DataError
 from rfcli.kernels.encode import sum_hashes
-from rfcli.model.forest import Forest
 from rfcli.options import Backend, Options
 from rfcli.parallel import blocks, map_threads
 
 _CELLS_PER_BLOCK = 1 << 19
-# Odd numbers without a pattern, which give each cell a key of its own.
-_ROW_KEY, _COLUMN_KEY = 0x1F83D9ABFB41BD6B, 0x5BE0CD19137E2179
 
 
 def fit(
@@ -25,11 +22,12 @@ def fit(
 ) -> Trained:
     training = data.rows(~held_out(data, options)) if options.holdout else data
     if options.is_boosted:
-        from rfcli.engine.boosting import train_boosted
+        from rfcli.engine.boosting import train_boosted, warn_of_pitfalls
 
         trained = Trained(
             *train_boosted(training, options, jobs, watcher.on_trees if watcher else None)
         )
+        warn_of_pitfalls(trained.forest, training)
     else:
         trained = train_forest(training, options, jobs, backend, watcher)
     forest = dataclasses.replace(trained.forest, fingerprint=fingerprint(data, jobs))
@@ -38,41 +36,49 @@ def fit(
 
 def held_out(data: Dataset, options: Options) -> NDArray[np.bool_]:
     """The rows of the test sample: a share of each class or, with groups, of those."""
-    n_rows = len(data.y)
-    unit = np.arange(n_rows) if data.group is None else data.group
-    is_by_class = data.group is None and data.schema.classes
-    stratum = data.y if is_by_class else np.zeros(unit.max() + 1, np.int32)
-    # NumPy promises the same raw numbers in every version, but not the same shuffles.
-    keys = np.random.PCG64(options.seed).random_raw(len(stratum))
-    order, sizes = np.lexsort((keys, stratum)), np.bincount(stratum)
-    n_held = np.minimum(np.rint(options.holdout * sizes), sizes - 1)
-    is_held = np.empty(len(stratum), bool)
-    is_held[order] = np.arange(len(order)) < (np.cumsum(sizes) - sizes + n_held)[stratum[order]]
+    unit, rank, sizes = shuffle_units(data, options.seed)
+    is_held = rank < np.minimum(np.rint(options.holdout * sizes), sizes - 1)
     if not is_held.any():
         raise DataError(f"A holdout of {options.holdout:g} leaves no row to test on.")
     return is_held[unit]
 
 
-def is_training_data(forest: Forest, data: Dataset, jobs: int) -> bool:
-    return forest.fingerprint is not None and forest.fingerprint == fingerprint(data, jobs)
+def shuffle_units(data: Dataset, seed: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each row's unit: its group, or itself. Then each unit's random rank in its stratum, and that
+    stratum's size. Rows are stratified by class."""
+    unit = (
+        np.arange(len(data.y))
+        if data.group is None
+        else np.unique(data.group, return_inverse=True)[1]
+    )
+    is_by_class = data.group is None and data.schema.classes
+    stratum = data.y if is_by_class else np.zeros(unit.max() + 1, np.int32)
+    # NumPy promises the same raw numbers in every version, but not the same shuffles.
+    keys = np.random.PCG64(seed).random_raw(len(stratum))
+    order, sizes = np.lexsort((keys, stratum)), np.bincount(stratum)
+    rank = np.empty(len(order), np.intp)
+    rank[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[stratum[order]]
+    return unit, rank, sizes[stratum]
 
 
 def fingerprint(data: Dataset, jobs: int) -> str:
-    """Equal for the same values in the same places, whatever their type and order in memory."""
+    """Two words: for the features in any order of rows, and for all the data as it stands.
+
+    Neither depends on the arrays' types or their order in memory.
+    """
     tables = data.x, data.y, data.weight, data.group
-    sums = [None if table is None else _checksum(table, jobs) for table in tables]
-    return hashlib.sha256(repr((data.x.shape, sums)).encode()).hexdigest()[:16]
+    sums = [[] if table is None else _checksums(table, jobs) for table in tables]
+    words = (data.x.shape, sums[0][0]), sums
+    return " ".join(hashlib.sha256(repr(word).encode()).hexdigest()[:16] for word in words)
 
 
-def _checksum(table: NDArray[Any], jobs: int) -> int:
-    lines, steps = table.reshape(len(table), -1), (_ROW_KEY, _COLUMN_KEY)
-    if lines.strides[0] < lines.strides[1]:
-        lines, steps = lines.T, steps[::-1]
+def _checksums(table: NDArray[Any], jobs: int) -> list[int]:
+    rows = table.reshape(len(table), -1)
+    lines = rows.T if rows.strides[0] < rows.strides[1] or rows.shape[1] == 1 else rows
 
-    def add_block(block: slice) -> int:
+    def add_block(block: slice) -> tuple[int, int]:
         cells = np.ascontiguousarray(lines[block], np.float64)
-        first_key = (block.start * steps[0] + 2**63) % 2**64 - 2**63
-        return sum_hashes(cells, len(cells), cells.shape[1], first_key, *steps)
+        return sum_hashes(cells, block.start, len(cells), cells.shape[1], lines is rows)
 
     parts = blocks(len(lines), 1 + _CELLS_PER_BLOCK // lines.shape[1])
-    return sum(map_threads(add_block, parts, jobs)) % 2**64
+    return [sum(sums) % 2**64 for sums in zip(*map_threads(add_block, parts, jobs), strict=True)]

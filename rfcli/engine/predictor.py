@@ -1,6 +1,7 @@
 """The one predictor: for new rows, and for the rows in or out of the bags."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rfcli.errors import RfcliError
 from rfcli.kernels import predict
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_ROWS
-from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
+from rfcli.model.trees import IS_SUBSET, Trees, starts_of
 from rfcli.options import Voting
 from rfcli.parallel import blocks, map_threads
 
@@ -54,10 +55,10 @@ class Predictor:
         self, trees: Trees, schema: Schema, voting: Voting, single_precision: bool = False
     ) -> None:
         if schema.classes and voting != "soft":
-            trees = _with_one_vote_per_leaf(trees, voting)
-        self._packed = _pack(trees, schema, single_precision)
+            trees = with_one_vote_per_leaf(trees, voting)
+        self.packed = _pack(trees, schema, single_precision)
         block_bytes = max(
-            _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self._packed.nodes.nbytes // len(trees)
+            _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
         )
         self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
 
@@ -71,11 +72,9 @@ class Predictor:
     ) -> None:
         """Add the trees' votes. Each row's sum is in tree order, whatever the jobs."""
 
-        def add_block(rows: slice) -> None:
-            block = np.ascontiguousarray(x[rows], np.float64)
-            scratch = np.empty(predict.scratch_size(*block.shape), np.uint32)
-            is_finite = predict.add_leaves(
-                self._packed,
+        def add_block(rows: slice, block: NDArray[np.float64], scratch: NDArray[np.uint32]) -> bool:
+            return predict.add_leaves(
+                self.packed,
                 block,
                 len(block),
                 which,
@@ -89,14 +88,30 @@ class Predictor:
                 tally.squares[rows],
                 scratch,
             )
-            if not is_finite:
+
+        self._each_block(add_block, x, jobs)
+
+    def leaves(self, x: NDArray[Any], jobs: int) -> NDArray[np.int32]:
+        """For each row and tree, the leaf's place among the nodes of all trees."""
+        found = np.empty((len(x), self.packed.n_trees), np.int32)
+
+        def find(rows: slice, block: NDArray[np.float64], scratch: NDArray[np.uint32]) -> bool:
+            return predict.find_leaves(self.packed, block, len(block), found[rows], scratch)
+
+        self._each_block(find, x, jobs)
+        return found
+
+    def _each_block(self, walk: Callable[..., bool], x: NDArray[Any], jobs: int) -> None:
+        def walk_block(rows: slice) -> None:
+            block = np.ascontiguousarray(x[rows], np.float64)
+            if not walk(rows, block, np.empty(predict.scratch_size(*block.shape), np.uint32)):
                 check_no_infinity(block, rows.start)
 
         n_rows = len(x)
-        jobs = min(jobs, 1 + n_rows * self._packed.n_trees // _WALKS_PER_JOB)
+        jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
         if n_rows:
-            map_threads(add_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+            map_threads(walk_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
 
 
 def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
@@ -142,7 +157,7 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
     return packed
 
 
-def _with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:
+def with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:
     winners = trees.largest_entries()
     return dataclasses.replace(
         trees,
@@ -150,20 +165,3 @@ def _with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:
         entry_output=trees.entry_output[winners],
         entry_value=np.ones(len(winners)) if voting == "hard" else trees.entry_value[winners],
     )
-
-
-def leaves_reached(trees: Trees, schema: Schema, x: NDArray[Any], jobs: int) -> NDArray[np.intp]:
-    """For each row and tree, the leaf's place among the tree's nodes."""
-    # A forest in which each tree votes for an output of its own, with that place.
-    tree = np.repeat(np.arange(len(trees), dtype=np.int32), trees.leaves_per_tree())
-    places = np.flatnonzero(trees.feature == LEAF) - starts_of(trees.tree_size)[tree]
-    voters = dataclasses.replace(
-        trees,
-        leaf_size=np.ones_like(tree),
-        entry_output=tree,
-        entry_value=places.astype(np.float64),
-    )
-    per_tree = dataclasses.replace(schema, classes=tuple(range(len(trees))), n_targets=0)
-    tally = Tally(len(x), per_tree)
-    Predictor(voters, per_tree, "soft").add_to(tally, x, jobs)
-    return tally.sums.astype(np.intp)

@@ -1,8 +1,9 @@
 """Grow a forest, and keep score on its own training rows as it grows."""
 
+import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +43,11 @@ class Trained:
 
 
 def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
+    if data.first_negative:
+        raise DataError(
+            f"{data.first_negative}: the weight is negative. A random forest takes none, but"
+            " --method adaboost and gradient do."
+        )
     options = options.for_data(data.schema.task, data.schema.n_features)
     if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
         raise OptionError(
@@ -57,13 +63,8 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
 def train_forest(
     data: Dataset, options: Options, jobs: int, backend: Backend, watcher: Watcher | None = None
 ) -> Trained:
-    if data.first_negative:
-        raise DataError(
-            f"{data.first_negative}: the weight is negative. A random forest takes none, but"
-            " --method adaboost and gradient do."
-        )
-    stopper, has_out_of_bag = Stopper(options), options.bootstrap or options.sample_fraction < 1
-    if stopper.is_active and not has_out_of_bag:
+    stopper = Stopper(options)
+    if stopper.is_active and not options.has_out_of_bag:
         raise OptionError(
             "Stopping early needs out-of-bag rows: a bootstrap, or a sample fraction."
         )
@@ -72,31 +73,17 @@ def train_forest(
     stage_size = (
         TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
     )
-    calls = _schedule(plan, stage_size, jobs)
-    n_growers = min(jobs, len(calls))
     centre = None if data.schema.classes else np.median(data.y[:: len(data.y) // 999 + 1], axis=0)
     out_of_bag = Tally(len(data.y), data.schema, centre)
     in_bag = Tally(len(data.y), data.schema) if watcher else None
 
     stages: list[Trees] = []
-    stage: list[Batch] = []
-    reason = None
-    with (
-        open_backend(backend, plan, n_growers) as grow,
-        results_in_order(grow, calls, n_growers) as batches,
-    ):
-        for numbers, batch in zip(calls, batches, strict=True):
-            stage.append(batch)
-            n_trees = numbers.stop
-            if watcher:
-                watcher.on_trees(n_trees)
-            if n_trees % stage_size and n_trees < options.trees:
-                continue
-            stages.append(Trees.join([part.trees for part in stage], jobs))
-            bags = np.concatenate([part.bags for part in stage])
-            stage.clear()
-            predictor = Predictor(stages[-1], data.schema, options.voting)
-            if has_out_of_bag:
+    reason, on_trees = None, watcher.on_trees if watcher else None
+    with contextlib.closing(grow_stages(plan, 0, stage_size, jobs, backend, on_trees)) as grown:
+        for n_trees, (trees, bags) in grown:
+            stages.append(trees)
+            predictor = Predictor(trees, data.schema, options.voting)
+            if options.has_out_of_bag:
                 predictor.add_to(out_of_bag, data.x, jobs, OUT_OF_BAG, bags)
             if in_bag:
                 predictor.add_to(in_bag, data.x, jobs, IN_BAG, bags)
@@ -122,9 +109,34 @@ def train_forest(
     )
 
 
-def _schedule(plan: Plan, stage_size: int, jobs: int) -> list[range]:
+def grow_stages(
+    plan: Plan,
+    first_tree: int,
+    stage_size: int,
+    jobs: int,
+    backend: Backend,
+    on_trees: Callable[[int], None] | None = None,
+) -> Generator[tuple[int, Batch], None, None]:
+    """The plan's trees from this one on, each stage with the number of trees up to its end."""
+    calls = _schedule(plan, first_tree, stage_size, jobs)
+    n_growers, stage = min(jobs, len(calls)), []
+    with (
+        open_backend(backend, plan, n_growers) as grow,
+        results_in_order(grow, calls, n_growers) as batches,
+    ):
+        for numbers, batch in zip(calls, batches, strict=True):
+            stage.append(batch)
+            if on_trees:
+                on_trees(numbers.stop)
+            if numbers.stop % stage_size == 0 or numbers.stop == plan.options.trees:
+                trees = Trees.join([part.trees for part in stage], jobs)
+                bags, stage = np.concatenate([part.bags for part in stage]), []
+                yield numbers.stop, Batch(trees, bags)
+
+
+def _schedule(plan: Plan, first_tree: int, stage_size: int, jobs: int) -> list[range]:
     """The trees of each call. None spans two stages, and they shrink so that jobs end together."""
-    total, bounds = plan.options.trees, [0]
+    total, bounds = plan.options.trees, [first_tree]
     while (done := bounds[-1]) < total:
         fair_share = max(1, (total - done) // (2 * jobs))
         bounds.append(done + min(plan.trees_per_call, fair_share, stage_size - done % stage_size))

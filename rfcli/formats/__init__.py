@@ -40,7 +40,7 @@ def choose_format(
     if format == "tmva" and (names := [f.name for f in schema.features if f.categories]):
         raise RfcliError(
             f"{path}: TMVA's XML has no categories, and the model has {listed(names, 10)}. Use the"
-            " native format, as in model.rf."
+            " native format, as in model.rf, or train with --numeric."
         )
     return format
 

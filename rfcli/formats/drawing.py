@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from rfcli.data.schema import Feature
-from rfcli.data.spelling import label_text
 from rfcli.errors import listed
 from rfcli.model.forest import Forest
 from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, starts_of
@@ -39,8 +38,7 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
     tree = list(forest.trees.parts([number, number + 1]))[1]
     left, subsets, entry_start = tree.left_children(), tree.subsets(), starts_of(tree.leaf_size)
     leaf_of, subset_of = starts_of(tree.feature == LEAF), starts_of(tree.flags & IS_SUBSET > 0)
-    names = list(map(label_text, schema.classes)) or schema.target_names
-    names = ["value"] if forest.boosting else names
+    names = ("value",) if forest.boosting else schema.output_names
 
     def leaf_text(leaf: int) -> str:
         entries = range(entry_start[leaf], entry_start[leaf + 1])
@@ -59,6 +57,8 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
             return f"{feature.name} in {{{listed(members, 12)}}}{or_missing}"
         if threshold > 1.79e308:
             return f"{feature.name} is known"
+        if forest.boosting and forest.boosting.transform is not None:
+            return f"decorrelated {feature.name} <= {threshold:.7g}"
         return f"{feature.name} <= {_threshold_text(feature, threshold)}{or_missing}"
 
     pending = [_Shown(0, None, "", 0, "")]

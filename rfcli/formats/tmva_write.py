@@ -75,6 +75,8 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
 def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
     # The Reader drops spaces from the names that it is given, and splits them at :=.
     names = [re.sub(r"[\x00- \x7f\ufffe\uffff]|:(?==)", "", f.name) for f in forest.schema.features]
+    if len(set(names)) < len(names):
+        raise RfcliError(f"Without spaces, two variables would be {max(names, key=names.count)}.")
     variables = _add(root, "Variables", NVar=len(names))
     for place, name in enumerate(names):
         spellings = {"Expression": name, "Label": name, "Title": name, "Unit": ""}

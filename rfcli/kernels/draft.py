@@ -27,6 +27,11 @@ def midpoint(low: float, high: float) -> float:
 
 
 @inline
+def is_missing_left(missing: int, left_weight: float, right_weight: float) -> bool:
+    return (missing == GO_LEFT) | (missing == GO_HEAVIER) & (left_weight > right_weight)
+
+
+@inline
 def begin_tree(draft: Draft, n_rows: int) -> None:
     draft.n_nodes, draft.n_entries, draft.n_members = 1, 0, 0
     draft.start[0], draft.end[0], draft.depth[0] = 0, n_rows, 0
@@ -95,9 +100,8 @@ def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
         grown.feature[n_nodes + place] = draft.feature[index]
         grown.threshold[n_nodes + place] = draft.threshold[index]
         left, missing = draft.left[index], draft.missing[index]
-        is_left_heavier = draft.weight[left] > draft.weight[left + 1]
-        is_missing_left = (missing == GO_LEFT) | (missing == GO_HEAVIER) & is_left_heavier
-        grown.flags[n_nodes + place] = MISSING_LEFT * is_missing_left
+        goes_left = is_missing_left(missing, draft.weight[left], draft.weight[left + 1])
+        grown.flags[n_nodes + place] = MISSING_LEFT * goes_left
         # Write to both lists and advance one: a branch here could not be predicted.
         queue[n_queued], queue[n_queued + 1] = left, left + 1
         leaves[n_new_leaves] = index

@@ -9,6 +9,7 @@ from rfcli.kernels.state import Columns
 
 # Whole numbers that span less than this are ranked by counting, with no sort.
 COUNTING_SPAN = 1 << 16
+_COLUMN_KEY = 0x5BE0CD19137E2179  # any odd number without a pattern
 
 
 @kernel
@@ -115,14 +116,17 @@ def copy_by_row(columns: Columns, first_row: int, end_row: int) -> None:
 
 @kernel
 def sum_hashes(
-    cells: Floats, n_lines: int, line_length: int, first_key: int, line_step: int, cell_step: int
-) -> int:
-    """The sum, modulo 2^64, of a hash of each cell's value and of a key for its place."""
-    total = np.uint64(0)
-    for line in range(n_lines):
-        values, key = cells[line * line_length :], first_key + line * line_step
+    cells: Floats, first_line: int, n_lines: int, line_length: int, lines_are_rows: bool
+) -> tuple[int, int]:
+    """Two sums, modulo 2^64, of a hash of each cell and its column. The second minds its row."""
+    in_any_order = in_order = np.uint64(0)
+    for line in range(first_line, first_line + n_lines):
+        values = cells[(line - first_line) * line_length :]
         for cell in range(line_length):
+            row, column = (line, cell) if lines_are_rows else (cell, line)
             # One form for both zeros, and one for every NaN.
             value = values[cell] + 0.0 if values[cell] == values[cell] else np.inf
-            total += mix(np.float64(value).view(np.uint64) ^ np.uint64(key + cell * cell_step))
-    return np.int64(total)  # type: ignore[return-value]
+            hashed = mix(np.float64(value).view(np.uint64) + np.uint64((column + 1) * _COLUMN_KEY))
+            in_any_order += hashed
+            in_order += hashed * np.uint64(2 * row + 1)
+    return np.int64(in_any_order), np.int64(in_order)  # type: ignore[return-value]

@@ -13,7 +13,7 @@ import math
 
 from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.lanes import Lanes, every, ints, lane_max, larger, load, store, where
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words, as_ints
+from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words, as_ints, rarely
 from rfcli.kernels.state import IS_SUBSET, LEAF, MISSING_LEFT
 
 _MAGNITUDE = 2**31 - 1
@@ -113,6 +113,31 @@ def goes_right(trees: PackedTrees, node: int, feature: int, value: float) -> boo
         else:
             high = middle
     return low == end or trees.subset_member[low] != value
+
+
+@inline
+def split_feature(trees: PackedTrees, node: int) -> int:
+    """LEAF for a leaf."""
+    return int(trees.nodes[2 * node + 1] & (1 << trees.slot_bits) - 1) - 1
+
+
+@inline
+def left_child(trees: PackedTrees, node: int) -> int:
+    return node + int(trees.nodes[2 * node + 1] >> trees.slot_bits + FLAG_BITS)
+
+
+@inline
+def side_of(trees: PackedTrees, node: int, feature: int, value: float) -> int:
+    """0 for left and 1 for right, for the analyses that follow one value at a time."""
+    if rarely((value != value) | (trees.n_categories[feature] > 0)):
+        flags = trees.nodes[2 * node + 1] >> trees.slot_bits
+        if flags & IS_MASK:
+            bit = 1 << int(value) if value == value else _MISSING_BIT
+            return int(trees.nodes[2 * node] & bit > 0)
+        if value != value:
+            return int(1 - (flags & MISSING_LEFT))
+        return int(goes_right(trees, node, feature, value))
+    return int(value > trees.threshold[node])
 
 
 @inline

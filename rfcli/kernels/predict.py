@@ -32,6 +32,32 @@ def scratch_size(n_rows: int, n_features: int) -> int:
     return 3 * _ROOM + n_rows * (n_features + 1)
 
 
+@inline
+def _prepare(
+    trees: PackedTrees, x: Floats, n_rows: int, scratch: Words
+) -> tuple[Words, Words, Words, Words, int]:
+    """The walkers' three lists, the rows' keys, and what `write_keys` has found."""
+    keys, n_features, found = scratch[3 * _ROOM :], trees.n_features, 0
+    for row in range(n_rows):
+        found |= write_keys(trees, x[row * n_features :], keys[row * (n_features + 1) :])
+    return scratch[:_ROOM], scratch[_ROOM : 2 * _ROOM], scratch[2 * _ROOM : 3 * _ROOM], keys, found
+
+
+@kernel
+def find_leaves(trees: PackedTrees, x: Floats, n_rows: int, leaves: Ints, scratch: Words) -> bool:
+    """Write the node at which each row ends in each tree. Return False if `x` holds an infinity."""
+    at, row_of, moving, keys, found = _prepare(trees, x, n_rows, scratch)
+    for tree in range(trees.n_trees):
+        for first in range(0, n_rows, _WALKERS):
+            n = min(_WALKERS, n_rows - first)
+            for walker in range(n):
+                at[walker], row_of[walker] = trees.roots[tree], first + walker
+            _walk_any(trees, x, keys, at, row_of, moving, n)
+            for walker in range(n):
+                leaves[(first + walker) * trees.n_trees + tree] = at[walker]
+    return not found & HAS_INFINITY
+
+
 @kernel
 def add_leaves(
     trees: PackedTrees,
@@ -55,11 +81,7 @@ def add_leaves(
     Given a `centre` for each target, also add the leaves' squared distances from it to `squares`.
     Return False, with nothing added, if `x` holds an infinity.
     """
-    at, row_of, moving = scratch[:_ROOM], scratch[_ROOM : 2 * _ROOM], scratch[2 * _ROOM : 3 * _ROOM]
-    keys, n_features = scratch[3 * _ROOM :], trees.n_features
-    found = 0
-    for row in range(n_rows):
-        found |= write_keys(trees, x[row * n_features :], keys[row * (n_features + 1) :])
+    at, row_of, moving, keys, found = _prepare(trees, x, n_rows, scratch)
     if found & HAS_INFINITY:
         return False
     walk_any = found or trees.n_categorical

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.lanes import mask_bits, take
-from rfcli.kernels.memory import Bytes
-from rfcli.kernels.state import Grower
+from rfcli.kernels.memory import Bytes, Ints
+from rfcli.kernels.state import Bagging, Grower
 
 # SplitMix64 (Steele, Lea and Flood, 2014).
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
@@ -62,11 +62,10 @@ def draw_feature(grower: Grower, n_drawn: int) -> int:
     return feature
 
 
-@helper
-def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
-    """Seed the tree and fill `rows`, `copies` and `bag_bits`. Return the distinct rows drawn."""
-    bagging, drawn, n_rows = grower.bagging, grower.drawn, grower.columns.n_rows
-    state = tree_state(grower.settings.seed, tree)
+@inline
+def _draw_units(bagging: Bagging, seed: int, tree: int, drawn: Ints) -> np.uint64:
+    """Count each unit's copies in the tree's bag. Return the state that its next draws follow."""
+    state = tree_state(seed, tree)
     start = 0
     for stratum in range(bagging.n_strata):
         end, n_draws = bagging.stratum_end[stratum], bagging.stratum_draws[stratum]
@@ -83,8 +82,25 @@ def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
                 drawn[unit] = is_taken = _fraction(state) * (end - unit) < n_draws
                 n_draws -= is_taken
         start = end
-    grower.random_state = state  # type: ignore[assignment]
+    return state
 
+
+@kernel
+def redraw_bag(
+    bagging: Bagging, seed: int, tree: int, drawn: Ints, n_rows: int, copies: Bytes
+) -> None:
+    """How often the tree drew each of the caller's rows. `drawn` is scratch, and starts at zero."""
+    _draw_units(bagging, seed, tree, drawn)
+    for row in range(n_rows):
+        copies[row] = min(drawn[bagging.unit_of_source_row[row]], 255)
+
+
+@helper
+def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
+    """Seed the tree and fill `rows`, `copies` and `bag_bits`. Return the distinct rows drawn."""
+    bagging, drawn, n_rows = grower.bagging, grower.drawn, grower.columns.n_rows
+    state = _draw_units(bagging, grower.settings.seed, tree, drawn)
+    grower.random_state = state  # type: ignore[assignment]
     for row in range(0, n_rows, 8):
         bag_bits[row >> 3] = mask_bits(take(drawn, bagging.unit_of_source_row, row, 8) > 0)
     rows, copies, unit_of_row = grower.rows, grower.copies, bagging.unit_of_row

@@ -39,7 +39,7 @@ class Boosting:
         signal = np.clip(responses if options.purity_leaves else (1 + responses) / 2, 0, 1)
         return np.column_stack([1 - signal, signal] if self.signal else [signal, 1 - signal])
 
-    def check(self, trees: Trees, schema: Schema) -> None:
+    def check(self, trees: Trees, schema: Schema, options: Options) -> None:
         n_features = schema.n_features
         shapes = (len(trees),), (n_features,), (n_features, n_features)
         arrays = self.tree_weight, self.ranking, self.transform, trees.entry_value
@@ -50,6 +50,9 @@ class Boosting:
             raise ModelError("its boosting does not fit its trees, features or classes.")
         if not all(array is None or (np.abs(array) < _LARGEST).all() for array in arrays):
             raise ModelError("a tree's weight, a leaf or a matrix holds no usable number.")
+        is_by_votes = options.method == "adaboost" and not options.purity_leaves
+        if is_by_votes and (np.abs(trees.entry_value) != 1).any():
+            raise ModelError("a leaf answers neither +1 nor -1.")
         if self.transform is not None and (self.answers_missing or any(schema.category_counts())):
             raise ModelError("it transforms categories or missing values.")
 

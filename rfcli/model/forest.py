@@ -65,7 +65,7 @@ class Forest:
             raise ModelError("its method and its trees disagree.")
         self.trees.check(self.leaf_schema)
         if self.boosting:
-            self.boosting.check(self.trees, schema)
+            self.boosting.check(self.trees, schema, self.options)
 
     def describe(self) -> dict[str, Any]:
         """Everything but the trees, as JSON values. Every format of ours stores this."""

@@ -1,1 +1,1 @@
-"""Plots of the analyses' results."""
+"""Plots of the analyses' results, and the page that gathers them."""

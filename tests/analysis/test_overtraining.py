@@ -72,7 +72,7 @@ def test_signed_figures_by_brute_force():
 
     def significance(cut):
         s, b = kept(cut)
-        return 50 * s / (50 * s + 1000 * max(b, 0)) ** 0.5 if s > 0 else 0
+        return 50 * s / (50 * s + 1000 * max(b, 0)) ** 0.5 if s > 0 and b >= 0 else 0
 
     best = found["best_cut"]
     assert [significance(best["cut"]), max(map(significance, r))] == pytest.approx(

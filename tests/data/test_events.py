@@ -104,6 +104,29 @@ def test_predictions_as_a_tree_and_as_text(samples):
     assert table["label"].tolist() == samples["Type"].tolist()
 
 
+def test_patterns_empty_files_and_names_that_differ_in_case():
+    rng = np.random.default_rng(0)
+    for name, n_events, shift in ("s1", 50, 5), ("s2", 0, 5), ("s3", 30, 5), ("b", 60, 0):
+        met, big = rng.normal(size=(2, n_events))
+        with uproot.recreate(f"{name}.root") as file:
+            file.mktree(
+                "t", {"met": met, "MET": big + shift, "p": rng.random((n_events, 2)), "ok": met > 0}
+            )
+    found = run_json(
+        "rf-train", "--signal", "s*.root:t", "--background", "b.root", *QUICK, "-o", "m.xml"
+    )
+    assert (found["rows"], found["features"], found["ranking"][0]["feature"]) == (140, 5, "MET")
+    run("rf-predict", "-c", "m.xml", "-d", "b.root", "--keep", "-o", "out.root")
+    assert len(uproot.open("out.root:predictions").arrays()["p_1"]) == 60
+
+
+def test_the_training_rows_in_another_order_are_no_test(samples):
+    samples.to_csv("t.csv", index=False)
+    run("rf-train", "-d", "t.csv", "--target", "Type", "--holdout", 0.5, "-o", "m")
+    samples[::-1].to_csv("t.csv", index=False)
+    assert "in another order" in run("rf-test", "-c", "m", "-d", "t.csv", status=1).stderr
+
+
 def test_text_labels_in_a_tree(samples):
     samples.assign(label=np.where(samples["Type"], "señal", "b")).to_csv("t.csv", index=False)
     run("rf-train", "-d", "t.csv", "--features", "pt", *QUICK, "-o", "m.rf")

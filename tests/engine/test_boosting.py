@@ -92,7 +92,7 @@ def test_responses_are_those_of_the_definition(
     weight = rng.uniform(0.5, 2, len(y))
     weight[:3] *= -0.1 if negative else 1
     settings = (
-        {"method": "gradient", "shrinkage": 0.3}
+        {"method": "gradient", "shrinkage": 0.3, "balance_classes": False}
         if kind == "variance"
         else {"method": "adaboost", "separation": kind}
     )
@@ -149,6 +149,28 @@ def test_negative_weights_count_with_their_sign(treatment, purity):
     }
     model = rfcli.train(x, y, weight=weight, method="adaboost", **settings)
     assert model.response([0]) == pytest.approx(purity)
+
+
+def test_a_tiny_error_is_not_rounded_away():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=300_000)
+    x = np.column_stack([10 * y + rng.random(len(y)), rng.normal(size=len(y))])
+    y[np.flatnonzero(y == 0)[:2]] = 1
+    model = rfcli.train(x, y, method="adaboost", purity_leaves=True, separation="gini", trees=4)
+    assert np.count_nonzero(model.predict(x) != y) == 2
+
+
+def test_a_perfect_bag_does_not_end_boosting():
+    x, _ = events(200, 2)
+    assert rfcli.train(x, x @ [1, 0.5] > 0, tmva_options="UseBaggedBoost").n_trees == 800
+
+
+def test_a_giveaway_and_lopsided_weights_are_pointed_out(caplog):
+    x, y = events(200, 2)
+    rfcli.train({"a": x[:, 0], "sample": 10 * y + x[:, 1] % 2}, y, method="gradient", trees=5)
+    assert "'sample' alone separates" in caplog.text
+    rfcli.train(x, y, weight=1 + 30 * y, method="adaboost", separation="gini", trees=5)
+    assert "--balance-classes" in caplog.text
 
 
 def test_weights_that_are_refused():

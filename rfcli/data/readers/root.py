@@ -38,7 +38,8 @@ class Needs(NamedTuple):
         reading, layout = self.reading, self.model and self.model.layout
         is_by_name = layout and layout.is_named
         if not (is_by_name or reading.features):
-            return set(range(len(table.names))) - set(_present(table, reading.ignore))
+            ignored = set(_present(table, reading.ignore)) - set(_present(table, self.extra))
+            return set(range(len(table.names))) - ignored
         roles = [*reading.target, reading.weight, reading.group, *self.extra]
         places = _present(table, [*reading.features, *roles])
         if layout and is_by_name:
@@ -132,4 +133,5 @@ def _list_branches(tree: Any) -> tuple[list[_Branch], list[str]]:
 def _read_branch(tree: Any, branch: _Branch, events: slice) -> Column:
     values = tree[branch.key].array(library="np", entry_start=events.start, entry_stop=events.stop)
     values = values if branch.element is None else values[:, branch.element]
+    values = values.view(np.int8) if values.dtype == bool else values  # TMVA has no categories
     return pa.array(np.ascontiguousarray(values, values.dtype.newbyteorder("=")))

@@ -13,6 +13,7 @@ from rfcli.kernels.boosting.state import (
     GOING,
     LEAST_BOOST,
     MAGNITUDE,
+    MOST_COPIES,
     OUTWEIGHED,
     RESIDUAL,
     RESULT_STRIDE,
@@ -31,6 +32,7 @@ from rfcli.kernels.draft import (
     batch_sizes,
     begin_batch,
     begin_tree,
+    is_missing_left,
     make_leaf,
     next_node,
     write_tree,
@@ -38,12 +40,13 @@ from rfcli.kernels.draft import (
 from rfcli.kernels.jit import helper, inline, kernel, spliced
 from rfcli.kernels.lanes import floats, load, store
 from rfcli.kernels.memory import Floats
-from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, LEAF
+from rfcli.kernels.state import LEAF
 
 _WEIGH, _SUM, _RATE, _SPLIT = 0, 1, 2, 3
 # Below so many values or slots for each thread, the leader is faster alone.
 _VALUES_PER_TASK, _SLOTS_PER_TASK = 2048, 1024
-_MOST_COPIES = 8.0
+# If the weights turn out this much smaller than their bound, they are rounded again.
+_LOOSEST_BOUND = 16.0
 _UNDERFLOWING = 1e-200
 
 
@@ -124,17 +127,23 @@ def _count_tasks(booster: Booster, work: float, work_per_task: int) -> int:
 def _weigh(booster: Booster, hand: Hand) -> int:
     """Set the events' cells and the root's. Return GOING, or why there can be no next tree."""
     job = booster.job
-    most = booster.most_weight * (_MOST_COPIES if booster.rules.is_bagged else 1.0)
-    # Numbers near this are spaced so that sums of up to four times `most` are exact.
-    job.place, job.rounder = 0, 3.0 * 2.0 ** math.frexp(most)[1]
-    _run(booster, hand, _WEIGH, booster.events.n_blocks)
-    total, magnitude, least = floats(0.0, 4), 0.0, math.inf
-    for task in range(job.n_tasks):
-        results = booster.results[RESULT_STRIDE * task :]
-        total += load(results, 0, 4)
-        magnitude, least = magnitude + results[MAGNITUDE], min(least, results[LEAST_BOOST])
-    store(booster.node_cells, 0, total)
-    booster.most_weight = magnitude
+    job.place, job.applies_factors = 0, True
+    while True:
+        most = booster.most_weight * (MOST_COPIES if booster.rules.is_bagged else 1.0)
+        # Numbers near this are spaced so that sums of up to four times `most` are exact.
+        job.rounder = 3.0 * 2.0 ** math.frexp(most)[1]
+        _run(booster, hand, _WEIGH, booster.events.n_blocks)
+        total, least = floats(0.0, 4), math.inf
+        magnitude = booster.events.n_used * job.rounder * 2.0**-52  # what rounding may have hidden
+        for task in range(job.n_tasks):
+            results = booster.results[RESULT_STRIDE * task :]
+            total += load(results, 0, 4)
+            magnitude, least = magnitude + results[MAGNITUDE], min(least, results[LEAST_BOOST])
+        store(booster.node_cells, 0, total)
+        is_coarse = booster.most_weight > _LOOSEST_BOUND * magnitude
+        booster.most_weight, job.applies_factors = magnitude, False
+        if not is_coarse:
+            break
     if not booster.node_cells[WEIGHT] > ROUNDING * magnitude:
         return OUTWEIGHED
     return UNDERFLOW if least < _UNDERFLOWING else GOING
@@ -169,6 +178,7 @@ def _grow_draft(booster: Booster, hand: Hand, root_extremes: Floats) -> None:
         index = next_node(draft)
         job.place, job.cell = draft.n_pending, booster.node_cells[4 * index :]
         job.extremes = booster.stacked_extremes[size * draft.n_pending :]
+        # Boosted weights mean nothing to a user, so the model keeps counts.
         draft.weight[index], booster.node_gain[index] = job.cell[COUNT], 0.0
         is_open = _is_open(booster, index, draft.depth[index])
         feature = _best_feature(booster, hand) if is_open else LEAF
@@ -218,8 +228,7 @@ def _split(booster: Booster, hand: Hand, index: int) -> None:
     job.feature, job.threshold = draft.feature[index], draft.threshold[index]
     job.left, missing = draft.n_nodes, draft.missing[index]
     children = booster.node_cells[4 * job.left :]
-    is_left_larger = children[COUNT] > children[4 + COUNT]
-    job.is_missing_left = missing == GO_LEFT or (missing == GO_HEAVIER and is_left_larger)
+    job.is_missing_left = is_missing_left(missing, children[COUNT], children[4 + COUNT])
     job.is_left_open = _is_open(booster, job.left, draft.depth[index] + 1)
     job.is_right_open = _is_open(booster, job.left + 1, draft.depth[index] + 1)
     _mark_members(booster, index, 1)

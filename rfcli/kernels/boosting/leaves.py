@@ -54,6 +54,8 @@ def finish_adaboost_tree(booster: Booster) -> tuple[float, int]:
     # Only negative weights give a negative error. A first tree is all that there is to keep.
     if error < -ROUNDING and booster.job.tree > 0:
         return 0.0, OUTWEIGHED
+    if rules.is_bagged:  # a perfect bag says little about the other events
+        error = max(error, 0.5 / (1.0 + booster.node_cells[COUNT]))
     strength = rules.rate * math.log((1.0 - error) / max(error, ROUNDING))
     _set_adaboost_factors(booster, strength)
     _merge_equal_leaves(draft)

@@ -8,6 +8,7 @@ from rfcli.kernels.boosting.state import (
     IS_SIGNAL,
     LEAST_BOOST,
     MAGNITUDE,
+    MOST_COPIES,
     N_KINDS,
     RESULT_STRIDE,
     SQUARED_ERROR,
@@ -57,41 +58,41 @@ def extremes_size(booster: Booster) -> int:
 
 @helper
 def weigh_rows(booster: Booster, task: int) -> None:
-    """Apply the last tree, and begin the next. The results start with the sum of the cells."""
+    """Apply the last tree to this block, and begin the next. The results start with its cell."""
     events, rules, boost, cells = booster.events, booster.rules, booster.boost, booster.cells
     used, kinds, weights, squares = events.used, events.kind, events.weight, booster.squares
     factors, leaf, rows, rounder = booster.factors, booster.leaf, booster.rows, booster.job.rounder
     is_gradient, is_bagged = rules.criterion == SQUARED_ERROR, rules.is_bagged
-    state, poisson = tree_state(rules.seed, booster.job.tree), load(rules.poisson, 0, 8)
+    state, poisson = tree_state(rules.seed, booster.job.tree), load(rules.poisson, 0, MOST_COPIES)
     rounders = four_floats(0.0, rounder, rounder, rounder)
     total, magnitude, least = floats(0.0, 4), 0.0, math.inf
-    for block in range(task, events.n_blocks, booster.job.n_tasks):
-        span = node_span(booster, block)
-        span[0], span[1] = events.block_start[block], events.block_start[block + 1]
-        for position in range(span[0], span[1]):
-            rows[position] = row = used[position]
-            is_signal, weight = float(kinds[row] & IS_SIGNAL), weights[row]
-            factor = boost[row]
-            # As in TMVA, AdaBoost reweights only the events of the last bag.
-            if is_gradient or not is_bagged or cells[4 * row + COUNT] > 0.0:
-                factor *= factors[N_KINDS * leaf[row] + kinds[row]]
-            copies = float(mask_count(poisson <= nth_uniform(state, row + 1))) if is_bagged else 1.0
-            if is_gradient:
-                factor = min(max(factor, 1.0 / _MOST_ODDS), _MOST_ODDS)
-                hit = 1.0 / (1.0 + factor)
-                missed = weight * factor * hit
-                # Negative weights could cancel the curvature, and make a leaf's step huge.
-                curvature = abs(missed) * hit if rules.inverts_negative else missed * hit
-                cell = four_floats(1.0, weight, missed * (2.0 * is_signal - 1.0), curvature)
-                squares[row] = rounded(copies * missed * factor * hit, rounder)
-            else:
-                weight *= factor
-                cell = four_floats(1.0, weight, weight * is_signal, weight * (1.0 - is_signal))
-            cell = rounded(cell * copies, rounders)
-            store(cells, 4 * row, cell)
-            boost[row], least = factor, min(least, factor)
-            total += cell
-            magnitude += rounded(abs(weight), rounder)
+    applies = booster.job.applies_factors
+    span = node_span(booster, task)
+    span[0], span[1] = events.block_start[task], events.block_start[task + 1]
+    for position in range(span[0], span[1]):
+        rows[position] = row = used[position]
+        is_signal, weight = float(kinds[row] & IS_SIGNAL), weights[row]
+        factor = boost[row]
+        # As in TMVA, AdaBoost reweights only the events of the last bag.
+        if applies and (is_gradient or not is_bagged or cells[4 * row + COUNT] > 0.0):
+            factor *= factors[N_KINDS * leaf[row] + kinds[row]]
+        copies = float(mask_count(poisson <= nth_uniform(state, row + 1))) if is_bagged else 1.0
+        if is_gradient:
+            factor = min(max(factor, 1.0 / _MOST_ODDS), _MOST_ODDS)
+            hit = 1.0 / (1.0 + factor)
+            missed = weight * factor * hit
+            # Negative weights could cancel the curvature, and make a leaf's step huge.
+            curvature = abs(missed) * hit if rules.inverts_negative else missed * hit
+            cell = four_floats(1.0, weight, missed * (2.0 * is_signal - 1.0), curvature)
+            squares[row] = rounded(copies * missed * factor * hit, rounder)
+        else:
+            weight *= factor
+            cell = four_floats(1.0, weight, weight * is_signal, weight * (1.0 - is_signal))
+        cell = rounded(cell * copies, rounders)
+        store(cells, 4 * row, cell)
+        boost[row], least = factor, min(least, factor)
+        total += cell
+        magnitude += rounded(abs(weight), rounder)
     results = booster.results[RESULT_STRIDE * task :]
     store(results, 0, total)
     results[MAGNITUDE], results[LEAST_BOOST] = magnitude, least

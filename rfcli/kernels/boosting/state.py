@@ -9,7 +9,7 @@ A feature's *slots* are its cells in the order in which a cut parts them. Slot 0
 values.
 
 The rows are dealt into one *block* for each thread, and a node has a range of each block. All terms
-of sums are rounded to multiples of one power of two, about 2^-52 of their total. So adding them is
+of sums are rounded to multiples of one power of two, about 2^-50 of their total. So adding them is
 exact, and the model is the same for any number of threads.
 """
 
@@ -20,6 +20,7 @@ COUNT, WEIGHT, SIGNAL, BACKGROUND = 0, 1, 2, 3
 RESIDUAL, CURVATURE = 2, 3
 # An event's kind is a sum of these.
 IS_SIGNAL, IS_NEGATIVE, N_KINDS = 1, 2, 4
+MOST_COPIES = 8  # of an event in a bag
 # What a split lowers.
 MISCLASSIFICATION, GINI, ENTROPY, SQUARED_ERROR = 0, 1, 2, 3
 # Numbers that differ by this share or less are rounded forms of one.
@@ -56,7 +57,7 @@ class Rules(Struct):
     inverts_negative: bool
     seed: int
     is_bagged: bool
-    poisson: Floats  # the chance of at most 0, 1, ... 7 copies
+    poisson: Floats  # the chance of at most 0, 1, ... copies
 
 
 class Job(Struct):
@@ -66,6 +67,7 @@ class Job(Struct):
     tree: int = 0
     n_tasks: int = 0  # one for each block, or one for all
     n_histograms: int = 1
+    applies_factors: bool = False
     rounder: float = 0.0  # adding and then subtracting this rounds a term
     place: int = 0  # the node's, in `draft.pending`
     cell: Floats  # the node's

@@ -1,0 +1,77 @@
+"""Partial dependence: the mean prediction when one or two features are set to the same value in
+every row (Friedman, 2001)."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.analysis.result import Result
+from rfcli.analysis.study import some_rows
+from rfcli.data.dataset import Dataset
+from rfcli.data.filling import spell_values
+from rfcli.data.schema import Feature
+from rfcli.engine.answering import Answerer
+from rfcli.errors import DataError, OptionError
+from rfcli.model.forest import Forest
+from rfcli.parallel import blocks
+
+_CELLS_PER_CALL = 1 << 22
+
+
+def dependence(
+    forest: Forest, data: Dataset, features: list[int], n_points: int, most_rows: int, jobs: int
+) -> Result:
+    if len(features) not in (1, 2):
+        raise OptionError(f"Partial dependence takes one or two features, not {len(features)}.")
+    schema, answerer, boosting = forest.schema, Answerer(forest), forest.boosting
+    is_used = data.weight_or_ones != 0
+    if boosting and not boosting.answers_missing:
+        is_used &= ~np.isnan(data.x).any(axis=1)
+    used = np.flatnonzero(is_used)
+    rows = used[some_rows(len(used), most_rows)]
+    x, weight = data.x[rows].astype(np.float64), data.weight_or_ones[rows]
+    if weight.sum() <= 0:
+        raise DataError("The rows in use have no positive weight. Take a larger --sample.")
+    chosen = [schema.features[feature] for feature in features]
+    axes = [
+        _grid(data.x[used, place], f, n_points) for place, f in zip(features, chosen, strict=True)
+    ]
+    grid, means = np.array(list(itertools.product(*axes))), []
+    for block in blocks(len(grid), 1 + _CELLS_PER_CALL // x.size):
+        changed = np.tile(x, (len(grid[block]), 1))
+        changed[:, features] = grid[block].repeat(len(x), axis=0)
+        answers = answerer.answer(changed, jobs)
+        values = answers.values if answers.responses is None else answers.responses
+        means.append(
+            np.average(values.reshape(len(grid[block]), len(x), -1), axis=1, weights=weight)
+        )
+    names = (
+        ["response"]
+        if boosting
+        else [f"{'p' if schema.classes else 'mean'}_{name}" for name in schema.output_names]
+    )
+    outputs = dict(zip(names, np.concatenate(means).T, strict=True))
+    table = {
+        f.name + "_" * (f.name in outputs): spell_values(f, column)
+        for f, column in zip(chosen, grid.T, strict=True)
+    }
+    if len(outputs) == 2 == len(schema.classes):  # one mirrors the other
+        names = [names[forest.signal]]
+    summary = {"rows": len(x), "features": [feature.name for feature in chosen]}
+    return Result(
+        "dependence", summary, table | outputs, {"features": chosen, "axes": axes, "shown": names}
+    )
+
+
+def _grid(column: NDArray[Any], feature: Feature, n_points: int) -> NDArray[np.float64]:
+    """The commonest categories, or values at even quantiles; then NaN if any is missing."""
+    known = column[~np.isnan(column)].astype(np.float64)
+    values, counts = np.unique(known, return_counts=True)
+    if feature.categories:
+        values = np.sort(values[np.argsort(-counts, kind="stable")[:n_points]])
+    elif len(values) > n_points:
+        levels = (np.arange(n_points) + 0.5) / n_points
+        values = np.unique(np.quantile(known, levels, method="inverted_cdf"))
+    return np.append(values, [np.nan] * (len(known) < len(column)))

@@ -1,0 +1,113 @@
+"""Fill in missing values from each row's neighbours in a forest."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.analysis.proximity import Proximities
+from rfcli.analysis.result import Result
+from rfcli.analysis.study import Study
+from rfcli.data.dataset import Dataset
+from rfcli.data.filling import fill_column
+from rfcli.data.interpret import without_totals
+from rfcli.data.match import Matcher
+from rfcli.data.schema import Layout
+from rfcli.data.table import Table
+from rfcli.engine.training import train_forest
+from rfcli.errors import DataError, OptionError
+from rfcli.kernels.analysis.proximity import Neighbours, fill_row
+from rfcli.options import Options
+from rfcli.reading import Reading
+
+# A larger leaf is sampled evenly, so that the time stays linear in the rows.
+_MOST_PER_LEAF = 200
+
+
+def impute_table(
+    table: Table, data: Dataset, reading: Reading, options: Options, rounds: int, jobs: int
+) -> Result:
+    """`data` is what training has made of `table`."""
+    schema = data.schema
+    before = data.x
+    if data.row_numbers is not None:
+        before = Matcher(schema, reading).features(without_totals(table, reading, []))
+    after, columns = _impute(data, before, options, rounds, jobs), list(table.columns)
+    layout, filled = schema.layout or Layout(()), {}
+    for place, feature in enumerate(schema.features):
+        index = table.names.index(feature.name)
+        columns[index] = fill_column(
+            columns[index], feature, layout, before[:, place], after[:, place]
+        )
+        if count := int(np.isnan(before[:, place]).sum() - np.isnan(after[:, place]).sum()):
+            filled[feature.name] = count
+    if len(set(table.names)) < len(table.names):
+        raise DataError(f"{table.source}: two columns have the same name. Rename one.")
+    arrow = dict(zip(table.names, columns, strict=True))
+    details = {
+        "arrow": arrow,
+        "has_header": table.is_named,
+        "x": after,
+        "before": before,
+        "schema": schema,
+    }
+    arrays = {name: column.to_numpy(zero_copy_only=False) for name, column in arrow.items()}
+    return Result("impute", {"rows": len(table), "filled": filled}, arrays, details)
+
+
+def _impute(
+    data: Dataset, all_x: NDArray[Any], options: Options, rounds: int, jobs: int
+) -> NDArray[np.float64]:
+    """`all_x` has the rows without a target too. They have no weight, and no class to prefer."""
+    if not options.has_out_of_bag or options.holdout:
+        raise OptionError("Imputation needs a random forest with out-of-bag rows, and no holdout.")
+    x, rows = np.ascontiguousarray(all_x, np.float64), data.numbers
+    nearest = np.minimum(np.searchsorted(rows, np.arange(len(x))), len(rows) - 1)
+    has_target = rows[nearest] == np.arange(len(x))
+    weight = data.weight_or_ones[nearest] * has_target
+    labels = np.where(has_target, data.y[nearest] if data.schema.classes else 0, -1).astype(
+        np.int32
+    )
+    n_categories = np.array(data.schema.category_counts(), np.int32)
+    filled = _rough_fill(x, labels, n_categories)
+    incomplete = np.flatnonzero(np.isnan(x).any(axis=1))
+    group = None if data.group is None else data.group[nearest]
+    current = dataclasses.replace(
+        data, x=filled, y=data.y[nearest], weight=weight, group=group, row_numbers=None
+    )
+
+    def fill(job: Neighbours, block: slice) -> None:
+        job, votes = dataclasses.replace(job, labels=labels), np.zeros(1 + n_categories.max())
+        for row in incomplete[block].tolist():
+            fill_row(job, row, _MOST_PER_LEAF, x, x.shape[1], n_categories, votes, filled[row])
+
+    for _ in range(rounds if len(incomplete) else 0):
+        forest = train_forest(current, options, jobs, "threads").forest
+        Proximities(Study(forest, current, "out-of-bag", jobs), "gap").in_blocks(
+            fill, len(incomplete)
+        )
+    return filled
+
+
+def _rough_fill(
+    x: NDArray[np.float64], labels: NDArray[np.int32], n_categories: NDArray[np.int32]
+) -> NDArray[np.float64]:
+    """The upper median or the mode of the row's class or, where that has none, of all rows."""
+
+    def typical(values: NDArray[np.float64], is_category: bool) -> float:
+        if not len(known := values[~np.isnan(values)]):
+            return np.nan
+        if is_category:
+            return float(np.bincount(known.astype(np.intp)).argmax())
+        return float(np.partition(known, len(known) // 2)[len(known) // 2])
+
+    filled, by_class = (
+        x.copy(),
+        [np.flatnonzero(labels == c) for c in np.unique(labels[labels >= 0])],
+    )
+    for feature in np.flatnonzero(np.isnan(x).any(axis=0)):
+        for rows in *by_class, np.arange(len(x)):
+            missing = rows[np.isnan(filled[rows, feature])]
+            filled[missing, feature] = typical(x[rows, feature], n_categories[feature] > 0)
+    return filled

@@ -1,0 +1,176 @@
+"""Permutation importance: how much worse the model does when a feature's values are shuffled."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.analysis.inputs import find_features
+from rfcli.analysis.result import Result
+from rfcli.analysis.study import Study
+from rfcli.data.schema import Schema
+from rfcli.engine.answering import Answerer
+from rfcli.errors import OptionError, quoted
+from rfcli.kernels.analysis.permutation import (
+    DETOUR_SIZE,
+    DETOURS_PER_BATCH,
+    Permutation,
+    permute_tree,
+)
+from rfcli.model.trees import LEAF
+from rfcli.parallel import results_in_order
+
+
+class Groups(NamedTuple):
+    """Features that are shuffled together. One that is in no named group is a group by itself."""
+
+    names: list[str]
+    of_feature: NDArray[np.int32]
+
+    @staticmethod
+    def of(schema: Schema, named: Mapping[str, Sequence[Any] | str]) -> "Groups":
+        features = schema.features
+        of_feature = np.full(len(features), -1, np.int32)
+        for number, choices in enumerate(named.values()):
+            members = find_features(schema, choices)
+            if taken := [features[m].name for m in members if of_feature[m] >= 0]:
+                raise OptionError(f"{quoted(taken[0])} is in two groups.")
+            of_feature[members] = number
+        single = np.flatnonzero(of_feature < 0)
+        of_feature[single] = len(named) + np.arange(len(single))
+        return Groups([*named, *(features[feature].name for feature in single)], of_feature)
+
+
+class _Estimate(NamedTuple):
+    mean: NDArray[np.float64]  # per group
+    std_error: NDArray[np.float64]
+    by_output: NDArray[np.float64]  # (groups, classes or targets)
+
+
+def permutation_importance(
+    study: Study, groups: Groups, per_class: bool, normalize: bool, seed: int
+) -> Result:
+    schema = study.forest.schema
+    found = (_of_whole_model if study.forest.boosting else _of_each_tree)(study, groups, seed)
+    table = {
+        "feature": np.array(groups.names, object),
+        "importance": found.mean,
+        "std_error": found.std_error,
+        "z_score": found.mean
+        / np.where(found.std_error, found.std_error, np.where(found.mean, np.nan, 1)),
+    }
+    if per_class:
+        table |= {
+            f"importance_{name}": found.by_output[:, i]
+            for i, name in enumerate(schema.output_names)
+        }
+    if normalize:
+        if (total := found.mean.sum()) <= 0:
+            raise OptionError("The importances do not sum to more than 0, so they have no shares.")
+        table |= {k: table[k] / total for k in table if k.startswith(("importance", "std_error"))}
+    measure = "fall in accuracy" if schema.classes else "rise in MSE"
+    measure = f"share of the {measure}" if normalize else measure
+    return Result("importance", study.facts() | {"measure": measure}, table)
+
+
+def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
+    """Breiman's: the mean over the trees, each with a shuffle of its own."""
+    forest, data, answerer = study.forest, study.data, Answerer(study.forest)
+    trees, is_classes, n_outputs = (
+        forest.trees,
+        bool(forest.schema.classes),
+        forest.schema.n_outputs,
+    )
+    n_rows, n_groups, weight = (
+        len(data.y),
+        len(groups.names),
+        np.ascontiguousarray(data.weight_or_ones),
+    )
+    winner = np.zeros(len(trees.feature), np.int32)
+    if is_classes:
+        winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
+    shared: dict[str, Any] = {
+        "trees": answerer.predictor.packed,
+        "winner": winner,
+        "x": np.ascontiguousarray(answerer.as_seen(data.x), np.float64),
+        "labels": np.ascontiguousarray(data.y) if is_classes else np.empty(0, np.int32),
+        "targets": np.empty(0) if is_classes else np.ascontiguousarray(data.y),
+    }
+    copies = study.copies if study.basis == "out-of-bag" else np.zeros((len(trees), 1), np.uint8)
+    per_thread = threading.local()
+
+    def permute(tree: int) -> tuple[NDArray[np.float64], NDArray[Any], float]:
+        """The losses, and the weight of the tree's rows by output and in all."""
+        if not hasattr(per_thread, "job"):
+            per_thread.job = Permutation(
+                **shared,
+                seed=seed,
+                n_rows=n_rows,
+                is_classes=is_classes,
+                weight=weight,
+                n_groups=n_groups,
+                group_of=groups.of_feature,
+                shuffled=np.zeros(2 * n_rows, np.int32),
+                place=np.zeros(n_rows, np.int32),
+                distance=np.zeros(n_groups, np.int32),
+                last_row=np.zeros(n_groups, np.int32),
+                detours=np.zeros((DETOUR_SIZE + 1) * (DETOURS_PER_BATCH + n_groups + 2), np.int32),
+            )
+        is_used, losses = (copies[tree] == 0) & (weight != 0), np.zeros((n_groups, n_outputs))
+        permute_tree(per_thread.job, tree, is_used.view(np.uint8), losses)
+        used = weight * is_used
+        by_output = (
+            np.bincount(data.y, used, n_outputs)[:n_outputs]
+            if is_classes
+            else np.full(n_outputs, used.sum())
+        )
+        return losses, by_output, float(used.sum())
+
+    sums, squares, output_sums = (
+        np.zeros(n_groups),
+        np.zeros(n_groups),
+        np.zeros((n_groups, n_outputs)),
+    )
+    n_trees, n_by_output = 0, np.zeros(n_outputs)
+    with results_in_order(permute, range(len(trees)), study.jobs) as results:
+        for losses, by_output, total in results:
+            if total > 0:
+                rise = losses.sum(axis=1) / total
+                sums, squares, n_trees = sums + rise, squares + np.square(rise), n_trees + 1
+                output_sums += losses / np.where(by_output > 0, by_output, np.inf)
+                n_by_output += by_output > 0
+    if not n_trees:
+        raise OptionError("No tree has a row out of its bag.")
+    variances = np.maximum(squares / n_trees - np.square(sums / n_trees), 0)
+    by_output = output_sums / np.where(n_by_output, n_by_output, np.nan)
+    return _Estimate(sums / n_trees, np.sqrt(variances / (n_trees - 1 or np.nan)), by_output)
+
+
+def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
+    """A boosted tree means nothing by itself, so here the mean and its error are over the rows."""
+    forest, data, answerer = study.forest, study.data, Answerer(study.forest)
+    assert forest.boosting
+    x, weight, n_groups = data.x.copy(), data.weight_or_ones, len(groups.names)
+    found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, 2)))
+    class_weights = np.bincount(data.y, weight, 2)[:2]
+    is_right = answerer.winners(x, study.jobs) == data.y
+    is_mixed = forest.boosting.transform is not None
+    used = (
+        groups.of_feature
+        if is_mixed
+        else groups.of_feature[forest.trees.feature[forest.trees.feature != LEAF]]
+    )
+    for group in np.unique(used):
+        members = np.flatnonzero(groups.of_feature == group)
+        donors = np.argsort(np.random.PCG64([seed, group]).random_raw(len(x)))
+        x[:, members] = data.x[np.ix_(donors, members)]
+        fall = is_right.astype(np.float64) - (answerer.winners(x, study.jobs) == data.y)
+        x[:, members] = data.x[:, members]
+        found.mean[group] = mean = np.average(fall, weights=weight)
+        found.std_error[group] = np.linalg.norm(weight * (fall - mean)) / weight.sum()
+        found.by_output[group] = np.bincount(data.y, weight * fall, 2)[:2] / np.where(
+            class_weights, class_weights, np.nan
+        )
+    return found

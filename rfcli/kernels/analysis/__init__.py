@@ -1,0 +1,1 @@
+"""The loops of the analyses. Each compiles when it is first needed."""
