@@ -1,7 +1,7 @@
 """Time permutation importance, SHAP values and outliers beside the peers.
 
-Each library analyses a forest of its own, with the settings of peers.py. ranger runs if Rscript is on
-the PATH; its time is that of a fit with importance less that of one without.
+Each library analyses a forest of its own, with the settings of peers.py. ranger runs if Rscript is
+on the PATH; its time is that of a fit with importance less that of one without.
 """
 
 import multiprocessing

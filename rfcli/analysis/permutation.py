@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 from rfcli.analysis.inputs import find_features
 from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study
+from rfcli.data.dataset import check_no_infinity
 from rfcli.data.schema import Schema
 from rfcli.engine.answering import Answerer
+from rfcli.engine.buffers import ints
 from rfcli.errors import OptionError, quoted
-from rfcli.kernels.analysis.permutation import (
-    DETOUR_SIZE,
-    DETOURS_PER_BATCH,
-    Permutation,
-    permute_tree,
-)
-from rfcli.model.trees import LEAF
+from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
+from rfcli.kernels.packing import HAS_INFINITY
+from rfcli.kernels.state import PADDING
+from rfcli.model.trees import LEAF, Trees, starts_of
 from rfcli.parallel import results_in_order
+
+_BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
 
 
 class Groups(NamedTuple):
@@ -91,12 +92,29 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     winner = np.zeros(len(trees.feature), np.int32)
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
+    packed, x = (
+        answerer.predictor.packed,
+        np.ascontiguousarray(answerer.as_seen(data.x), np.float64),
+    )
+    keys = np.empty((n_rows, x.shape[1] + 1), np.uint32)
+    if (found := write_all_keys(packed, x, n_rows, keys)) & HAS_INFINITY:
+        check_no_infinity(x)
     shared: dict[str, Any] = {
-        "trees": answerer.predictor.packed,
+        "trees": packed,
         "winner": winner,
-        "x": np.ascontiguousarray(answerer.as_seen(data.x), np.float64),
+        "seed": seed,
+        "n_rows": n_rows,
+        "x": x,
+        "keys": keys,
+        "is_plain": not (found or packed.n_categorical),
+        "is_classes": is_classes,
         "labels": np.ascontiguousarray(data.y) if is_classes else np.empty(0, np.int32),
         "targets": np.empty(0) if is_classes else np.ascontiguousarray(data.y),
+        "weight": weight,
+        "n_groups": n_groups,
+        "group_of": groups.of_feature,
+        "member_start": starts_of(np.bincount(groups.of_feature)),
+        "members": np.argsort(groups.of_feature, kind="stable").astype(np.int32),
     }
     copies = study.copies if study.basis == "out-of-bag" else np.zeros((len(trees), 1), np.uint8)
     per_thread = threading.local()
@@ -104,20 +122,7 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     def permute(tree: int) -> tuple[NDArray[np.float64], NDArray[Any], float]:
         """The losses, and the weight of the tree's rows by output and in all."""
         if not hasattr(per_thread, "job"):
-            per_thread.job = Permutation(
-                **shared,
-                seed=seed,
-                n_rows=n_rows,
-                is_classes=is_classes,
-                weight=weight,
-                n_groups=n_groups,
-                group_of=groups.of_feature,
-                shuffled=np.zeros(2 * n_rows, np.int32),
-                place=np.zeros(n_rows, np.int32),
-                distance=np.zeros(n_groups, np.int32),
-                last_row=np.zeros(n_groups, np.int32),
-                detours=np.zeros((DETOUR_SIZE + 1) * (DETOURS_PER_BATCH + n_groups + 2), np.int32),
-            )
+            per_thread.job = Permutation(**shared, **_scratch(x.shape, n_groups, trees))
         is_used, losses = (copies[tree] == 0) & (weight != 0), np.zeros((n_groups, n_outputs))
         permute_tree(per_thread.job, tree, is_used.view(np.uint8), losses)
         used = weight * is_used
@@ -146,6 +151,22 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     variances = np.maximum(squares / n_trees - np.square(sums / n_trees), 0)
     by_output = output_sums / np.where(n_by_output, n_by_output, np.nan)
     return _Estimate(sums / n_trees, np.sqrt(variances / (n_trees - 1 or np.nan)), by_output)
+
+
+def _scratch(shape: tuple[int, ...], n_groups: int, trees: Trees) -> dict[str, Any]:
+    (n_rows, n_features), n_nodes = shape, int(trees.tree_size.max())
+    size = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // n_features)
+    return {
+        "shuffled": ints(n_rows),
+        **{name: ints(n_groups) for name in ("distance", "bit_of", "used")},
+        "paths": np.empty(n_nodes * (1 + min(n_groups, n_nodes) // 64), np.int64),
+        "block_rows": size,
+        "block_x": np.zeros(size * n_features),
+        "block_keys": np.zeros(size * (n_features + 1), np.uint32),
+        "own_leaf": ints(size),
+        "own_path": np.empty(size, np.int64),
+        **{name: np.zeros(size + PADDING, np.uint32) for name in ("at", "row_of", "moving")},
+    }
 
 
 def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:

@@ -52,6 +52,7 @@ class Proximities:
         self.shared = Neighbours(
             n_rows=n_rows,
             n_trees=n_trees,
+            n_nodes=len(scale),
             leaves=self.leaves,
             copies=np.ascontiguousarray(copies.T),
             asks=np.ascontiguousarray(asks.T),

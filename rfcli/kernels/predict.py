@@ -52,7 +52,7 @@ def find_leaves(trees: PackedTrees, x: Floats, n_rows: int, leaves: Ints, scratc
             n = min(_WALKERS, n_rows - first)
             for walker in range(n):
                 at[walker], row_of[walker] = trees.roots[tree], first + walker
-            _walk_any(trees, x, keys, at, row_of, moving, n)
+            walk_rows(trees, x, keys, at, row_of, moving, n, bool(found or trees.n_categorical))
             for walker in range(n):
                 leaves[(first + walker) * trees.n_trees + tree] = at[walker]
     return not found & HAS_INFINITY
@@ -84,7 +84,7 @@ def add_leaves(
     at, row_of, moving, keys, found = _prepare(trees, x, n_rows, scratch)
     if found & HAS_INFINITY:
         return False
-    walk_any = found or trees.n_categorical
+    walk_any = bool(found or trees.n_categorical)
 
     trees_per_pass = max(1, _WALKERS // n_rows)
     for first_tree in range(0, trees.n_trees, trees_per_pass):
@@ -104,10 +104,7 @@ def add_leaves(
                     at[n], row_of[n] = root, row
                     votes[row] += is_wanted
                     n += is_wanted
-            if walk_any:
-                _walk_any(trees, x, keys, at, row_of, moving, n)
-            else:
-                _walk_numbers(trees, x, keys, at, row_of, moving, n)
+            walk_rows(trees, x, keys, at, row_of, moving, n, walk_any)
             _add(trees, at, row_of, n, sums)
             for target in range(n_centres):
                 for walker in range(n):
@@ -116,6 +113,23 @@ def add_leaves(
                     )
                     squares[row_of[walker] * n_centres + target] += distance * distance
     return True
+
+
+@inline
+def walk_rows(
+    trees: PackedTrees,
+    x: Floats,
+    keys: Words,
+    at: Words,
+    row_of: Words,
+    moving: Words,
+    n: int,
+    reads_flags: bool,
+) -> None:
+    if reads_flags:
+        _walk_any(trees, x, keys, at, row_of, moving, n)
+    else:
+        _walk_numbers(trees, x, keys, at, row_of, moving, n)
 
 
 # Two copies of one loop, so that plain numbers do not pay for missing values and categories.

@@ -190,7 +190,8 @@ def _explain(figure: Any, result: Result) -> None:
     values, outputs = result["values"][:, :, shown], [result["outputs"][output] for output in shown]
     sizes = np.abs(values).mean(axis=0)
     order = np.argsort(-sizes.sum(axis=1), kind="stable")[:20]
-    lines, title = np.arange(len(order)), f"SHAP value for{_short(outputs[0])}"
+    is_class = result["values"].shape[2] == len(result["schema"].classes)
+    lines, title = np.arange(len(order)), f"SHAP value for{' class' * is_class}{_short(outputs[0])}"
     if len(shown) > 1:
         starts, title = np.cumsum(sizes[order], axis=1) - sizes[order], "Mean |SHAP value|"
         for place, name in enumerate(outputs[:_MOST_LINES]):

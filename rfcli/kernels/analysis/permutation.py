@@ -1,19 +1,15 @@
 """How much worse a tree does when a group of features is shuffled among its rows.
 
-A row's leaf changes only if its donor's value turns off its path, so each row is walked once, and
-again only from the first such node of each group. Rows are shuffled once for the tree, and each
+A row walks again only for the groups on its own path. Rows are shuffled once for the tree, and each
 group takes its donors at its own random distance along that order.
 """
 
-from rfcli.kernels.jit import helper, inline, kernel
-from rfcli.kernels.memory import Bytes, Floats, Ints, Struct
-from rfcli.kernels.packing import PackedTrees, left_child, side_of, split_feature
+from rfcli.kernels.jit import inline, kernel
+from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words
+from rfcli.kernels.packing import PackedTrees, left_child, split_feature, write_keys
+from rfcli.kernels.predict import walk_rows
 from rfcli.kernels.sampling import nth_uniform, tree_state
 from rfcli.kernels.state import LEAF
-
-# Detours are collected and then walked in turns, so that their loads overlap.
-DETOURS_PER_BATCH = 256
-_NODE, _ROW, _DONOR, _GROUP, _OWN_LEAF, DETOUR_SIZE = 0, 1, 2, 3, 4, 5
 
 
 class Permutation(Struct):
@@ -22,51 +18,77 @@ class Permutation(Struct):
     seed: int
     n_rows: int
     x: Floats
+    keys: Words
+    is_plain: bool  # no value is missing or a category
     is_classes: bool
     labels: Ints
     targets: Floats
     weight: Floats
     n_groups: int
     group_of: Ints  # per feature
+    member_start: Longs  # per group
+    members: Ints
     # One thread's scratch
-    shuffled: Ints  # twice over, so that a distance needs no wrapping
-    place: Ints  # per row: in `shuffled`
+    shuffled: Ints
     distance: Ints  # per group
-    last_row: Ints  # per group: the last one that it has led off its path
-    detours: Ints
+    bit_of: Ints  # per group: its place among those that the tree uses, or -1
+    used: Ints  # those groups
+    paths: Longs  # per node of the tree: a bit for each of them above it
+    block_rows: int
+    block_x: Floats
+    block_keys: Words
+    own_leaf: Ints  # per row of the block
+    own_path: Longs  # one word of it
+    at: Words
+    row_of: Words
+    moving: Words
+
+
+@kernel
+def write_all_keys(trees: PackedTrees, x: Floats, n_rows: int, keys: Words) -> int:
+    """Return what `write_keys` has found."""
+    n_features, found = trees.n_features, 0
+    for row in range(n_rows):
+        found |= write_keys(trees, x[row * n_features :], keys[row * (n_features + 1) :])
+    return found
 
 
 @kernel
 def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) -> None:
     """Add the weighted rise in errors or squared errors to `losses`, by group and output."""
-    trees, x, detours, n_features = job.trees, job.x, job.detours, job.trees.n_features
-    shuffled, distance, last_row, group_of = job.shuffled, job.distance, job.last_row, job.group_of
-    if _shuffle(job, tree, is_used) < 2:
-        return
-    n_detours = 0
-    for row in range(job.n_rows):
-        if not is_used[row]:
-            continue
-        node, first, place = trees.roots[tree], n_detours, job.place[row]
-        while split_feature(trees, node) != LEAF:
-            feature, left = split_feature(trees, node), left_child(trees, node)
-            group = group_of[feature]
-            donor = shuffled[place + distance[group]]
-            side = side_of(trees, node, feature, x[row * n_features + feature])
-            turns_off = side_of(trees, node, feature, x[donor * n_features + feature]) != side
-            # Write it in any case and keep it if it counts: a branch could not be predicted.
-            detour = detours[DETOUR_SIZE * n_detours :]
-            detour[_NODE], detour[_ROW] = left + 1 - side, row
-            detour[_DONOR], detour[_GROUP] = donor, group
-            n_detours += turns_off & (last_row[group] != row)
-            last_row[group] += (row - last_row[group]) * turns_off
-            node = left + side
-        for each in range(first, n_detours):
-            detours[DETOUR_SIZE * each + _OWN_LEAF] = node
-        if n_detours >= DETOURS_PER_BATCH:
-            _follow_detours(job, n_detours, losses)
-            n_detours = 0
-    _follow_detours(job, n_detours, losses)
+    n_rows, n_bits = _shuffle(job, tree, is_used), _mark_paths(job, tree)
+    at, row_of, own_path, root = job.at, job.row_of, job.own_path, job.trees.roots[tree]
+    for first in range(0, n_rows if n_rows > 1 else 0, job.block_rows):
+        size = min(job.block_rows, n_rows - first)
+        _fill_block(job, first, size)
+        for row in range(size):
+            at[row], row_of[row] = root, row
+        _walk(job, size)
+        for row in range(size):
+            job.own_leaf[row] = at[row]
+        for bit in range(n_bits):
+            for row in range(0 if bit & 63 else size):
+                own_path[row] = job.paths[(job.own_leaf[row] - root) * _words(n_bits) + (bit >> 6)]
+            group, n = job.used[bit], 0
+            for row in range(size):
+                at[n], row_of[n] = root, row
+                n += own_path[row] >> (bit & 63) & 1
+            _take_values(job, group, n, first + job.distance[group], n_rows)
+            _walk(job, n)
+            _take_values(job, group, n, first, n_rows)
+            _add_losses(job, n, job.shuffled[first:], losses[job.trees.n_outputs * group :])
+
+
+@inline
+def _walk(job: Permutation, n: int) -> None:
+    walk_rows(
+        job.trees, job.block_x, job.block_keys, job.at, job.row_of, job.moving, n, not job.is_plain
+    )
+
+
+@inline
+def _words(n_bits: int) -> int:
+    return n_bits + 63 >> 6
 
 
 @inline
@@ -80,47 +102,82 @@ def _shuffle(job: Permutation, tree: int, is_used: Bytes) -> int:
             shuffled[n_used] = shuffled[other]
             shuffled[other] = row
             n_used += 1
-    for place in range(n_used):
-        job.place[shuffled[place]], shuffled[n_used + place] = place, shuffled[place]
     for group in range(job.n_groups):
         job.distance[group] = 1 + int(nth_uniform(state, job.n_rows + group + 1) * (n_used - 1))
-        job.last_row[group] = -1
     return n_used
 
 
-@helper
-def _follow_detours(job: Permutation, n_detours: int, losses: Floats) -> None:
-    trees, x, detours, group_of = job.trees, job.x, job.detours, job.group_of
-    n_features, n_outputs = trees.n_features, trees.n_outputs
-    moving, n_moving = detours[DETOUR_SIZE * (n_detours + 1) :], 0
-    for each in range(n_detours):
-        moving[n_moving] = DETOUR_SIZE * each
-        n_moving += split_feature(trees, detours[DETOUR_SIZE * each + _NODE]) != LEAF
-    while n_moving:
-        n_before, n_moving = n_moving, 0
-        for each in range(n_before):
-            start = moving[each]
-            node = detours[start + _NODE]
-            feature = split_feature(trees, node)
-            row = detours[
-                start + _ROW + (group_of[feature] == detours[start + _GROUP])
-            ]  # or _DONOR
-            node = left_child(trees, node) + side_of(
-                trees, node, feature, x[row * n_features + feature]
+@inline
+def _mark_paths(job: Permutation, tree: int) -> int:
+    """Return the number of groups that the tree uses."""
+    trees, paths, root, n_bits = job.trees, job.paths, job.trees.roots[tree], 0
+    for group in range(job.n_groups):
+        job.bit_of[group] = -1
+    for node in range(root, trees.roots[tree + 1]):
+        feature = split_feature(trees, node)
+        if feature != LEAF and job.bit_of[job.group_of[feature]] < 0:
+            job.bit_of[job.group_of[feature]], job.used[n_bits] = n_bits, job.group_of[feature]
+            n_bits += 1
+    n_words = _words(n_bits)
+    for word in range(n_words):
+        paths[word] = 0
+    for node in range(root, trees.roots[tree + 1]):
+        feature = split_feature(trees, node)
+        if feature != LEAF:
+            bit, children = (
+                job.bit_of[job.group_of[feature]],
+                paths[(left_child(trees, node) - root) * n_words :],
             )
-            detours[start + _NODE], moving[n_moving] = node, start
-            n_moving += split_feature(trees, node) != LEAF
-    for each in range(n_detours):
-        detour = detours[DETOUR_SIZE * each :]
-        row, own, other = detour[_ROW], detour[_OWN_LEAF], detour[_NODE]
-        group_losses, weight = losses[n_outputs * detour[_GROUP] :], job.weight[row]
+            for word in range(n_words):
+                bits = paths[(node - root) * n_words + word] | int(word == bit >> 6) << (bit & 63)
+                children[word] = children[n_words + word] = bits
+    return n_bits
+
+
+@inline
+def _fill_block(job: Permutation, first: int, size: int) -> None:
+    n_features = job.trees.n_features
+    for row in range(size):
+        source = job.shuffled[first + row]
+        values, block_values = job.x[source * n_features :], job.block_x[row * n_features :]
+        keys, block_keys = (
+            job.keys[source * (n_features + 1) :],
+            job.block_keys[row * (n_features + 1) :],
+        )
+        for feature in range(n_features):
+            block_values[feature] = values[feature]
+        for slot in range(n_features + 1):
+            block_keys[slot] = keys[slot]
+
+
+@inline
+def _take_values(job: Permutation, group: int, n: int, offset: int, n_rows: int) -> None:
+    """Give the walkers' rows the group's values from `offset` further on in the shuffled order."""
+    n_features, row_of, shuffled = job.trees.n_features, job.row_of, job.shuffled
+    for member in range(job.member_start[group], job.member_start[group + 1]):
+        feature = job.members[member]
+        values, block_values = job.x[feature:], job.block_x[feature:]
+        keys, block_keys = job.keys[feature + 1 :], job.block_keys[feature + 1 :]
+        for walker in range(n):
+            row = row_of[walker]
+            donor = shuffled[row + offset - n_rows * (row + offset >= n_rows)]
+            block_values[row * n_features] = values[donor * n_features]
+            block_keys[row * (n_features + 1)] = keys[donor * (n_features + 1)]
+
+
+@inline
+def _add_losses(job: Permutation, n: int, rows: Ints, losses: Floats) -> None:
+    trees, n_outputs, winner = job.trees, job.trees.n_outputs, job.winner
+    for walker in range(n):
+        row, own, other = rows[job.row_of[walker]], job.own_leaf[job.row_of[walker]], job.at[walker]
         if job.is_classes:
-            label = job.labels[row]
-            change = int(job.winner[own] == label) - int(job.winner[other] == label)
-            group_losses[min(label, n_outputs - 1)] += weight * change  # an unknown label has none
+            if winner[own] != winner[other]:
+                label = job.labels[row]  # an unknown one is wrong both times
+                change = int(winner[own] == label) - int(winner[other] == label)
+                losses[min(label, n_outputs - 1)] += job.weight[row] * change
             continue
         for target in range(n_outputs):
             truth = job.targets[row * n_outputs + target]
             before = trees.values[trees.nodes[2 * own] - 1 + target] - truth
             after = trees.values[trees.nodes[2 * other] - 1 + target] - truth
-            group_losses[target] += weight * (after * after - before * before)
+            losses[target] += job.weight[row] * (after * after - before * before)

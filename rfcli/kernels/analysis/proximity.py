@@ -22,6 +22,7 @@ class Members(Struct):
 class Neighbours(Struct):
     n_rows: int
     n_trees: int
+    n_nodes: int
     leaves: Ints  # (rows, trees)
     copies: Bytes  # (rows, trees): as a source
     asks: Bytes  # (rows, trees)
@@ -132,20 +133,24 @@ def square_large_leaf(
     for member in range(askers.start[leaf], askers.end[leaf]):
         row = askers.rows[member]
         if job.labels[row] != label:
-            _share_sources(job, leaf, label, 0.0, shared)
+            _share_sources(job, leaf, label, False, shared)
             label = job.labels[row]
-            _share_sources(job, leaf, label, 1.0, shared)
+            _share_sources(job, leaf, label, True, shared)
         leaves, asks, total = job.leaves[row * n_trees :], job.asks[row * n_trees :], 0.0
         for tree in range(n_trees):
             total += shared[leaves[tree]] * factor[leaves[tree]] * asks[tree]
         squares[row] += total * job.scale[leaf]
-    _share_sources(job, leaf, label, 0.0, shared)
+    _share_sources(job, leaf, label, False, shared)
 
 
 @inline
-def _share_sources(job: Neighbours, leaf: int, label: int, keep: float, shared: Floats) -> None:
-    """Add the leaf's sources of this class to each leaf that they are in. With `keep` 0, clear."""
-    n_trees = job.n_trees
+def _share_sources(job: Neighbours, leaf: int, label: int, keep: bool, shared: Floats) -> None:
+    """Add the leaf's sources of this class to each leaf that they are in. Or else clear them."""
+    n_trees, size = job.n_trees, job.sources.end[leaf] - job.sources.start[leaf]
+    if not keep and label >= 0 and 4 * size * n_trees > job.n_nodes:
+        for node in range(job.n_nodes):
+            shared[node] = 0.0
+        return
     for member in range(job.sources.start[leaf], job.sources.end[leaf]):
         row = job.sources.rows[member]
         if job.labels[row] == label:
