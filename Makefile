@@ -75,6 +75,8 @@ bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting_scale.py
 	$(BIN)/python benchmarks/analyses.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/cluster.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/exports.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
 
 # The pipeline: data and config -> model -> metrics.

@@ -7,7 +7,7 @@ from rfcli.errors import DataError, ModelError, OptionError, RfcliError
 from rfcli.reading import Samples
 
 if TYPE_CHECKING:
-    from rfcli.api import Model, load, read_data, train
+    from rfcli.api import Model, load, merge, read_data, train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "RfcliError",
     "Samples",
     "load",
+    "merge",
     "read_data",
     "train",
 ]

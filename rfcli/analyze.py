@@ -22,6 +22,7 @@ from rfcli.analysis.study import Study, some_rows
 from rfcli.api import Model, prepare_training
 from rfcli.config import write_config
 from rfcli.data.events import find_signal
+from rfcli.engine.backends import open_workers
 from rfcli.errors import OptionError, log
 from rfcli.files import PathLike, write_whole
 from rfcli.options import Backend, ProximityKind, Setting, check_choice
@@ -197,6 +198,7 @@ def tune(
     output: PathLike | None = None,
     jobs: int | None = None,
     backend: Backend = "threads",
+    scheduler: str | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
     **settings: Any,
 ) -> Result:
@@ -211,7 +213,10 @@ def tune(
     grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
     backend = check_choice(backend, get_args(Backend), "backend")
     n_folds = _whole(folds, "folds", 2, 100)
-    result = tuning.tune(dataset, options, grid, n_folds, count_jobs(jobs), backend, on_progress)
+    with open_workers("dask" if scheduler else backend, scheduler, count_jobs(jobs)) as workers:
+        result = tuning.tune(
+            dataset, options, grid, n_folds, count_jobs(jobs), workers, on_progress
+        )
     if output:
         write_config(output, result.summary["settings"])
     return result

@@ -3,22 +3,26 @@
 import dataclasses
 import functools
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
-from rfcli.config import gather_options
+from rfcli.analysis.inputs import check_resumable, labelled_rows
+from rfcli.config import gather_options, options_to_resume
 from rfcli.data import memory
 from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Feature
 from rfcli.data.source import read_features, read_header_file, read_table, read_training_data
 from rfcli.engine.answering import Answerer
+from rfcli.engine.backends import open_workers
 from rfcli.engine.fitting import fit
 from rfcli.engine.scoring import BagScore
 from rfcli.errors import DataError, OptionError, log
 from rfcli.files import PathLike
+from rfcli.model import editing
 from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
 from rfcli.options import Backend, ModelFormat, Options, Task, Voting, check_choice
@@ -135,13 +139,17 @@ class Model:
         leaves = self._answerer.leaves(rows, count_jobs(jobs)) - roots
         return leaves[0] if is_one_row else leaves
 
+    def trim(self, n_trees: int) -> "Model":
+        """A model of the first trees."""
+        return Model(editing.trim(self.forest, n_trees))
+
     def save(
         self, path: PathLike, format: ModelFormat | None = None, *, allow_changes: bool = False
     ) -> None:
         """Write the model, whole or not at all.
 
         Without a `format`, names that end in `.xml` or `.txt` get the original's formats and others
-        the binary one; for boosted trees `.xml` is TMVA's. "opencv" and "tmva" need
+        the binary one; for boosted trees `.xml` is TMVA's. Other tools' formats need
         `allow_changes` if that tool would predict differently.
         """
         format = format and check_choice(format, get_args(ModelFormat), "format")
@@ -179,6 +187,8 @@ def train(
     tmva_options: str | None = None,
     jobs: int | None = None,
     backend: Backend = "auto",
+    scheduler: str | None = None,
+    resume: Model | None = None,
     **settings: Unpack[TrainingValues],
 ) -> Model:
     """Grow a random forest or, with `method`, boosted trees.
@@ -194,8 +204,10 @@ def train(
         config: A config file, whose values `settings` override.
         tmva_options: A TMVA option string, which `settings` override too.
         jobs: Threads or processes. The default is the number of CPUs that the process may use.
-        backend: "threads" (which "auto" means here) or "processes". A script that uses processes
-            needs an `if __name__ == "__main__":` guard.
+        backend: "threads" (which "auto" means here), "processes" or "dask". A script that
+            starts workers needs an `if __name__ == "__main__":` guard.
+        scheduler: The address of a Dask cluster to use.
+        resume: A model of the same data, to be grown on to a total of `trees`.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
     """
     backend = check_choice(backend, get_args(Backend), "backend")
@@ -207,10 +219,17 @@ def train(
     }
     if y is None:
         values |= {"weight": weight, "group": group}
-    data, options, _ = prepare_training(x if y is None else (x, y, weight, group), values)
+    given, n_jobs = x if y is None else (x, y, weight, group), count_jobs(jobs)
+    begun = resume.forest if resume else None
+    data, options = (
+        prepare_resuming(begun, given, values, n_jobs)
+        if begun
+        else prepare_training(given, values)[:2]
+    )
     # A library cannot know that its caller's script is safe to import again in a worker.
-    backend = "threads" if backend == "auto" else backend
-    trained = fit(data, options, count_jobs(jobs), backend)
+    backend = "threads" if backend == "auto" and not scheduler else backend
+    with open_workers(backend, scheduler, n_jobs) as workers:
+        trained = fit(data, options, n_jobs, workers, begun=begun)
     if trained.stopped_because and options.is_boosted:
         log.warning(f"Stopped at {trained.forest.options.trees} trees: {trained.stopped_because}.")
     return Model(trained.forest, trained.out_of_bag)
@@ -249,6 +268,26 @@ def prepare_training(
     for note in dataset.notes:
         (log.warning if note.startswith("left out") else log.info)(note)
     return dataset, options, reading
+
+
+def prepare_resuming(
+    forest: Forest, data: Any, values: dict[str, Any], jobs: int
+) -> tuple[Dataset, Options]:
+    """Likewise. The model knows how to read its data."""
+    _, config, tmva_options = (
+        values.pop(name, None) for name in ("task", "config", "tmva_options")
+    )
+    reading = Reading.take_from(values)
+    options = options_to_resume(forest.options, config, tmva_options, values)
+    dataset = labelled_rows(forest, data, reading)
+    check_resumable(forest, dataset, jobs)
+    return dataset, options
+
+
+def merge(models: Sequence[Model]) -> Model:
+    """One forest with the trees of all, which must be for the same columns."""
+    names = [f"models[{place}]" for place in range(len(models))]
+    return Model(editing.merge([model.forest for model in models], names))
 
 
 def load(path: PathLike, *, voting: Voting | None = None) -> Model:

@@ -1,5 +1,6 @@
 """Config files: a `<RandomForestConfig>` with one element for each setting that it changes."""
 
+import dataclasses
 import re
 from typing import Any
 
@@ -20,6 +21,12 @@ def gather_options(
     config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
 ) -> Options:
     """`values` win over a TMVA option string, and that over the config file."""
+    return Options.from_values(*_layers(config, tmva_options, values))
+
+
+def _layers(
+    config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+) -> list[dict[str, Any]]:
     from_file = {} if config is None else read_config(config)
     from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options)
     if from_tmva and values.get("method") is not None:
@@ -30,7 +37,28 @@ def gather_options(
                 " it"
                 " there, with BoostType=AdaBoost or BoostType=Grad."
             )
-    return Options.from_values(from_file, from_tmva, values)
+    return [from_file, from_tmva, values]
+
+
+def options_to_resume(
+    own: Options, config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+) -> Options:
+    """A model's `own` options with more trees. Any others that are given must be the same."""
+    given = _layers(config, tmva_options, values)
+    options = Options.from_values(own.in_use(), *given)
+    for name, value in options.in_use().items():
+        # These two are stored as they were worked out.
+        is_open = name in ("split_variables", "signal_class") and value in (-1, "")
+        if name != "trees" and not is_open and value != getattr(own, name):
+            raise OptionError(
+                f"The model has {SETTINGS[name].element} {getattr(own, name)}. Resuming cannot"
+                " change that."
+            )
+    if options.trees <= own.trees:
+        raise OptionError(
+            f"The model has {own.trees} trees already. Give the new total with --trees."
+        )
+    return dataclasses.replace(own, trees=options.trees)
 
 
 def write_config(path: PathLike, values: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ import glob
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -48,10 +49,25 @@ def split_tree(path: PathLike) -> tuple[PathLike, str | None]:
     return (file, tree or None) if is_split else (path, None)
 
 
-def expand_pattern(path: PathLike) -> list[PathLike]:
-    """The files that a name with * stands for, in order, each with the name's tree."""
+def list_parts(path: PathLike) -> list[PathLike]:
+    """The files of a folder or of a name with *, in order, each with the name's tree.
+
+    Files whose names start with . or _ are other programs' notes.
+    """
     file, tree = split_tree(path)
-    found = [] if Path(file).exists() else sorted(glob.glob(os.fspath(file)))  # noqa: PTH207
+    if path == "-" or (Path(file).exists() and not Path(file).is_dir()):
+        return [path]
+    is_folder = Path(file).is_dir()
+    names = map(str, Path(file).iterdir()) if is_folder else glob.glob(os.fspath(file))  # noqa: PTH207
+    found = [name for name in names if Path(name).name[0] not in "._"]
+    if folders := [name for name in found if Path(name).is_dir()]:
+        raise RfcliError(
+            f"{folders[0]} is a folder. Name the files with a pattern, such as 'data/*/*.csv'."
+        )
+    if is_folder and not found:
+        raise RfcliError(f"{path}: that folder has no files.")
+    # part2 comes before part10.
+    found.sort(key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
     return [f"{name}:{tree}" if tree else name for name in found] or [path]
 
 
@@ -86,7 +102,9 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
         if target.is_dir() or os.fspath(path).endswith(os.sep):
             raise RfcliError(f"{path}: that is a folder. Name a file to write.")
         if target.exists():
-            files = [Path(split_tree(other)[0]) for other in inputs if other]
+            files = [
+                Path(split_tree(other)[0]) for each in inputs if each for other in list_parts(each)
+            ]
             if any(file.exists() and target.samefile(file) for file in files):
                 raise RfcliError(f"{path}: that is also an input. Choose another output name.")
             target.open("ab").close()

@@ -18,8 +18,8 @@ Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
 Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
 NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
 ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
-ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva"]
-Backend: TypeAlias = Literal["auto", "threads", "processes"]
+ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
+Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
 
 MAX_JOBS = 1024
 MAX_TREES = 1_000_000

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
-from rfcli.files import PathLike, expand_pattern
+from rfcli.files import PathLike, list_parts
 from rfcli.options import OptionValues, check_choice
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
@@ -31,7 +31,7 @@ class Samples:
             paths: Any = given if isinstance(given, list | tuple) else [given]
             if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
                 raise OptionError("Signal and background each need a file's name, or a list.")
-            found += [(each, is_signal) for path in paths for each in expand_pattern(path)]
+            found += [(each, is_signal) for path in paths for each in list_parts(path)]
         return found
 
 

@@ -24,6 +24,7 @@ from rfcli.config import gather_options
 from rfcli.data.dataset import Dataset
 from rfcli.data.memory import features_and_targets
 from rfcli.data.spelling import label_text
+from rfcli.engine.backends import Workers
 from rfcli.engine.fitting import fit
 from rfcli.engine.predictor import Tally
 from rfcli.engine.training import Trained
@@ -56,7 +57,7 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         data = features_and_targets(X, self._checked_y(y), reading, self._task, sample_weight)
-        trained = fit(self._weighted(data), self._options(*data.x.shape), self._jobs(), "threads")
+        trained = fit(self._weighted(data), self._options(*data.x.shape), self._jobs(), Workers())
         self.model_ = Model(trained.forest, trained.out_of_bag)
         self._after_fit(trained, data)
         return self

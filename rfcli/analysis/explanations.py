@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from rfcli.analysis.result import Result
 from rfcli.engine.answering import Answerer
 from rfcli.engine.buffers import floats, ints
-from rfcli.engine.predictor import with_one_vote_per_leaf
 from rfcli.errors import OptionError, log
 from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
 from rfcli.model.forest import Forest
@@ -28,9 +27,7 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
     if len(rows) * schema.n_features * forest.leaf_schema.n_outputs > MOST_VALUES:
         raise OptionError(f"That would be over {MOST_VALUES:,} SHAP values. Explain a --sample.")
-    trees, voting = forest.weighted_trees, forest.options.voting
-    if forest.leaf_schema.classes and voting != "soft":
-        trees = with_one_vote_per_leaf(trees, voting)
+    trees = forest.voting_trees
     cover, reach = _covers(trees, _leaf_weights(answerer, x, jobs))
     n_outputs = forest.leaf_schema.n_outputs
     base: Any = np.bincount(
@@ -43,7 +40,7 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     if forest.options.method == "gradient":
         names, divisor = ["atanh(response)"], 1.0
     elif boosting:
-        names, divisor = ["response"], float(boosting.tree_weight.sum()) or 1.0
+        names, divisor = ["response"], boosting.total_weight() or 1.0
     values /= divisor
     base = base / divisor
     # One of two classes mirrors the other.

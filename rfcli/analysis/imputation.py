@@ -15,6 +15,7 @@ from rfcli.data.interpret import without_totals
 from rfcli.data.match import Matcher
 from rfcli.data.schema import Layout
 from rfcli.data.table import Table
+from rfcli.engine.backends import Workers
 from rfcli.engine.training import train_forest
 from rfcli.errors import DataError, OptionError
 from rfcli.kernels.analysis.proximity import Neighbours, fill_row
@@ -83,7 +84,7 @@ def _impute(
             fill_row(job, row, _MOST_PER_LEAF, x, x.shape[1], n_categories, votes, filled[row])
 
     for _ in range(rounds if len(incomplete) else 0):
-        forest = train_forest(current, options, jobs, "threads").forest
+        forest = train_forest(current, options, jobs, Workers()).forest
         Proximities(Study(forest, current, "out-of-bag", jobs), "gap").in_blocks(
             fill, len(incomplete)
         )

@@ -13,7 +13,7 @@ from rfcli.data.dataset import Dataset, check_no_infinity, check_size
 from rfcli.data.schema import Schema
 from rfcli.data.source import read_features, read_test_data
 from rfcli.engine.fitting import fingerprint, held_out
-from rfcli.errors import DataError, NoTargetError, OptionError
+from rfcli.errors import DataError, NoTargetError, OptionError, log
 from rfcli.model.forest import Forest
 from rfcli.reading import Reading, Samples
 
@@ -86,3 +86,21 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
         return Parts(data, None)
     is_held = held_out(data, forest.options)
     return Parts(data.rows(~is_held), data.rows(is_held))
+
+
+def unseen_rows(forest: Forest, data: Dataset, jobs: int, holdout: float | None) -> Dataset:
+    """For a model with a holdout: those rows if this is its data, or else all."""
+    if held_out := find_parts(forest, data, jobs, holdout).held_out:
+        log.warning(f"This is the training data. Testing on its {len(held_out.y)} held-out rows.")
+        return held_out
+    log.warning("This is not the training data as it was, so no row is left out as seen.")
+    return data
+
+
+def check_resumable(forest: Forest, data: Dataset, jobs: int) -> None:
+    if forest.fingerprint is None or forest.merged_runs:
+        raise OptionError(
+            "Only a model from one run of rf-train on one machine's data can be resumed."
+        )
+    if fingerprint(data, jobs) != forest.fingerprint:
+        raise DataError("Resuming needs the data that the model was trained on, unchanged.")

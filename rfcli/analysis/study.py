@@ -67,7 +67,7 @@ class Study:
                 "This needs the trees' bags: a random forest that rfcli has trained with"
                 " out-of-bag rows, and its training data unchanged."
             )
-        return redraw_bags(self.data, self.forest.options, self.jobs)
+        return redraw_bags(self.data, self.forest, self.jobs)
 
     def stages(
         self, ends: Sequence[int], voting: Voting | None = None

@@ -1,6 +1,7 @@
 """Search a grid of settings by successive halving: all get a cheap trial, and the best go on."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -14,13 +15,15 @@ from rfcli.analysis.study import stage_ends
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, find_signal
 from rfcli.engine.answering import Answerer
+from rfcli.engine.backends import Workers
 from rfcli.engine.fitting import held_out, shuffle_units
 from rfcli.engine.predictor import Predictor, Tally
 from rfcli.engine.scoring import score
 from rfcli.engine.training import grow_stages, make_plan
 from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
 from rfcli.kernels.predict import OUT_OF_BAG
-from rfcli.options import EXACT_CUTS, SETTINGS, Backend, Options
+from rfcli.options import EXACT_CUTS, SETTINGS, Options
+from rfcli.parallel import results_in_order
 
 # The others change how the data is encoded or drawn, or what the figure means.
 _SWEPT_IN_FORESTS = (
@@ -57,7 +60,7 @@ class _Trial:
     best_trees: int = 0
 
 
-Advance = Callable[[_Trial, int], None]
+Advance = Callable[[int, _Trial], None]
 
 
 def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
@@ -84,20 +87,20 @@ def tune(
     grid: Mapping[str, Sequence[Any]],
     n_folds: int,
     jobs: int,
-    backend: Backend,
+    workers: Workers,
     on_progress: Callable[[float], None],
 ) -> Result:
     """`options` is the starting point, which runs to the end for comparison."""
     data = data.rows(~held_out(data, options)) if options.holdout else data
     trials = [_Trial(candidate) for candidate in _candidates(options, grid, data)]
     if options.is_boosted:
-        efforts, advance = sorted({1, 2, n_folds}), _by_folds(data, options, n_folds, jobs)
+        efforts, advance = sorted({1, 2, n_folds}), _by_folds(data, options, n_folds, jobs, workers)
         measure = f"1 - ROC AUC in {n_folds} folds"
     else:
         efforts = sorted(
             {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
         )
-        advance = _by_trees(data, options, jobs, backend)
+        advance = _by_trees(data, options, jobs, workers)
         measure = "out-of-bag " + (
             "error"
             if data.schema.classes
@@ -105,12 +108,16 @@ def tune(
             if data.schema.n_targets == 1
             else "mean of MSE / variance"
         )
-    alive = trials
+    # One forest keeps a cluster busy, but one boosted model only a single thread of it.
+    alive, n_at_once = (
+        trials,
+        workers.cluster.n_calls if workers.cluster and options.is_boosted else 1,
+    )
     for rung, effort in enumerate(efforts):
-        for done, trial in enumerate(alive, 1):
-            advance(trial, effort)
-            trial.effort = effort
-            on_progress((rung + done / len(alive)) / len(efforts))
+        with results_in_order(functools.partial(advance, effort), alive, n_at_once) as finished:
+            for done, (trial, _) in enumerate(zip(alive, finished, strict=True), 1):
+                trial.effort = effort
+                on_progress((rung + done / len(alive)) / len(efforts))
         alive = sorted(alive, key=lambda trial: trial.loss)
         n_kept = max(2, int(np.ceil(_KEPT_SHARE * len(alive))))
         for trial in alive[n_kept:]:
@@ -166,7 +173,7 @@ def _candidates(
     return list(dict.fromkeys([options, *found]))
 
 
-def _by_trees(data: Dataset, options: Options, jobs: int, backend: Backend) -> Advance:
+def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> Advance:
     if not options.has_out_of_bag:
         raise OptionError(
             "Tuning a forest needs out-of-bag rows: a bootstrap, or a sample fraction."
@@ -174,10 +181,10 @@ def _by_trees(data: Dataset, options: Options, jobs: int, backend: Backend) -> A
     plan = make_plan(data, options, jobs)
     variances = data.y.var(axis=0) if data.schema.n_targets > 1 else np.ones(1)
 
-    def advance(trial: _Trial, n_trees: int) -> None:
+    def advance(n_trees: int, trial: _Trial) -> None:
         trial.tally, trial.best_trees = trial.tally or Tally(len(data.y), data.schema), n_trees
         own = dataclasses.replace(plan, options=dataclasses.replace(trial.options, trees=n_trees))
-        for _, (trees, bags) in grow_stages(own, trial.effort, n_trees, jobs, backend):
+        for _, (trees, bags) in grow_stages(own, trial.effort, n_trees, jobs, workers):
             Predictor(trees, data.schema, options.voting).add_to(
                 trial.tally, data.x, jobs, OUT_OF_BAG, bags
             )
@@ -190,43 +197,57 @@ def _by_trees(data: Dataset, options: Options, jobs: int, backend: Backend) -> A
     return advance
 
 
-def _by_folds(data: Dataset, options: Options, n_folds: int, jobs: int) -> Advance:
-    from rfcli.engine.booster import Features
-    from rfcli.engine.boosting import train_boosted
+class _Folds:
+    def __init__(self, data: Dataset, options: Options, n_folds: int, jobs: int) -> None:
+        from rfcli.engine.booster import Features
 
-    signal = find_signal(data.schema, options.signal_class, f"--method {options.method}")
-    unit, rank, _ = shuffle_units(data, options.seed)
-    fold_of, features = rank[unit] % n_folds, Features.encode(data, options, jobs)
-    tests, ends = [], stage_ends(options.trees, _N_STAGES)
-    for fold in range(n_folds):
-        try:
-            tests.append(data.rows(fold_of == fold))
-            check_both_classes(tests[-1])
-        except DataError as error:
-            raise DataError(
-                f"Fold {fold + 1} of {n_folds} is too small. {error} Use fewer --folds."
-            ) from None
+        self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
+        self.signal = find_signal(data.schema, options.signal_class, f"--method {options.method}")
+        unit, rank, _ = shuffle_units(data, options.seed)
+        self.fold_of, self.features = rank[unit] % n_folds, Features.encode(data, options, jobs)
+        for fold in range(n_folds):
+            try:
+                check_both_classes(data.rows(self.fold_of == fold))
+            except DataError as error:
+                raise DataError(
+                    f"Fold {fold + 1} of {n_folds} is too small. {error} Use fewer --folds."
+                ) from None
 
-    def losses(options: Options, fold: int) -> NDArray[np.float64]:
+    def losses(self, options: Options, fold: int, jobs: int) -> NDArray[np.float64]:
         """At each of `ends`. The fold's own rows are kept out by a weight of 0."""
+        from rfcli.engine.boosting import train_boosted
+
+        data, signal, is_tested = self.data, self.signal, self.fold_of == fold
         training, test = (
-            dataclasses.replace(data, weight=data.weight_or_ones * (fold_of != fold)),
-            tests[fold],
+            dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested),
+            data.rows(is_tested),
         )
         try:
-            forest, _ = train_boosted(training, options, jobs, features=features)
+            forest, _ = train_boosted(training, options, jobs, features=self.features)
         except NoTreeHelpsError:
-            return np.full(len(ends), np.inf)
-        reached, places = np.unique(np.minimum(ends, len(forest.trees)), return_inverse=True)
+            return np.full(len(self.ends), np.inf)
+        reached, places = np.unique(np.minimum(self.ends, len(forest.trees)), return_inverse=True)
         stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
         areas = [
             roc_auc(test.y == signal, a.values[:, signal], test.weight_or_ones) for a in stages
         ]
         return 1 - np.array(areas)[places]
 
-    def advance(trial: _Trial, n_done: int) -> None:
-        trial.curves += [losses(trial.options, fold) for fold in range(trial.effort, n_done)]
+
+def _by_folds(
+    data: Dataset, options: Options, n_folds: int, jobs: int, workers: Workers
+) -> Advance:
+    folds, cluster = _Folds(data, options, n_folds, jobs), workers.cluster
+    key = cluster.share(folds) if cluster else ""
+
+    def advance(n_done: int, trial: _Trial) -> None:
+        for fold in range(trial.effort, n_done):
+            trial.curves.append(
+                cluster.call(_Folds.losses, key, trial.options, fold, 1)
+                if cluster
+                else folds.losses(trial.options, fold, jobs)
+            )
         mean = np.mean(trial.curves, axis=0)
-        trial.loss, trial.best_trees = float(mean.min()), ends[mean.argmin()]
+        trial.loss, trial.best_trees = float(mean.min()), folds.ends[mean.argmin()]
 
     return advance

@@ -169,11 +169,25 @@ tmva_option = click.option(
     metavar="STRING",
     help="Boost as TMVA would with this option string. It wins over the config, and flags over it.",
 )
-backend_option = click.option(
-    "--backend",
-    type=click.Choice(get_args(Backend), case_sensitive=False),
-    default="auto",
-    help="Where a forest's trees grow. auto takes processes for long jobs, and threads otherwise.",
+_scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://head:8786."
+)
+
+
+def _backend_options(choices: Sequence[str], help: str) -> Callable[[Any], Any]:
+    help = f"{help} dask starts a cluster on this machine, unless --scheduler names one."
+    backend = click.option(
+        "--backend", type=click.Choice(choices, False), default=choices[0], help=help
+    )
+    return stacked([backend, _scheduler_option])
+
+
+backend_option = _backend_options(
+    get_args(Backend),
+    "Where a forest's trees grow. auto takes processes for long jobs, else threads.",
+)
+cluster_options = _backend_options(
+    ("auto", "threads", "dask"), "Where the parts of the data are read."
 )
 plot_option = file_option(None, "plot", "Draw it here: .png, .svg or .pdf.")
 json_option = click.option(

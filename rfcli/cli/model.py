@@ -1,5 +1,6 @@
 """rf-model"""
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -8,6 +9,7 @@ import click
 from rfcli.cli import common
 from rfcli.errors import OptionError, listed
 from rfcli.options import ModelFormat
+from rfcli.reading import Reading
 
 if TYPE_CHECKING:
     from rfcli.model.forest import Forest
@@ -19,7 +21,7 @@ _model_option = common.file_option("c", "model", "The model, in place of the arg
 @click.group("rf-model", context_settings={"help_option_names": ["-h", "--help"]})
 @common.version_option
 def command() -> None:
-    """Look at a model, or convert it. Every format that rfcli reads will do."""
+    """Look at a model, convert it, or change its trees. Every format that rfcli reads will do."""
 
 
 def _load(path: str | None, model: str | None) -> tuple["Forest", ModelFormat]:
@@ -122,7 +124,7 @@ def tree(
     "--to",
     type=click.Choice(get_args(ModelFormat), case_sensitive=False),
     help="The format. [default: xml for .xml, or tmva if boosted; text for .txt; opencv for .yml"
-    " and .yaml; else native]",
+    " and .yaml; onnx for .onnx; c for .c; else native]",
 )
 @click.option(
     "--allow-changes",
@@ -130,17 +132,78 @@ def tree(
     is_flag=True,
     help="Convert even if the other tool will predict differently.",
 )
+@common.file_option(
+    None,
+    "verify",
+    "Run an ONNX or C export on these rows and on the cuts. Write it only if it agrees.",
+)
+@click.option("--prefix", default="rfcli", help="Of the names in a C export. [default: rfcli]")
+@common.reading_options("target", "ignore", is_hidden=True)
 @common.quiet_option
 def convert(
-    source: str, output: str, to: ModelFormat | None, allow_changes: bool, quiet: bool
+    source: str,
+    output: str,
+    to: ModelFormat | None,
+    allow_changes: bool,
+    verify: str | None,
+    prefix: str,
+    quiet: bool,
+    **values: Any,
 ) -> None:
     """Write the model IN to OUT in another format."""
     from rfcli import formats
+    from rfcli.files import check_output, write_whole
+
+    check_output(output, [source, verify])
+    ending = Path(output).suffix.lower()
+    to = to or ("opencv" if ending in formats.YAML_ENDINGS else formats.EXPORTS.get(ending))
+    if verify and to not in formats.EXPORTS.values():
+        raise click.UsageError("--verify is for --to onnx and --to c.")
+    forest, _ = formats.load(source)
+    write = formats.choose_writer(forest, output, to, allow_changes, prefix)
+    if not (verify and to):
+        with write_whole(output) as stream:
+            write(forest, stream)
+        return
+    from rfcli.analysis import verification
+    from rfcli.analysis.inputs import feature_rows
+    from rfcli.parallel import count_jobs
+
+    rows, export = feature_rows(forest, verify, Reading.take_from(values)), io.BytesIO()
+    write(forest, export)
+    verdict = verification.verify(forest, export.getvalue(), to, prefix, rows, count_jobs(None))
+    with write_whole(output) as stream:
+        stream.write(export.getvalue())
+    common.print_lines([verdict])
+
+
+@command.command(cls=common.Command)
+@click.argument("sources", metavar="MODEL...", nargs=-1, required=True)
+@common.file_option("o", "output", "The model to write.", required=True)
+@common.quiet_option
+def merge(sources: tuple[str, ...], output: str, quiet: bool) -> None:
+    """Join forests for the same columns, such as runs with different seeds."""
+    from rfcli import formats
+    from rfcli.files import check_output
+    from rfcli.model import editing
+
+    check_output(output, sources)
+    formats.save(editing.merge([formats.load(source)[0] for source in sources], sources), output)
+
+
+@command.command(cls=common.Command)
+@_model_argument
+@_model_option
+@click.option("-n", "--trees", type=int, required=True, help="How many to keep.")
+@common.file_option("o", "output", "The model to write.", required=True)
+@common.quiet_option
+def trim(path: str | None, model: str | None, trees: int, output: str, quiet: bool) -> None:
+    """Keep a model's first trees."""
     from rfcli.files import check_output
 
-    check_output(output, [source])
-    if to is None and Path(output).suffix.lower() in formats.YAML_ENDINGS:
-        to = "opencv"
-    forest, _ = formats.load(source)
-    to = formats.choose_format(output, to, forest.options.is_boosted, forest.schema)
-    formats.save(forest, output, to, allow_changes)
+    check_output(output, [path, model])
+    forest, _ = _load(path, model)
+    from rfcli import formats
+    from rfcli.model import editing
+
+    formats.save(editing.trim(forest, trees), output)

@@ -2,18 +2,14 @@
 
 import contextlib
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from rfcli.cli import common
-from rfcli.errors import OptionError, quoted
-from rfcli.options import Voting
+from rfcli.errors import OptionError
+from rfcli.options import Backend, Voting
 from rfcli.reading import Reading
-
-if TYPE_CHECKING:
-    from rfcli.data.schema import Schema
-    from rfcli.engine.answering import Answers
 
 _ALL_COLUMNS = "*"
 
@@ -42,6 +38,7 @@ _ALL_COLUMNS = "*"
 @common.voting_option
 @common.reading_options("target", "ignore")
 @common.jobs_option
+@common.cluster_options
 @common.quiet_option
 def command(
     model: str,
@@ -51,6 +48,8 @@ def command(
     keep: tuple[str, ...],
     voting: Voting | None,
     jobs: int | None,
+    backend: Backend,
+    scheduler: str | None,
     quiet: bool,
     **values: Any,
 ) -> None:
@@ -64,10 +63,10 @@ def command(
     """
     data = common.take_data(values)
     from rfcli import api
-    from rfcli.data.match import Matcher
-    from rfcli.data.source import read_tables
+    from rfcli.analysis.scoring_files import Request, predictions
     from rfcli.data.writers import table_writer
     from rfcli.engine.answering import Answerer
+    from rfcli.engine.backends import open_workers
     from rfcli.files import check_output, write_whole
     from rfcli.parallel import count_jobs
 
@@ -80,51 +79,11 @@ def command(
         raise OptionError(f"--proba needs a classifier, and {model} is for regression.")
     if interval is not None:
         answerer.check_interval(interval)
-    matcher = Matcher(schema, reading)
+    request, n_jobs = Request(forest, reading, keep, proba, interval), count_jobs(jobs)
     with (
+        open_workers(backend, scheduler, n_jobs) as (_, cluster),
         write_whole(output) if output else contextlib.nullcontext(sys.stdout.buffer) as stream,
         table_writer(stream, output) as write,
     ):
-        for table in read_tables(data, reading, schema, forest.signal, True, keep):
-            results = _columns(
-                answerer.answer(matcher.features(table), count_jobs(jobs), interval), schema, proba
-            )
-            # Nothing else would tell signal from background in the output.
-            places = dict.fromkeys([*(table.targets if table.parts else ()), *table.find(keep)])
-            kept = {table.names[place]: table.columns[place] for place in places}
-            if len(kept) < len(places) or (clash := kept.keys() & results.keys()):
-                name = (
-                    min(clash)
-                    if len(kept) == len(places)
-                    else max(table.names, key=table.names.count)
-                )
-                raise OptionError(
-                    f"The output would have two columns named {quoted(name)}. Keep fewer."
-                )
-            write(kept | results)
-    matcher.report()
-
-
-def _columns(answers: "Answers", schema: "Schema", proba: bool) -> dict[str, Any]:
-    import pyarrow as pa
-
-    from rfcli.data.spelling import label_text
-
-    values, half_widths, responses = answers
-    if schema.classes:
-        columns = {"prediction": pa.array(schema.classes).take(values.argmax(axis=1))}
-        if responses is not None:
-            columns["response"] = pa.array(responses)
-        if proba:
-            columns |= {
-                f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)
-            }
-        return columns
-    parts = {"prediction": values}
-    if half_widths is not None:
-        parts |= {"lower": values - half_widths, "upper": values + half_widths}
-    return {
-        title if schema.n_targets == 1 else f"{title}_{name}": pa.array(part[:, target])
-        for target, name in enumerate(schema.target_names)
-        for title, part in parts.items()
-    }
+        for block in predictions(request, data, n_jobs, cluster):
+            write(block)

@@ -115,7 +115,16 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     if reason := summary["stopped_because"]:
         yield f"Stopped at {summary['trees']} trees: {reason}."
-    yield from _boosting(summary) if "training" in summary else _bagging(summary)
+    if "training" in summary:
+        yield from _boosting(summary)
+    elif "never_oob_share" in summary:
+        yield from _bagging(summary)
+    else:
+        yield (
+            f"Grew {summary['trees']} trees in {summary['seconds']['fit']:.0f} s;"
+            f" {tree_sizes(summary)}"
+        )
+        yield "Shares give no out-of-bag error. Measure the model with rf-test."
     for key, title in ("training", "training events"), ("holdout", "held-out rows"):
         if found := summary.get(key):
             names = ["mse", "r2"] if "mse" in found else ["error_rate", "roc_auc"]

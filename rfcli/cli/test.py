@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import click
 
 from rfcli.cli import common
-from rfcli.errors import DataError, OptionError, RfcliError, log, suggest
-from rfcli.options import Task, Voting
+from rfcli.errors import DataError, OptionError, RfcliError, suggest
+from rfcli.options import Backend, Task, Voting
 from rfcli.reading import Reading
 
 _METRICS = {
@@ -60,6 +60,7 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @_gate_option("over")
 @common.reading_options("target", "ignore", "weight", "group")
 @common.jobs_option
+@common.cluster_options
 @common.json_option
 @common.quiet_option
 def command(
@@ -71,6 +72,8 @@ def command(
     fail_under: list[_Gate],
     fail_over: list[_Gate],
     jobs: int | None,
+    backend: Backend,
+    scheduler: str | None,
     as_json: bool,
     quiet: bool,
     **values: Any,
@@ -87,12 +90,14 @@ def command(
     data = common.take_data(values)
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api
-    from rfcli.analysis.inputs import find_parts
+    from rfcli.analysis.inputs import unseen_rows
     from rfcli.analysis.metrics import measure
+    from rfcli.analysis.scoring_files import Request, answers_on_cluster
     from rfcli.cli import report
     from rfcli.data.events import event_table
     from rfcli.data.source import read_test_data
     from rfcli.engine.answering import Answerer
+    from rfcli.engine.backends import open_workers
     from rfcli.files import check_output, write_whole
     from rfcli.parallel import count_jobs
 
@@ -109,14 +114,15 @@ def command(
                 f"A {schema.task} model has no {gate.metric}. {suggest('', _METRICS[schema.task])}"
             )
     has_holdout = bool(forest.options.holdout or holdout)
-    dataset = read_test_data(data, reading, schema, forest.signal, with_groups=has_holdout)
-    held_out = find_parts(forest, dataset, n_jobs, holdout).held_out if has_holdout else None
-    if held_out:
-        log.warning(f"This is the training data. Testing on its {len(held_out.y)} held-out rows.")
-        dataset = held_out
-    elif has_holdout:
-        log.warning("This is not the training data as it was, so no row is left out as seen.")
-    answers = Answerer(forest).answer(dataset.x, n_jobs).values
+    with open_workers(backend, scheduler, n_jobs) as (_, cluster):
+        if cluster and has_holdout:
+            raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")
+        if cluster:
+            dataset, answers = answers_on_cluster(Request(forest, reading), data, cluster)
+        else:
+            dataset = read_test_data(data, reading, schema, forest.signal, with_groups=has_holdout)
+            dataset = unseen_rows(forest, dataset, n_jobs, holdout) if has_holdout else dataset
+            answers = Answerer(forest).answer(dataset.x, n_jobs).values
     summary = {
         "task": schema.task,
         "rows": len(answers),

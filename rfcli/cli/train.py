@@ -6,20 +6,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rfcli.cli import common
-from rfcli.options import Backend, Task
+from rfcli.options import Backend, Options, Task
 from rfcli.reading import Reading
 
 if TYPE_CHECKING:
     from rfcli.data.dataset import Dataset
+    from rfcli.engine.backends import Workers
     from rfcli.engine.scoring import BagScore
     from rfcli.engine.training import Trained
+    from rfcli.model.forest import Forest
 
 
 @click.command("rf-train", cls=common.Command)
 @common.task_option
 @common.config_option
 @common.data_options(
-    "The training data: @header, CSV, Parquet, xlsx, ARFF, LIBSVM or file.root:tree; - is stdin."
+    "The training data: @header, CSV, Parquet, xlsx, ARFF, LIBSVM or file.root:tree; a folder"
+    " or a quoted pattern of such parts; or - for stdin."
 )
 @common.file_option(
     "o",
@@ -27,11 +30,30 @@ if TYPE_CHECKING:
     "The model to write. .xml and .txt give the original's formats, .xml for boosted trees TMVA's,"
     " and other names the binary one.",
 )
+@common.file_option(
+    None, "resume", "Grow this model on, from the same data, to a total of --trees."
+)
 @common.tmva_option
 @common.reading_options()
 @common.setting_options
 @common.jobs_option
 @common.backend_option
+@click.option(
+    "--partitioned",
+    is_flag=True,
+    help="For data larger than any machine: Dask's workers read its parts, and grow each"
+    " tree on a share.",
+)
+@click.option(
+    "--share-rows",
+    type=click.IntRange(1),
+    help="The rows of a share. [default: by the workers' memory]",
+)
+@click.option(
+    "--scratch",
+    metavar="FOLDER",
+    help="Where the shares are kept. Every worker must see it. [default: .]",
+)
 @common.json_option
 @common.quiet_option
 def command(
@@ -41,6 +63,11 @@ def command(
     output: str | None,
     jobs: int | None,
     backend: Backend,
+    scheduler: str | None,
+    resume: str | None,
+    partitioned: bool,
+    share_rows: int | None,
+    scratch: str | None,
     as_json: bool,
     quiet: bool,
     **settings: Any,
@@ -54,68 +81,120 @@ def command(
       rf-train --method adaboost --signal f.root:S --background f.root:B --holdout 0.5 -o bdt.rf
     """
     data = common.take_data(settings)
+    if (not partitioned and (share_rows or scratch)) or (partitioned and resume):
+        raise click.UsageError(
+            "--share-rows and --scratch need --partitioned, and --resume excludes it."
+        )
     # These imports take half a second, which --help and usage errors must not wait for.
-    from rfcli import formats
+    from rfcli import api, formats
     from rfcli.cli import report
     from rfcli.config import gather_options
     from rfcli.data.source import read_training_data
-    from rfcli.engine.fitting import fit
-    from rfcli.engine.training import Watcher
+    from rfcli.engine.backends import open_workers
     from rfcli.files import check_output
     from rfcli.parallel import count_jobs
 
-    reading = Reading.take_from(settings)
-    options = gather_options(config, tmva_options, settings)
-    if output:
+    n_jobs, backend = count_jobs(jobs), "dask" if partitioned else backend
+    if output:  # it may replace the model that it resumes
         check_output(output, [config, *common.file_names(data)])
-    started = time.perf_counter()
-    dataset = read_training_data(data, reading, task)
-    read = time.perf_counter()
-    if output:
-        formats.choose_format(output, None, options.is_boosted, dataset.schema)
+    begun = formats.load(resume)[0] if resume else None
+    if not begun:
+        reading = Reading.take_from(settings)
+        options = gather_options(config, tmva_options, settings)
+    with open_workers(backend, scheduler, n_jobs) as workers:
+        started = time.perf_counter()
+        if workers.cluster and partitioned:
+            from rfcli.analysis.scoring_files import parts_for_workers
+            from rfcli.engine.partitioned import train_partitioned
 
-    options = options.for_data(dataset.schema.task, dataset.schema.n_features)
-    if not as_json:
-        common.print_lines([*dataset.notes, *report.opening(dataset, options)])
-
-    def show_score(n_trees: int, score: "BagScore") -> None:
-        if not (as_json or quiet) and score.unscored_share < 1:
-            print(report.progress_line(n_trees, score), flush=True)
-
-    with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
-        watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
-        trained = fit(dataset, options, count_jobs(jobs), backend, watcher)
+            with common.progress_bar("Growing trees", options.trees, quiet) as show:
+                forest, notes = train_partitioned(
+                    parts_for_workers(data),
+                    reading,
+                    task,
+                    options,
+                    workers.cluster,
+                    share_rows,
+                    scratch or ".",
+                    show,
+                )
+            summary = _facts(forest, notes, None) | {
+                "seconds": {"fit": time.perf_counter() - started}
+            }
+            common.print_lines([] if as_json else notes)
+        else:
+            if begun:
+                values = {"config": config, "tmva_options": tmva_options, **settings}
+                dataset, options = api.prepare_resuming(begun, data, values, n_jobs)
+            else:
+                dataset = read_training_data(data, reading, task)
+            reading_seconds = time.perf_counter() - started
+            if output:
+                formats.choose_format(output, None, options.is_boosted, dataset.schema)
+            forest, summary = _fit(dataset, options, n_jobs, workers, begun, as_json, quiet)
+            summary["seconds"]["read"] = reading_seconds
+            del dataset  # saving can use the memory
     fitted = time.perf_counter()
-    summary = _summarise(trained, dataset, count_jobs(jobs))
-    del dataset  # saving can use the memory
-    judged = time.perf_counter()
     if output:
-        formats.save(trained.forest, output)
-    seconds = {"read": read - started, "fit": fitted - read, "save": time.perf_counter() - judged}
-    summary["seconds"] = seconds
+        formats.save(forest, output)
+    summary["seconds"]["save"] = time.perf_counter() - fitted
     if as_json:
         common.print_json(summary)
     else:
         common.print_lines(report.training(summary))
 
 
+def _fit(
+    data: "Dataset",
+    options: Options,
+    jobs: int,
+    workers: "Workers",
+    begun: "Forest | None",
+    as_json: bool,
+    quiet: bool,
+) -> tuple["Forest", dict[str, Any]]:
+    from rfcli.cli import report
+    from rfcli.engine.fitting import fit
+    from rfcli.engine.training import Watcher
+
+    def show_score(n_trees: int, score: "BagScore") -> None:
+        if not (as_json or quiet) and score.unscored_share < 1:
+            print(report.progress_line(n_trees, score), flush=True)
+
+    started, options = (
+        time.perf_counter(),
+        options.for_data(data.schema.task, data.schema.n_features),
+    )
+    common.print_lines([] if as_json else [*data.notes, *report.opening(data, options)])
+    with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
+        watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
+        trained = fit(data, options, jobs, workers, watcher, begun)
+    seconds = {"fit": time.perf_counter() - started}
+    return trained.forest, _summarise(trained, data, jobs) | {"seconds": seconds}
+
+
+def _facts(forest: "Forest", notes: list[str], stopped_because: str | None) -> dict[str, Any]:
+    from rfcli.cli import report
+
+    return {
+        "task": forest.schema.task,
+        "rows": forest.n_training_rows,
+        "features": forest.schema.n_features,
+        "stopped_because": stopped_because,
+        **report.forest_facts(forest),
+        "table": notes,
+    }
+
+
 def _summarise(trained: "Trained", data: "Dataset", jobs: int) -> dict[str, Any]:
     from rfcli.analysis.metrics import measure
     from rfcli.analysis.overtraining import ranked
-    from rfcli.cli import report
     from rfcli.data.events import event_table
     from rfcli.engine.answering import Answerer
     from rfcli.engine.fitting import held_out
 
     forest, answerer = trained.forest, Answerer(trained.forest)
-    summary: dict[str, Any] = {
-        "task": forest.schema.task,
-        "rows": forest.n_training_rows,
-        "features": forest.schema.n_features,
-        "stopped_because": trained.stopped_because,
-        **report.forest_facts(forest),
-        "table": data.notes,
-    }
+    summary = _facts(forest, data.notes, trained.stopped_because)
 
     def judge(rows: "Dataset") -> dict[str, Any]:
         return {"rows": len(rows.y), **measure(rows, answerer.answer(rows.x, jobs).values)}

@@ -268,6 +268,19 @@ def read_features(
     return x, layout
 
 
+def find_row_ids(table: Table, reading: Reading) -> dict[str, str]:
+    """As `Table.suspects`."""
+    cells, ids = CellReader(reading), {}
+    for index, name in enumerate(table.names):
+        plain = cells.plain_numbers(table, index)
+        if (
+            plain
+            and _reason_to_leave_out(table, index, _Read(Feature(name), plain.numbers)) == "row id"
+        ):
+            ids[name] = "row id"
+    return ids
+
+
 def _fits_float32(column: Column) -> bool:
     if pa.types.is_integer(column.type):
         return all(abs(end or 0) <= 2**24 for end in pc.min_max(column).as_py().values())

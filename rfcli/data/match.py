@@ -74,7 +74,8 @@ class Matcher:
         for problem in self._first_stray.values():
             log.warning(f"{problem} It counts as missing.")
 
-    def test_data(self, table: Table, with_groups: bool = False) -> Dataset:
+    def test_data(self, table: Table, with_groups: bool = False, is_last: bool = True) -> Dataset:
+        """A caller with more blocks to come asks for the `report` itself."""
         model, notes = self._model, list[str]()
         table = without_totals(table, self._reading, notes)
         _, targets = self._locate(table)
@@ -105,7 +106,8 @@ class Matcher:
                 f"{table.source} has no {quoted(self._layout.weight)}, so each row weighs 1."
             )
         x, fields = self.features(table), row_fields(self._cells, table, weight, group, has_answer)
-        self.report()
+        if is_last:
+            self.report()
         for note in notes:
             log.warning(f"{table.source}: {note}")
         return Dataset(

@@ -1,7 +1,9 @@
-"""Join files of signal and of background into one table with a label."""
+"""Join several files into one table: its parts, or samples of signal and background."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +34,51 @@ def bookkeeping(names: Sequence[str]) -> dict[str, str]:
     return {name: why for why, form in _BOOKKEEPING.items() for name in names if form.search(name)}
 
 
+def join_parts(parts: list[Table]) -> Table:
+    """They must have the same columns, in any order."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    first, marks = parts[0], _common_marks(parts)
+    places = [[_place_of(name, part, first) for name in first.names] for part in parts]
+    for part, found in zip(parts, places, strict=True):
+        if None in found or len(part.names) != len(first.names):
+            odd = listed(sorted(set(part.names) ^ set(first.names)), 5)
+            raise DataError(f"{first.source} and {part.source} differ in their columns: {odd}.")
+    return dataclasses.replace(
+        first,
+        source=f"{first.source} and the other parts",
+        columns=[
+            _concatenate(
+                [
+                    part.columns[place]
+                    for part, place in zip(parts, column, strict=True)
+                    if place is not None
+                ]
+            )
+            for column in zip(*places, strict=True)
+        ],
+        suspects={name: why for part in parts for name, why in part.suspects.items()},
+        **marks,
+        **_origins(parts),
+    )
+
+
+def _common_marks(parts: Sequence[Table]) -> dict[str, Any]:
+    marks = [part.decimal_marks for part in parts if part.shows_marks and part.unit == "line"]
+    if len(set(marks)) > 1 and not frozenset.intersection(*marks):
+        raise DataError("Some of the files have decimal commas and others points. Make them alike.")
+    common = frozenset.intersection(*marks) if marks else parts[0].decimal_marks
+    return {"decimal_marks": common, "shows_marks": any(part.shows_marks for part in parts)}
+
+
+def _origins(parts: Sequence[Table]) -> dict[str, Any]:
+    lines = [
+        part.lines % LINES_PER_PART + number * LINES_PER_PART for number, part in enumerate(parts)
+    ]
+    return {"lines": np.concatenate(lines), "parts": tuple(part.source for part in parts)}
+
+
 def join_samples(
     parts: list[Table], is_signal: list[bool], reading: Reading, model: Schema | None, signal: int
 ) -> Table:
@@ -49,9 +96,6 @@ def join_samples(
         if len(set(is_signal)) < 2:
             raise DataError(f"{listed(empty)}: there are no events.")
         log.warning(f"{listed(empty)}: there are no events.")
-    marks = [part.decimal_marks for part in parts if part.shows_marks and part.unit == "line"]
-    if len(set(marks)) > 1 and not frozenset.intersection(*marks):
-        raise DataError("Some of the files have decimal commas and others points. Make them alike.")
 
     label = model.target_names[0] if model else "label"
     weight = _weight_name(parts, reading, model)
@@ -70,7 +114,6 @@ def join_samples(
             [choice for choice in needed if "*" not in str(choice) or model]
         )  # refuses a file that lacks one
 
-    lines = [part.lines + number * LINES_PER_PART for number, part in enumerate(parts)]
     suspects, columns = bookkeeping(names), []
     for name in names:
         pieces = list(map(_take, parts, every[name]))
@@ -85,15 +128,13 @@ def join_samples(
         "the samples",
         [*names, label],
         [*columns, classes.take(places)],
-        np.concatenate(lines),
         unit=parts[0].unit,
         is_named=all(part.is_named for part in parts),
         targets=(len(names),),
-        decimal_marks=frozenset.intersection(*marks) if marks else parts[0].decimal_marks,
-        shows_marks=any(part.shows_marks for part in parts),
         notes=list(dict.fromkeys(notes)),
         suspects=suspects,
-        parts=tuple(part.source for part in parts),
+        **_common_marks(parts),
+        **_origins(parts),
     )
 
 

@@ -18,7 +18,7 @@ from rfcli.data.heading import Expectation
 from rfcli.data.readers import header_format
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError
-from rfcli.files import PathLike, TextInput, display_name, open_input, split_tree
+from rfcli.files import PathLike, TextInput, display_name, list_parts, open_input, split_tree
 from rfcli.options import Task
 from rfcli.reading import DataFiles, Reading, Samples
 
@@ -164,35 +164,45 @@ def read_tables(
     task: Task | None = None,
 ) -> Iterator["Table"]:
     """Like `Source.tables`. `signal` is the place of signal among the model's classes."""
-    if not isinstance(path, Samples):
-        with open_source(path, reading) as source:
+    if not isinstance(path, Samples) and len(paths := list_parts(path)) == 1:
+        with open_source(paths[0], reading) as source:
             yield from source.tables(model, task, streams, extra)
         return
-    from rfcli.data.samples import join_samples
+    from rfcli.data.samples import join_parts, join_samples
     from rfcli.data.table import Table
 
-    files = path.files()
-    parts = [Table.join(read_tables(file, reading, model, extra=extra)) for file, _ in files]
-    yield join_samples(parts, [is_signal for _, is_signal in files], reading, model, signal)
+    def whole(file: PathLike) -> Table:
+        return Table.join(read_tables(file, reading, model, extra=extra, task=task))
+
+    if isinstance(path, Samples):
+        files, sides = zip(*path.files(), strict=True)
+        yield join_samples(list(map(whole, files)), list(sides), reading, model, signal)
+    elif streams:
+        for file in paths:
+            yield from read_tables(file, reading, model, signal, streams, extra)
+    else:
+        yield join_parts(list(map(whole, paths)))
+
+
+def _joined(blocks: Iterator["Table"]) -> "Table":
+    from rfcli.data.table import Table
+
+    return Table.join(blocks)
 
 
 def read_table(path: DataFiles, reading: Reading, task: Task | None) -> "Table":
     """With every column."""
-    from rfcli.data.table import Table
-
-    return Table.join(read_tables(path, reading, extra=["*"], task=task))
+    return _joined(read_tables(path, reading, extra=["*"], task=task))
 
 
 def read_training_data(path: DataFiles, reading: Reading, task: Task | None) -> Dataset:
-    if isinstance(path, Samples):
-        [table] = read_tables(path, reading)
+    if isinstance(path, Samples) or list_parts(path) != [path]:
+        table = _joined(read_tables(path, reading, task=task))
     else:
         with open_source(path, reading) as source:
             if source.is_plain_header:
                 return source.read_header_format(task)
-            from rfcli.data.table import Table
-
-            table = Table.join(source.tables(task=task))
+            table = _joined(source.tables(task=task))
     from rfcli.data.interpret import training_data
 
     return training_data(table, reading, task)
@@ -202,15 +212,13 @@ def read_test_data(
     path: DataFiles, reading: Reading, model: Schema, signal: int = 1, with_groups: bool = False
 ) -> Dataset:
     """With the model's features and its places for the labels."""
-    if isinstance(path, Samples):
-        [table] = read_tables(path, reading, model, signal)
+    if isinstance(path, Samples) or list_parts(path) != [path]:
+        table = _joined(read_tables(path, reading, model, signal))
     else:
         with open_source(path, reading) as source:
             if source.is_plain_header and model.layout is None:
                 return _fitting(source.read_header_format(None), model, source.name)
-            from rfcli.data.table import Table
-
-            table = Table.join(source.tables(model))
+            table = _joined(source.tables(model))
     from rfcli.data.match import Matcher
 
     return Matcher(model, reading).test_data(table, with_groups)

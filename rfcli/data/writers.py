@@ -44,15 +44,21 @@ def table_writer(
         nonlocal writer
         table = pa.table(block)
         writer = writer or pyarrow.parquet.ParquetWriter(stream, table.schema)
-        writer.write_table(table)
+        try:
+            writer.write_table(table.select(writer.schema.names).cast(writer.schema))
+        except (KeyError, pa.ArrowException):
+            raise DataError("The parts of the data differ in the columns that are kept.") from None
 
-    is_first = has_header
+    is_first, names = has_header, list[str]()
 
     def write_csv(block: Block) -> None:
         nonlocal is_first
+        names[:] = names or block
+        if set(names) != set(block):
+            raise DataError("The parts of the data differ in the columns that are kept.")
         if is_first:
             stream.write(_csv_lines([pa.array([name]) for name in block]))
-        stream.write(_csv_lines(list(block.values())))
+        stream.write(_csv_lines([block[name] for name in names]))
         stream.flush()
         is_first = False
 

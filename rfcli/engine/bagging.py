@@ -7,6 +7,7 @@ from rfcli.data.dataset import Dataset
 from rfcli.errors import OptionError
 from rfcli.kernels.sampling import redraw_bag
 from rfcli.kernels.state import PADDING, Bagging
+from rfcli.model.forest import Forest
 from rfcli.options import Options
 from rfcli.parallel import blocks, map_threads
 
@@ -69,16 +70,18 @@ def _commonest_class(
     return pairs[np.unique(pairs // n_classes, return_index=True)[1]] % n_classes
 
 
-def redraw_bags(data: Dataset, options: Options, jobs: int) -> NDArray[np.uint8]:
+def redraw_bags(data: Dataset, forest: Forest, jobs: int) -> NDArray[np.uint8]:
     """How often each tree drew each row, as (trees, rows)."""
-    n_rows = len(data.y)
+    n_rows, options = len(data.y), forest.options
+    draws = [(seed, tree) for seed, n_trees in forest.runs for tree in range(n_trees)]
     bagging = plan_bags(data, options, np.arange(n_rows, dtype=np.int32))
     copies = np.empty((options.trees, n_rows), np.uint8)
 
     def redraw(trees: slice) -> None:
         drawn = np.zeros(n_rows + 1, np.int32)
         for tree in range(trees.start, trees.stop):
-            redraw_bag(bagging, options.seed, tree, drawn, n_rows, copies[tree])
+            seed, number = draws[tree]
+            redraw_bag(bagging, seed, number, drawn, n_rows, copies[tree])
 
     map_threads(redraw, blocks(options.trees, -(-options.trees // jobs)), jobs)
     return copies

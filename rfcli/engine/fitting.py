@@ -8,28 +8,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.engine.backends import Workers
 from rfcli.engine.training import Trained, Watcher, train_forest
-from rfcli.errors import DataError
+from rfcli.errors import DataError, log
 from rfcli.kernels.encode import sum_hashes
-from rfcli.options import Backend, Options
+from rfcli.model.forest import Forest
+from rfcli.options import Options
 from rfcli.parallel import blocks, map_threads
 
 _CELLS_PER_BLOCK = 1 << 19
 
 
 def fit(
-    data: Dataset, options: Options, jobs: int, backend: Backend, watcher: Watcher | None = None
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    workers: Workers,
+    watcher: Watcher | None = None,
+    begun: Forest | None = None,
 ) -> Trained:
+    """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
     training = data.rows(~held_out(data, options)) if options.holdout else data
     if options.is_boosted:
         from rfcli.engine.boosting import train_boosted, warn_of_pitfalls
 
+        if workers.cluster:
+            log.warning("Each boosted tree needs the one before, so they grow on this machine.")
         trained = Trained(
             *train_boosted(training, options, jobs, watcher.on_trees if watcher else None)
         )
         warn_of_pitfalls(trained.forest, training)
     else:
-        trained = train_forest(training, options, jobs, backend, watcher)
+        trained = train_forest(training, options, jobs, workers, watcher, begun)
     forest = dataclasses.replace(trained.forest, fingerprint=fingerprint(data, jobs))
     return dataclasses.replace(trained, forest=forest)
 

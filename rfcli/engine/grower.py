@@ -1,6 +1,7 @@
 """One thread's tree grower: its memory, and the call into the kernel."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +41,11 @@ class Plan:
 class Batch(NamedTuple):
     trees: Trees
     bags: NDArray[np.uint8]  # per tree: one bit for each row, set if the tree drew it
+
+    @staticmethod
+    def join(parts: Sequence["Batch"], jobs: int = 1) -> "Batch":
+        trees, bags = zip(*parts, strict=True)
+        return Batch(Trees.join(trees, jobs), np.concatenate(bags))
 
 
 class TreeGrower:

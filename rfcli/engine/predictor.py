@@ -1,6 +1,5 @@
 """The one predictor: for new rows, and for the rows in or out of the bags."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -54,8 +53,7 @@ class Predictor:
     def __init__(
         self, trees: Trees, schema: Schema, voting: Voting, single_precision: bool = False
     ) -> None:
-        if schema.classes and voting != "soft":
-            trees = with_one_vote_per_leaf(trees, voting)
+        trees = trees.for_voting(voting) if schema.classes else trees
         self.packed = _pack(trees, schema, single_precision)
         block_bytes = max(
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
@@ -155,13 +153,3 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
     if not pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed):
         raise RfcliError(_TOO_LARGE)
     return packed
-
-
-def with_one_vote_per_leaf(trees: Trees, voting: Voting) -> Trees:
-    winners = trees.largest_entries()
-    return dataclasses.replace(
-        trees,
-        leaf_size=np.ones_like(trees.leaf_size),
-        entry_output=trees.entry_output[winners],
-        entry_value=np.ones(len(winners)) if voting == "hard" else trees.entry_value[winners],
-    )

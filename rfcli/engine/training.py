@@ -3,14 +3,14 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rfcli.data.dataset import Dataset
-from rfcli.engine.backends import open_backend
-from rfcli.engine.bagging import plan_bags, training_weights
+from rfcli.engine.backends import Workers, open_backend
+from rfcli.engine.bagging import plan_bags, redraw_bags, training_weights
 from rfcli.engine.encoding import encode_columns, encode_targets
 from rfcli.engine.grower import Batch, Plan
 from rfcli.engine.predictor import Predictor, Tally
@@ -19,8 +19,10 @@ from rfcli.errors import DataError, OptionError
 from rfcli.kernels.predict import IN_BAG, OUT_OF_BAG
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
-from rfcli.options import MAX_DETERMINANT_TARGETS, Backend, Options
-from rfcli.parallel import results_in_order
+from rfcli.options import MAX_DETERMINANT_TARGETS, Options
+from rfcli.parallel import blocks, results_in_order
+
+_CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,14 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
 
 
 def train_forest(
-    data: Dataset, options: Options, jobs: int, backend: Backend, watcher: Watcher | None = None
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    workers: Workers,
+    watcher: Watcher | None = None,
+    begun: Forest | None = None,
 ) -> Trained:
+    """With `begun`, go on from its trees."""
     stopper = Stopper(options)
     if stopper.is_active and not options.has_out_of_bag:
         raise OptionError(
@@ -79,8 +87,10 @@ def train_forest(
 
     stages: list[Trees] = []
     reason, on_trees = None, watcher.on_trees if watcher else None
-    with contextlib.closing(grow_stages(plan, 0, stage_size, jobs, backend, on_trees)) as grown:
-        for n_trees, (trees, bags) in grown:
+    earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
+    later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
+    with contextlib.closing(later):
+        for n_trees, (trees, bags) in itertools.chain(earlier, later):
             stages.append(trees)
             predictor = Predictor(trees, data.schema, options.voting)
             if options.has_out_of_bag:
@@ -92,6 +102,7 @@ def train_forest(
             if (
                 n_trees < options.trees
                 and stopper.is_active
+                and n_trees % stage_size == 0
                 and (reason := stopper.reason(n_trees, score(out_of_bag, data)))
             ):
                 break
@@ -109,19 +120,32 @@ def train_forest(
     )
 
 
+def _stages_of(
+    forest: Forest, data: Dataset, stage_size: int, jobs: int
+) -> Iterator[tuple[int, Batch]]:
+    """What `grow_stages` gave for these trees."""
+    bags = np.packbits(redraw_bags(data, forest, jobs), axis=1, bitorder="little")
+    stages = blocks(len(forest.trees), stage_size)
+    for stage, trees in zip(stages, forest.trees.parts(s.stop for s in stages), strict=True):
+        yield stage.stop, Batch(trees, bags[stage])
+
+
 def grow_stages(
     plan: Plan,
     first_tree: int,
     stage_size: int,
     jobs: int,
-    backend: Backend,
+    workers: Workers,
     on_trees: Callable[[int], None] | None = None,
 ) -> Generator[tuple[int, Batch], None, None]:
     """The plan's trees from this one on, each stage with the number of trees up to its end."""
-    calls = _schedule(plan, first_tree, stage_size, jobs)
-    n_growers, stage = min(jobs, len(calls)), []
+    n_growers, per_call = jobs, plan.trees_per_call
+    if workers.cluster:
+        n_growers, per_call = workers.cluster.n_calls, _CALLS_PER_TASK * per_call
+    calls = _schedule(range(first_tree, plan.options.trees), per_call, stage_size, n_growers)
+    n_growers, stage = min(n_growers, len(calls)), []
     with (
-        open_backend(backend, plan, n_growers) as grow,
+        open_backend(workers, plan, n_growers) as grow,
         results_in_order(grow, calls, n_growers) as batches,
     ):
         for numbers, batch in zip(calls, batches, strict=True):
@@ -129,15 +153,14 @@ def grow_stages(
             if on_trees:
                 on_trees(numbers.stop)
             if numbers.stop % stage_size == 0 or numbers.stop == plan.options.trees:
-                trees = Trees.join([part.trees for part in stage], jobs)
-                bags, stage = np.concatenate([part.bags for part in stage]), []
-                yield numbers.stop, Batch(trees, bags)
+                joined, stage = Batch.join(stage, jobs), []
+                yield numbers.stop, joined
 
 
-def _schedule(plan: Plan, first_tree: int, stage_size: int, jobs: int) -> list[range]:
+def _schedule(trees: range, per_call: int, stage_size: int, jobs: int) -> list[range]:
     """The trees of each call. None spans two stages, and they shrink so that jobs end together."""
-    total, bounds = plan.options.trees, [first_tree]
+    total, bounds = trees.stop, [trees.start]
     while (done := bounds[-1]) < total:
         fair_share = max(1, (total - done) // (2 * jobs))
-        bounds.append(done + min(plan.trees_per_call, fair_share, stage_size - done % stage_size))
+        bounds.append(done + min(per_call, fair_share, stage_size - done % stage_size))
     return [range(start, stop) for start, stop in itertools.pairwise(bounds)]

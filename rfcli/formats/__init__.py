@@ -1,12 +1,17 @@
 """Model files. The name chooses the format when saving, and the content when loading."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, RfcliError, listed, log
 from rfcli.files import PathLike, open_input, write_whole
 from rfcli.formats import (
+    c_source,
     native,
+    onnx_graph,
     opencv_read,
     opencv_storage,
     opencv_write,
@@ -24,8 +29,15 @@ _WRITERS = {
     "xml": rf_xml.write,
     "text": rf_text.write,
     "tmva": tmva_write.write,
+    "onnx": onnx_graph.write,
+}
+_CHANGES = {
+    "opencv": ("OpenCV", opencv_write.changes),
+    "tmva": ("TMVA", tmva_write.changes),
+    "onnx": ("ONNX", onnx_graph.changes),
 }
 YAML_ENDINGS = ".yml", ".yaml"
+EXPORTS: dict[str, ModelFormat] = {".onnx": "onnx", ".c": "c"}  # that rfcli cannot load
 
 
 def choose_format(
@@ -34,7 +46,7 @@ def choose_format(
     """Refuse one that cannot hold such a model. That is known before it is trained."""
     by_ending = _BY_ENDING.get(Path(path).suffix.lower(), "native")
     format = format or ("tmva" if is_boosted and by_ending == "xml" else by_ending)
-    if format != "native" and is_boosted != (format == "tmva"):
+    if format not in ("native", *EXPORTS.values()) and is_boosted != (format == "tmva"):
         held, other = ("random forests", "tmva") if is_boosted else ("boosted trees", "xml")
         raise RfcliError(f"{path}: the {format} format holds {held} only. Use native or {other}.")
     if format == "tmva" and (names := [f.name for f in schema.features if f.categories]):
@@ -48,21 +60,31 @@ def choose_format(
 def save(
     forest: Forest, path: PathLike, format: ModelFormat | None = None, allow_changes: bool = False
 ) -> None:
+    if format is None and (ending := Path(path).suffix.lower()) in EXPORTS:
+        log.warning(f"{path} is in rfcli's own format. `rf-model convert` exports to {ending}.")
     # Whoever names no other tool's format wants the model for rfcli, which reads it whole.
-    allow_changes = allow_changes or format is None
-    format = choose_format(path, format, forest.options.is_boosted, forest.schema)
-    if format == "opencv":
-        is_yaml = Path(path).suffix.lower() in YAML_ENDINGS
-        write = opencv_write.write_yaml if is_yaml else opencv_write.write_xml
-        _accept("OpenCV", opencv_write.changes(forest), allow_changes)
-    else:
-        write = _WRITERS[format]
-        if format == "tmva":
-            _accept("TMVA", tmva_write.changes(forest), allow_changes)
-        elif format != "native" and any(forest.schema.category_counts()):
-            log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
+    write = choose_writer(forest, path, format, allow_changes or format is None)
     with write_whole(path) as stream:
         write(forest, stream)
+
+
+def choose_writer(
+    forest: Forest,
+    path: PathLike,
+    format: ModelFormat | None,
+    allow_changes: bool,
+    prefix: str = c_source.DEFAULT_PREFIX,
+) -> Callable[[Forest, IO[bytes]], None]:
+    format = choose_format(path, format, forest.options.is_boosted, forest.schema)
+    if format in _CHANGES:
+        tool, changes = _CHANGES[format]
+        _accept(tool, changes(forest), allow_changes)
+    if format in ("xml", "text") and any(forest.schema.category_counts()):
+        log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
+    if format == "opencv":
+        is_yaml = Path(path).suffix.lower() in YAML_ENDINGS
+        return opencv_write.write_yaml if is_yaml else opencv_write.write_xml
+    return functools.partial(c_source.write, prefix=prefix) if format == "c" else _WRITERS[format]
 
 
 def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:

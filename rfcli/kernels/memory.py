@@ -100,6 +100,13 @@ class Struct:
         fields = {name: kernel_type(hint) for name, hint in cls.__annotations__.items()}
         cls.numba_type = StructType(cls.__name__, fields)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has other addresses."""
+        return _rebuild, (
+            type(self),
+            {name: vars(self)[name] for name in type(self).__annotations__},
+        )
+
     def __post_init__(self) -> None:
         words: list[int] = []  # two per field
         for name, hint in type(self).__annotations__.items():
@@ -116,6 +123,14 @@ class Struct:
         # The spare words keep two threads' structs off each other's cache lines.
         self._words = np.array(words + [0] * 16, np.int64)
         self.address: int = self._words.ctypes.data
+
+
+def _rebuild(kind: type[Struct], fields: dict[str, Any]) -> Struct:
+    # A message's arrays may start at any byte.
+    aligned = {
+        k: np.require(v, requirements="A") for k, v in fields.items() if isinstance(v, np.ndarray)
+    }
+    return kind(**fields | aligned)
 
 
 @unbox(StructType)

@@ -30,9 +30,12 @@ class Boosting:
         """From the sums of weight times leaf over all trees, or over the first few."""
         if options.method == "gradient":
             return np.tanh(sums)
-        # Added in the same order as the leaves, so that no response rounds past 1.
-        total = np.cumsum(self.tree_weight[:n_trees])[-1]
+        total = self.total_weight(n_trees)
         return sums / total if total > 0 else np.zeros_like(sums)
+
+    def total_weight(self, n_trees: int | None = None) -> float:
+        # Added in the same order as the leaves, so that no response rounds past 1.
+        return float(np.cumsum(self.tree_weight[:n_trees])[-1])
 
     def shares(self, responses: NDArray[np.float64], options: Options) -> NDArray[np.float64]:
         """Responses as (rows, classes), scaled to sum to 1."""

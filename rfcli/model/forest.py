@@ -32,6 +32,11 @@ class Forest:
     saw_missing: bool = False  # in training
     boosting: Boosting | None = None
     fingerprint: str | None = None  # of the data that rfcli trained it on, a holdout included
+    merged_runs: tuple[tuple[int, int], ...] = ()  # each one's seed and trees
+
+    @property
+    def runs(self) -> tuple[tuple[int, int], ...]:
+        return self.merged_runs or ((self.options.seed, len(self.trees)),)
 
     @functools.cached_property
     def leaf_schema(self) -> Schema:
@@ -53,6 +58,13 @@ class Forest:
         weights = np.repeat(self.boosting.tree_weight, self.trees.leaves_per_tree())
         return dataclasses.replace(self.trees, entry_value=self.trees.entry_value * weights)
 
+    @property
+    def voting_trees(self) -> Trees:
+        """The same, with each leaf holding just what it adds."""
+        return self.weighted_trees.for_voting(
+            self.options.voting if self.leaf_schema.classes else "soft"
+        )
+
     def check(self) -> None:
         schema = self.schema
         if not (1 <= schema.n_features <= MAX_FEATURES and 1 <= schema.n_outputs <= MAX_OUTPUTS):
@@ -63,6 +75,9 @@ class Forest:
             raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
         if self.options.is_boosted != (self.boosting is not None):
             raise ModelError("its method and its trees disagree.")
+        seeds, counts = zip(*self.runs, strict=True)
+        if sum(counts) != len(self.trees) or min(*seeds, *counts) < 0 or max(seeds) >= 2**63:
+            raise ModelError("its list of merged runs is damaged.")
         self.trees.check(self.leaf_schema)
         if self.boosting:
             self.boosting.check(self.trees, schema, self.options)
@@ -76,6 +91,7 @@ class Forest:
             "calibration": self.calibration and self.calibration.describe(),
             "boosting": self.boosting and self.boosting.describe(),
             "fingerprint": self.fingerprint,
+            "merged_runs": self.merged_runs,
             **{name: getattr(self, name) for name in _SWITCHES},
         }
 
@@ -92,6 +108,10 @@ class Forest:
         calibration, boosting, fingerprint = map(
             description.get, ("calibration", "boosting", "fingerprint")
         )
+        try:
+            runs = tuple((int(seed), int(n)) for seed, n in description.get("merged_runs", ()))
+        except (TypeError, ValueError, OverflowError):
+            raise ModelError("its list of merged runs is damaged.") from None
         if version == 1:  # it had no missing values
             trees.check(schema)
             trees = trees.with_missing_to_heavier_side()
@@ -102,6 +122,7 @@ class Forest:
             description["n_training_rows"],
             None if calibration is None else Calibration.restore(calibration, schema.n_targets),
             boosting=None if boosting is None else Boosting.restore(boosting),
+            merged_runs=runs,
             fingerprint=None if fingerprint is None else str(fingerprint),
             **{name: bool(description.get(name)) for name in _SWITCHES},
         )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
+from rfcli.options import Voting
 from rfcli.parallel import map_threads
 
 _NODES_PER_JOB = 200_000
@@ -149,6 +150,18 @@ class Trees:
         largest = np.repeat(np.maximum.reduceat(self.entry_value, starts), self.leaf_size)
         winners = np.flatnonzero(self.entry_value == largest)
         return winners[np.searchsorted(winners, starts)]
+
+    def for_voting(self, voting: Voting) -> "Trees":
+        """A classifier's trees, with each leaf holding just what it adds under this rule."""
+        if voting == "soft":
+            return self
+        winners = self.largest_entries()
+        return dataclasses.replace(
+            self,
+            leaf_size=np.ones_like(self.leaf_size),
+            entry_output=self.entry_output[winners],
+            entry_value=np.ones(len(winners)) if voting == "hard" else self.entry_value[winners],
+        )
 
     def check(self, schema: Schema) -> None:
         """Raise ModelError unless every index is in range and every number is usable."""

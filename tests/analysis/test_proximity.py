@@ -31,7 +31,7 @@ def by_definition(model, data, kind):
     shares_leaf = leaves[:, :, None] == leaves[:, None, :]
     if kind == "original":
         return shares_leaf.mean(axis=0)
-    copies = redraw_bags(from_arrays(x, y, "classification", weight), model.options, 1)
+    copies = redraw_bags(from_arrays(x, y, "classification", weight), model.forest, 1)
     if kind == "oob":
         both = (copies == 0)[:, :, None] & (copies == 0)[:, None, :]
         return (shares_leaf & both).sum(axis=0) / np.maximum(1, both.sum(axis=0))

@@ -1,0 +1,144 @@
+"""Predict or test the rows of files: here, or part by part on a cluster."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.schema import Schema
+from rfcli.data.source import read_tables
+from rfcli.data.spelling import label_text
+from rfcli.engine.answering import Answerer, Answers
+from rfcli.errors import DataError, OptionError, quoted
+from rfcli.files import PathLike, list_parts
+from rfcli.model.forest import Forest
+from rfcli.parallel import blocks, map_threads, results_in_order
+from rfcli.reading import DataFiles, Reading, Samples
+
+if TYPE_CHECKING:
+    from rfcli.engine.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Request:
+    forest: Forest
+    reading: Reading
+    keep: Sequence[str] = ()
+    proba: bool = False
+    interval: float | None = None
+
+
+def parts_for_workers(data: DataFiles) -> list[PathLike]:
+    """With full names, since a worker has a folder of its own."""
+    if isinstance(data, Samples) or data == "-":
+        raise OptionError(
+            "On a cluster, -d names a file, a folder or a pattern that every worker sees."
+        )
+    return [Path(part).absolute() for part in list_parts(data)]
+
+
+def predictions(
+    request: Request, data: DataFiles, jobs: int, cluster: "Cluster | None" = None
+) -> Iterator[dict[str, Any]]:
+    """Blocks of rf-predict's columns."""
+    if cluster:
+        key, parts = cluster.share(request), parts_for_workers(data)
+        # A few at a time, so that a slow part does not make all later results pile up here.
+        for some in blocks(len(parts), 4 * cluster.n_calls):
+            with results_in_order(
+                lambda part: cluster.call(_predict_part, key, part), parts[some], cluster.n_calls
+            ) as done:
+                yield from itertools.chain.from_iterable(done)
+        return
+    from rfcli.data.match import Matcher
+
+    forest, reading, keep = request.forest, request.reading, request.keep
+    matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
+    for table in read_tables(data, reading, forest.schema, forest.signal, True, keep):
+        answers = answerer.answer(matcher.features(table), jobs, request.interval)
+        results = _columns(answers, forest.schema, request.proba)
+        # Nothing else would tell signal from background in the output.
+        places = dict.fromkeys(
+            [*(table.targets if isinstance(data, Samples) else ()), *table.find(keep)]
+        )
+        names = [*(table.names[place] for place in places), *results]
+        if len(set(names)) < len(names):
+            twice = quoted(max(names, key=names.count))
+            raise OptionError(f"The output would have two columns named {twice}. Keep fewer.")
+        yield {table.names[place]: table.columns[place] for place in places} | results
+    matcher.report()
+
+
+def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:
+    return list(predictions(request, path, 1))
+
+
+def answers_on_cluster(
+    request: Request, data: DataFiles, cluster: "Cluster"
+) -> tuple[Dataset, NDArray[np.float64]]:
+    """The rows without their features, and the model's shares or targets for them."""
+    key, schema = cluster.share(request), request.forest.schema
+    by_part = map_threads(
+        lambda part: cluster.call(_test_part, key, part), parts_for_workers(data), cluster.n_calls
+    )
+    if not (pairs := [pair for part in by_part for pair in part]):
+        raise DataError(f"{data} has no rows of data.")
+    parts, answers = zip(*pairs, strict=True)
+    unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
+
+    def renumbered(part: Dataset) -> NDArray[Any]:
+        places = [
+            *range(len(schema.classes)),
+            *(len(schema.classes) + unknown.index(label) for label in part.unknown_labels),
+        ]
+        return np.array(places, np.int32)[part.y] if schema.classes else part.y
+
+    y = np.concatenate(list(map(renumbered, parts)))
+    is_weighted = any(part.weight is not None for part in parts)
+    weight = np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None
+    return Dataset(
+        np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown
+    ), np.concatenate(answers)
+
+
+def _test_part(request: Request, path: PathLike) -> list[tuple[Dataset, NDArray[np.float64]]]:
+    from rfcli.data.match import Matcher
+
+    schema, answerer, found = request.forest.schema, Answerer(request.forest), []
+    matcher = Matcher(schema, request.reading)
+    for block in filter(len, read_tables(path, request.reading, schema)):
+        data = matcher.test_data(block, is_last=False)
+        found.append(
+            (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
+        )
+    matcher.report()
+    return found
+
+
+def _columns(answers: Answers, schema: Schema, proba: bool) -> dict[str, Any]:
+    import pyarrow as pa
+
+    values, half_widths, responses = answers
+    if schema.classes:
+        columns = {"prediction": pa.array(schema.classes).take(values.argmax(axis=1))}
+        if responses is not None:
+            columns["response"] = pa.array(responses)
+        if proba:
+            columns |= {
+                f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)
+            }
+        return columns
+    parts = {"prediction": values}
+    if half_widths is not None:
+        parts |= {"lower": values - half_widths, "upper": values + half_widths}
+    return {
+        title if schema.n_targets == 1 else f"{title}_{name}": pa.array(part[:, target])
+        for target, name in enumerate(schema.target_names)
+        for title, part in parts.items()
+    }

@@ -1,0 +1,65 @@
+"""Agree on one schema for a table in many parts, from a few rows of each."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.interpret import find_row_ids, training_data
+from rfcli.data.samples import join_parts
+from rfcli.data.source import read_tables
+from rfcli.data.table import Table
+from rfcli.files import PathLike
+from rfcli.options import Task
+from rfcli.reading import Reading
+
+SAMPLED_CELLS = 1 << 20  # of all parts together
+
+
+def _evenly(table: Table, most: int) -> Table:
+    return table.rows(np.arange(len(table)) % (1 + len(table) // most) == 0)
+
+
+def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, int]:
+    """Rows from all over a part, and how many it has."""
+    samples, n_rows, ids = list[Table](), 0, None
+    for block in read_tables(path, reading):
+        most = max(20, SAMPLED_CELLS // n_parts // len(block.names))
+        # A sample would no longer show that a column counts the rows.
+        ids = find_row_ids(block, reading) if ids is None else ids
+        samples.append(_evenly(block, most // (1 + len(samples)) + 10))
+        n_rows += len(block)
+    sample = _evenly(Table.join(samples), most)
+    return dataclasses.replace(sample, suspects=sample.suspects | (ids or {})), n_rows
+
+
+def draft_schema(reading: Reading, samples: Sequence[Table], task: Task | None) -> Dataset:
+    """Without rows. It has the columns' kinds, but perhaps not all categories and classes."""
+    data = training_data(join_parts(list(samples)), reading, task)
+    return dataclasses.replace(data, x=data.x[:0], y=data.y[:0], weight=None, first_negative=None)
+
+
+def one_of_each(reading: Reading, path: PathLike, names: Sequence[str]) -> Table:
+    """Enough of a part's rows to have every value of these columns."""
+
+    def firsts(table: Table) -> Table:
+        is_first = np.zeros(len(table), bool)
+        for place in table.find(names, by_pattern=False):
+            codes: Any = pc.dictionary_encode(table.columns[place]).indices.fill_null(-1)
+            is_first[np.unique(codes, return_index=True)[1]] = True
+        return table.rows(is_first)
+
+    return firsts(Table.join(map(firsts, read_tables(path, reading))))
+
+
+def with_fixed_columns(reading: Reading, draft: Dataset) -> Reading:
+    """So that further rows add categories, and change no column's role or kind."""
+    features = draft.schema.features
+    return dataclasses.replace(
+        reading,
+        features=[feature.name for feature in features],
+        categorical=[feature.name for feature in features if feature.kind == "category"],
+    )

@@ -1,0 +1,139 @@
+"""A Dask cluster: ours on this machine, or one that the user names."""
+
+import contextlib
+import functools
+import importlib
+import logging
+import logging.handlers
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from rfcli.errors import RfcliError, import_extra, log
+
+distributed = import_extra("distributed", "A Dask cluster")
+Result = TypeVar("Result")
+
+_SECONDS_TO_CONNECT = 5
+_MOST_CALLS = 512
+_LOOPBACK = "127.0.0.1"
+
+
+class _Shared(distributed.WorkerPlugin):  # type: ignore[misc, name-defined]
+    """The scheduler sends a plugin to each worker once, also to one that joins or restarts later.
+
+    Scattered data would be lost with its workers, or dropped and fetched again to save memory.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _version() -> str:
+    return str(importlib.import_module("rfcli").__version__)
+
+
+def _run_task(version: str, function: Callable[..., Any], key: str, *arguments: Any) -> Any:
+    """On a worker. Return the result, and the warnings that the user would have seen."""
+    worker = distributed.get_worker()
+    _check_version(worker.address, _version(), version)
+    notices, thread = logging.handlers.BufferingHandler(1000), threading.get_ident()
+    notices.addFilter(lambda record: record.thread == thread)
+    log.addHandler(notices)
+    try:
+        result = function(worker.plugins[key].value, *arguments)
+        return result, [record.getMessage() for record in notices.buffer]
+    finally:
+        log.removeHandler(notices)
+
+
+def _check_version(worker: str, theirs: str, ours: str) -> None:
+    if theirs != ours:
+        raise RfcliError(
+            f"The worker {worker} has rfcli {theirs}, and this is {ours}. Install the same."
+        )
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client, self._said = client, set[str]()
+        self.keys: dict[int, tuple[str, Any]] = {}
+        if not client.nthreads():
+            log.warning("The cluster has no workers yet. Waiting for one.")
+            client.wait_for_workers(1)
+        # A lambda travels by value, so a worker with any version can answer.
+        versions = client.run(lambda: __import__("rfcli").__version__, on_error="return")
+        for worker, version in versions.items():
+            _check_version(worker, version if isinstance(version, str) else "missing", _version())
+        self.workers = list(client.scheduler_info(n_workers=-1)["workers"].values())
+
+    @property
+    def n_calls(self) -> int:
+        """Calls to keep in flight, so that no thread waits for its next one."""
+        return min(_MOST_CALLS, 2 * sum(worker["nthreads"] for worker in self.workers))
+
+    def share(self, value: Any, identity: Any = None) -> str:
+        """Send a value to the workers, unless one of this identity is there. Return its key."""
+        identity = value if identity is None else identity
+        if id(identity) not in self.keys:
+            key = f"rfcli-{uuid.uuid4().hex}"
+            self.keys[id(identity)] = key, identity  # which keeps its id from being reused
+            with _failures():
+                self._client.register_plugin(_Shared(value), key)
+        return self.keys[id(identity)][0]
+
+    def call(self, function: Callable[..., Result], key: str, *arguments: Any) -> Result:
+        """`function(shared value, *arguments)` on some worker. Any number of threads may call."""
+        with _failures():
+            # As one argument that is no tuple, so that Dask does not take it for a task of its own.
+            task = functools.partial(_run_task, _version(), function, key, *arguments)
+            result, notices = self._client.submit(task, key=f"rfcli-{uuid.uuid4().hex}").result()
+        for notice in notices:
+            if notice not in self._said:
+                self._said.add(notice)
+                log.warning(notice)
+        return result
+
+
+@contextlib.contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except distributed.KilledWorker:
+        raise RfcliError("Several workers died on one task, perhaps for lack of memory.") from None
+    except (
+        distributed.CancelledError,
+        distributed.comm.CommClosedError,
+        distributed.client.ClosedClientError,
+    ):
+        raise RfcliError("The connection to the Dask scheduler was lost.") from None
+
+
+@contextlib.contextmanager
+def open_cluster(scheduler: str | None, jobs: int) -> Iterator[Cluster]:
+    with contextlib.ExitStack() as stack:
+        place = scheduler or stack.enter_context(_local_cluster(jobs))
+        try:
+            client = distributed.Client(place, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise RfcliError(f"There is no Dask scheduler at {scheduler} ({error}).") from None
+        cluster = Cluster(stack.enter_context(client))
+        try:
+            yield cluster
+        finally:
+            for key, _ in cluster.keys.values() if scheduler and client.status == "running" else ():
+                with contextlib.suppress(OSError, ValueError):
+                    client.unregister_worker_plugin(key)
+
+
+def _local_cluster(jobs: int) -> Any:
+    # Dask serves a few status pages even without a dashboard, so those get an address too.
+    return distributed.LocalCluster(
+        n_workers=jobs,
+        threads_per_worker=1,
+        host=_LOOPBACK,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+        silence_logs=logging.ERROR,
+    )

@@ -1,0 +1,208 @@
+"""Write a model as one C99 file: tables, and a short loop.
+
+Users' text appears only in string literals, with everything but letters and digits escaped.
+"""
+
+import re
+import string
+from collections.abc import Iterable
+from typing import IO, Any
+
+import numpy as np
+
+from rfcli.errors import OptionError
+from rfcli.model.boosting import NO_RESPONSE
+from rfcli.model.forest import Forest
+from rfcli.model.trees import IS_SUBSET, LEAF, starts_of
+
+DEFAULT_PREFIX = "rfcli"
+_PER_LINE = 8
+
+_INTERFACE = """\
+/* A model exported by rfcli. It is C99 and C++, keeps no state, and any thread may call it.
+ *
+ * x holds the features in the order of ${name}_feature_names. NaN is a missing value, a date is
+ * seconds since 1970, and a category is the number that ${name}_category gives.
+ *
+ * For the declarations alone, define ${NAME}_DECLARATIONS_ONLY and include this file. */
+#define ${NAME}_N_FEATURES $n_features
+#define ${NAME}_N_OUTPUTS $n_outputs
+#ifdef __cplusplus
+extern "C" {
+#endif
+extern const char *const ${name}_feature_names[${NAME}_N_FEATURES];
+extern const char *const ${name}_output_names[${NAME}_N_OUTPUTS];
+/* Fills out with each class's share of the vote, or with the targets. Returns the place of the
+ * predicted class, or 0 in regression. */
+int ${name}_predict(const double *x, double *out);
+/* NaN for a text that is not spelt exactly as one of the feature's categories. */
+double ${name}_category(int feature, const char *text);
+$response_declaration#ifdef __cplusplus
+}
+#endif
+
+#ifndef ${NAME}_DECLARATIONS_ONLY
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "Missing values need NaN. Compile this file without -ffast-math."
+#endif
+
+/* A split's test is 4 * feature, plus 1 if missing values go left, plus 2 if value numbers a subset
+ * of categories. Its children are next and next + 1. A leaf has -test entries, from next on. */
+typedef struct { double value; int32_t test, next; } ${name}_node;
+
+"""
+_FUNCTIONS = """
+double ${name}_category(int feature, const char *text) {
+    if (feature < 0 || feature >= ${NAME}_N_FEATURES) return NAN;
+    for (int32_t i = ${name}_category_start[feature]; i < ${name}_category_start[feature + 1]; i++)
+        if (!strcmp(${name}_categories[i], text)) return i - ${name}_category_start[feature];
+    return NAN;
+}
+
+static int ${name}_goes_left(const ${name}_node *node, double value) {
+    if ($is_missing) return node->test & 1;
+    if (!(node->test & 2)) return value <= node->value;
+    const int32_t *subset = ${name}_subset_start + (int32_t)node->value;
+    int32_t low = subset[0], high = subset[1];
+    while (low < high) {
+        int32_t middle = low + (high - low) / 2;
+        if (${name}_members[middle] < value) low = middle + 1; else high = middle;
+    }
+    return low < subset[1] && ${name}_members[low] == value;
+}
+
+static void ${name}_add_trees(const double *x, double *sums) {
+    for (int32_t tree = 0; tree < $n_trees; tree++) {
+        const ${name}_node *node = ${name}_nodes + ${name}_roots[tree];
+        while (node->test >= 0)
+            node = ${name}_nodes + node->next + !${name}_goes_left(node, x[node->test / 4]);
+        for (int32_t i = node->next; i < node->next - node->test; i++)
+            sums[${name}_outputs[i]] = ($sum_type)(sums[${name}_outputs[i]] + ${name}_values[i]);
+    }
+}
+"""
+_REGRESSION = """
+int ${name}_predict(const double *x, double *out) {
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = 0;
+    ${name}_add_trees(x, out);
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = ($sum_type)(out[i] / $n_trees);
+    return 0;
+}
+"""
+_CLASSES = """
+int ${name}_predict(const double *x, double *out) {
+    int best = 0;
+    double total = 0;
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = 0;
+    ${name}_add_trees(x, out);
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) {
+        total += out[i];
+        if (out[i] > out[best]) best = i;
+    }
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] /= total;
+    return best;
+}
+"""
+_BOOSTED = """
+double ${name}_response(const double *x) {
+    double sum = 0;
+$preparation    ${name}_add_trees(x, &sum);
+    return $response;
+}
+
+int ${name}_predict(const double *x, double *out) {
+    double response = ${name}_response(x), share = $share;
+    out[$signal] = share < 0 ? 0 : share > 1 ? 1 : share;
+    out[1 - $signal] = 1 - out[$signal];
+    return out[1] > out[0];
+}
+"""
+_NO_MISSING = f"""\
+    for (int i = 0; i < ${{NAME}}_N_FEATURES; i++)
+        if (x[i] != x[i]) return {NO_RESPONSE};
+"""
+_TRANSFORM = """\
+    double seen[${NAME}_N_FEATURES] = {0};
+    for (int i = 0; i < ${NAME}_N_FEATURES; i++)
+        for (int j = 0; j < ${NAME}_N_FEATURES; j++)
+            seen[i] += ${name}_transform[i * ${NAME}_N_FEATURES + j] * (float)x[j];
+    x = seen;
+"""
+
+
+def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> None:
+    if not re.fullmatch(r"[A-Za-z]\w{0,39}", prefix, re.ASCII):
+        raise OptionError(f"The prefix must be a short name in C, not {prefix!r}.")
+    schema, boosting, options = forest.schema, forest.boosting, forest.options
+    fields: dict[str, Any] = {
+        "name": prefix,
+        "NAME": prefix.upper(),
+        "n_features": schema.n_features,
+        "n_outputs": schema.n_outputs,
+        "n_trees": len(forest.trees),
+        "sum_type": "float" if forest.single_precision else "double",
+        "is_missing": "!(value < 3.4028234e38)"
+        if forest.float32_max_is_missing
+        else "value != value",
+        "response_declaration": "",
+    }
+    functions = _CLASSES if schema.classes else _REGRESSION
+    if boosting:
+        preparation = _NO_MISSING * (not boosting.answers_missing)
+        preparation += _TRANSFORM * (boosting.transform is not None)
+        functions, total = _BOOSTED.replace("$preparation", preparation), boosting.total_weight()
+        mean = f"sum / {total!r}" if total > 0 else "0"
+        fields |= {
+            "response_declaration": f"double {prefix}_response(const double *x);\n",
+            "response": "tanh(sum)" if options.method == "gradient" else mean,
+            "share": "response" if options.purity_leaves else "(1 + response) / 2",
+            "signal": boosting.signal,
+        }
+    stream.write(string.Template(_INTERFACE).substitute(fields).encode())
+    for kind, name, items in _tables(forest, prefix):
+        # C has no empty arrays.
+        items = items or ["0"]
+        lines = (", ".join(items[i : i + _PER_LINE]) for i in range(0, len(items), _PER_LINE))
+        body = ",\n".join(lines)
+        stream.write(f"{kind} {prefix}_{name}[] = {{\n{body}\n}};\n".encode())
+    stream.write(string.Template(f"{_FUNCTIONS}{functions}#endif\n").substitute(fields).encode())
+
+
+def _literals(texts: Iterable[str]) -> list[str]:
+    def escape(text: str) -> str:
+        data = re.sub(
+            rb"[^\w .-]", lambda byte: b"\\%03o" % byte[0][0], text.encode(errors="replace")
+        )
+        return f'"{data.decode()}"'
+
+    return list(map(escape, texts))
+
+
+def _tables(forest: Forest, prefix: str) -> Iterable[tuple[str, str, list[str]]]:
+    trees, schema = forest.voting_trees, forest.schema
+    is_leaf, value = trees.feature == LEAF, trees.threshold.copy()
+    value[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
+    test, following = 4 * trees.feature.astype(np.int64) + trees.flags, trees.left_children()
+    test[is_leaf], following[is_leaf] = -trees.leaf_size, starts_of(trees.leaf_size)[:-1]
+    nodes = map("{{{!r}, {}, {}}}".format, value.tolist(), test.tolist(), following.tolist())
+    yield "const char *const", "feature_names", _literals(f.name for f in schema.features)
+    yield "const char *const", "output_names", _literals(schema.output_names)
+    categories = (word for feature in schema.features for word in feature.categories)
+    yield "static const char *const", "categories", _literals(categories)
+    yield f"static const {prefix}_node", "nodes", list(nodes)
+    arrays: dict[str, Any] = {
+        "category_start": starts_of(np.array(schema.category_counts())),
+        "roots": starts_of(trees.tree_size)[:-1],
+        "subset_start": starts_of(trees.subset_size),
+        "members": trees.subset_member,
+        "outputs": trees.entry_output,
+        "values": trees.entry_value,
+        "transform": forest.boosting and forest.boosting.transform,
+    }
+    for name, array in arrays.items():
+        if array is not None:
+            kind = "double" if array.dtype.kind == "f" else "int32_t"
+            yield f"static const {kind}", name, list(map(repr, array.ravel().tolist()))

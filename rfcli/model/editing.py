@@ -1,0 +1,114 @@
+"""Join forests, and keep a model's first trees."""
+
+import dataclasses
+import hashlib
+import operator
+from collections.abc import Callable, Sequence
+
+from rfcli.data.schema import Schema
+from rfcli.errors import ModelError, OptionError, log
+from rfcli.model.forest import Forest
+from rfcli.model.trees import Trees
+from rfcli.options import MAX_TREES
+
+# What the predictions depend on, besides the trees.
+_MUST_AGREE: dict[str, Callable[[Forest], object]] = {
+    "classes": lambda forest: forest.schema.classes,
+    "targets": lambda forest: forest.schema.target_names,
+    "features or their categories": lambda forest: forest.schema.features,
+    "markers for missing values": lambda forest: (
+        _markers(forest.schema),
+        forest.float32_max_is_missing,
+    ),
+    "voting": lambda forest: forest.options.voting,
+    "precision": lambda forest: forest.single_precision,
+}
+_bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")
+
+
+def _markers(schema: Schema) -> tuple[str, ...]:
+    return schema.layout.missing if schema.layout else ()
+
+
+def merge(forests: Sequence[Forest], names: Sequence[str]) -> Forest:
+    if len(forests) < 2:
+        raise OptionError("Merging needs two models or more.")
+    first = forests[0]
+    for forest, name in zip(forests, names, strict=True):
+        if forest.boosting:
+            raise ModelError(
+                f"{name} is boosted. Its trees build on each other, and cannot be merged."
+            )
+        for what, of in _MUST_AGREE.items():
+            if of(forest) != of(first):
+                raise ModelError(f"{names[0]} and {name} differ in their {what}.")
+    _refuse_duplicates(forests, names)
+    trees = Trees.join([forest.trees for forest in forests])
+    if len(trees) > MAX_TREES:
+        raise ModelError(f"A model may have {MAX_TREES:,} trees at most.")
+    # Different seeds hold out different rows, so together the trees have seen them all.
+    is_alike = not first.options.holdout and all(
+        (forest.fingerprint, _bag_settings(forest.options))
+        == (first.fingerprint, _bag_settings(first.options))
+        for forest in forests
+    )
+    if not is_alike and any(forest.fingerprint for forest in forests):
+        log.warning(
+            "The models' data or bags differ, so the result has no bags, holdout or intervals."
+        )
+    return dataclasses.replace(
+        first,
+        trees=trees,
+        options=dataclasses.replace(first.options, trees=len(trees), holdout=0.0),
+        calibration=first.calibration if is_alike else None,
+        saw_missing=any(forest.saw_missing for forest in forests),
+        fingerprint=first.fingerprint if is_alike else None,
+        merged_runs=tuple(run for forest in forests for run in forest.runs),
+    )
+
+
+def _refuse_duplicates(forests: Sequence[Forest], names: Sequence[str]) -> None:
+    """Small trees can be equal by chance, if they come from seeds that are known to differ."""
+    owners: dict[bytes, list[int]] = {}
+    seeds = [
+        {seed for seed, _ in forest.runs} if forest.fingerprint else None for forest in forests
+    ]
+    for number, (forest, own) in enumerate(zip(forests, seeds, strict=True)):
+        digests = {
+            hashlib.sha256(b"".join(array.tobytes() for array in vars(tree).values())).digest()
+            for tree in forest.trees.groups(1)
+        }
+        for earlier in sorted({other for digest in digests for other in owners.get(digest, [])}):
+            if own is None or own & (seeds[earlier] or own):
+                raise ModelError(
+                    f"{names[earlier]} and {names[number]} hold the same trees. Train each with a"
+                    " --seed of its own."
+                )
+        for digest in digests:
+            owners.setdefault(digest, []).append(number)
+
+
+def trim(forest: Forest, n_trees: int) -> Forest:
+    if not 1 <= n_trees <= len(forest.trees):
+        raise OptionError(
+            f"The model has {len(forest.trees)} trees, so keep 1 to {len(forest.trees)}."
+        )
+    if n_trees == len(forest.trees):
+        return forest
+    if forest.calibration:
+        log.warning("Fewer trees would need wider intervals, so the result has none.")
+    runs, n_left = [], n_trees
+    for seed, count in forest.merged_runs:
+        runs += [(seed, min(count, n_left))] * (n_left > 0)
+        n_left -= count
+    boosting = forest.boosting and dataclasses.replace(
+        forest.boosting, tree_weight=forest.boosting.tree_weight[:n_trees], ranking=None
+    )
+    return dataclasses.replace(
+        forest,
+        trees=next(forest.trees.parts([n_trees])),
+        options=dataclasses.replace(forest.options, trees=n_trees),
+        calibration=None,
+        boosting=boosting,
+        merged_runs=tuple(runs),
+    )
