@@ -28,13 +28,10 @@ def two_workers(**more):
 
 
 def run(command, *arguments):
-    """The command's JSON, its seconds and its peak memory in MB."""
+    """The command's JSON, and its seconds."""
     start = time.perf_counter()
-    with subprocess.Popen(
-        [BIN / command, *map(str, arguments), "--json"], stdout=subprocess.PIPE
-    ) as process:
-        found, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
-    return found, time.perf_counter() - start, usage.ru_maxrss / 1000
+    output = subprocess.check_output([BIN / command, *map(str, arguments), "--json"])
+    return json.loads(output), time.perf_counter() - start
 
 
 def write_part(file, x, y):
@@ -110,7 +107,7 @@ def exceed_memory(folder):
     size = sum(file.stat().st_size for file in folder.glob("large*"))
     with two_workers(memory_limit=MEMORY_LIMIT) as cluster, Client(cluster) as client:
         before, there = client.run(os.getpid), ["--scheduler", cluster.scheduler_address]
-        found, seconds, peak = run(
+        found, seconds = run(
             "rf-train",
             "-d",
             folder / "large*",
@@ -129,7 +126,7 @@ def exceed_memory(folder):
         is_calm = client.run(os.getpid) == before
     print(f"\n{size / 1e9:.1f} GB with workers of {MEMORY_LIMIT / 1e9:.1f} GB: {found['table'][0]}")
     print(
-        f"{seconds:.0f} s, client {peak:.0f} MB, no worker restarted: {is_calm}, error"
+        f"{seconds:.0f} s, no worker restarted: {is_calm}, error"
         f" {error:.2%} (the best possible is 7.86%)"
     )
 

@@ -146,11 +146,20 @@ def test_parts_sorted_by_class_give_a_good_model(cluster, parts):
     )
     assert (found["rows"], found["trees"]) == (6000, 60)
     assert "6 share(s)" in found["table"][0]
-    run("rf-train", "-d", "whole.parquet", *arguments, "--sample-fraction", 1 / 6, "-o", "whole")
+    run("rf-train", "-d", "whole.parquet", *arguments, "-o", "whole")
     model, whole, test = rfcli.load("m"), rfcli.load("whole"), mixed_frame(3000, seed=1)
     assert model.forest.schema == whole.forest.schema
-    errors = [np.mean(each.predict(test) != test["kind"]) for each in (model, whole)]
-    assert errors[0] < errors[1] + 0.01  # as good as bags of that size from all rows
+    shuffled = parts.drop(columns="n").sample(frac=1, random_state=0)
+    by_hand = [
+        rfcli.train(
+            shuffled.assign(w=np.arange(6000) % 6 == i), target="kind", weight="w", trees=10, seed=i
+        )
+        for i in range(6)
+    ]
+    ours, expected = (
+        np.mean(m.predict(test) != test["kind"]) for m in (model, rfcli.merge(by_hand))
+    )
+    assert ours == pytest.approx(expected, abs=0.015)
     assert not list(Path().glob(".rfcli-*"))
 
 
