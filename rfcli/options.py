@@ -35,7 +35,7 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "gradient": {
         "trees": 800,
         "max_depth": 3,
-        "cuts": 32,
+        "cuts": 64,
         "min_node_size": 0.2,
         "balance_classes": True,
     },
