@@ -35,8 +35,8 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "gradient": {
         "trees": 800,
         "max_depth": 3,
-        "cuts": 64,
-        "min_node_size": 0.2,
+        "cuts": 50,
+        "min_node_size": 0.5,
         "balance_classes": True,
     },
 }
