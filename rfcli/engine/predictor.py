@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import check_no_infinity
 from rfcli.data.schema import Schema
+from rfcli.engine.buffers import floats
 from rfcli.errors import RfcliError
-from rfcli.kernels import predict
+from rfcli.kernels import predict, shallow
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_ROWS
 from rfcli.model.trees import IS_SUBSET, Trees, starts_of
@@ -21,6 +22,7 @@ from rfcli.parallel import blocks, map_threads
 _BLOCK_BYTES = 1 << 18
 _BLOCK_PER_TREE_BYTE = 4
 _LEAST_BLOCK_ROWS = 16
+_FEWEST_SHALLOW_ROWS = 16
 # Rows times trees below which a second thread costs more than it saves.
 _WALKS_PER_JOB = 20_000
 # With more classes, a leaf lists only those that it has.
@@ -55,6 +57,11 @@ class Predictor:
     ) -> None:
         trees = trees.for_voting(voting) if schema.classes else trees
         self.packed = _pack(trees, schema, single_precision)
+        self._is_shallow = (
+            schema.n_targets == 1
+            and trees.tree_size.max() <= shallow.MOST_NODES
+            and not (single_precision or self.packed.n_categorical)
+        )
         block_bytes = max(
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
         )
@@ -87,7 +94,14 @@ class Predictor:
                 scratch,
             )
 
-        self._each_block(add_block, x, jobs)
+        def add_shallow(rows: slice, block: NDArray[np.float64], _: Any) -> bool:
+            scratch = floats(shallow.scratch_size(block.shape[1]))
+            return shallow.add_shallow_trees(
+                self.packed, block, len(block), tally.sums[rows], scratch
+            )
+
+        is_plain = which == ALL_ROWS and tally.centre is None and len(x) >= _FEWEST_SHALLOW_ROWS
+        self._each_block(add_shallow if self._is_shallow and is_plain else add_block, x, jobs)
 
     def leaves(self, x: NDArray[Any], jobs: int) -> NDArray[np.int32]:
         """For each row and tree, the leaf's place among the nodes of all trees."""

@@ -57,3 +57,16 @@ def test_infinities_are_refused(value, n_features):
     x[31, -1] = value
     with pytest.raises(rfcli.DataError, match=rf"x\[31, {n_features - 1}\]"):
         model.predict(x)
+
+
+@pytest.mark.parametrize("depth", [1, 3, 4, 7])
+def test_small_trees_answer_alike_for_one_row_and_for_many(depth):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((300, 3)) < 0.1, np.nan, rng.normal(size=(300, 3)))
+    y = rng.random(300) < 0.2  # so that the first tree is a lone leaf
+    for method in "adaboost", "gradient":
+        model = rfcli.train(x, y, method=method, trees=12, max_depth=depth)
+        rows = np.concatenate([x, rows_on_the_cuts(model.forest, x)])
+        assert model.response(rows).tolist() == [model.response(row) for row in rows]
+    with pytest.raises(rfcli.DataError, match="is inf"):
+        model.response(np.where(np.isnan(x), np.inf, x))
