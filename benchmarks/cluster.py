@@ -44,9 +44,9 @@ def write_part(file, x, y):
 def compare_time(folder):
     work = WORKLOADS["tall"](None)
     write_part(folder / "tall.parquet", work.x[:300_000], work.y[:300_000])
-    arguments = "-d", folder / "tall.parquet", "--trees", 400, "-j", 2
-    local = run("rf-train", *arguments, "--backend", "threads")[1]
-    dask = run("rf-train", *arguments, "--backend", "dask")[1]
+    arguments = "-d", folder / "tall.parquet", "--trees", 600, "-j", 2
+    times = [run("rf-train", *arguments, "--backend", name)[1] for name in ["threads", "dask"] * 2]
+    local, dask = min(times[::2]), min(times[1::2])
     print(
         f"Whole command: two threads {local:.1f} s, two workers {dask:.1f} s, ratio"
         f" {dask / local:.2f}\n"

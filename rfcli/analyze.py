@@ -82,10 +82,10 @@ def importance(
     """
     grouping = permutation.Groups.of(model.forest.schema, groups or {})
     if impurity:
-        if per_class or (shares := split_importance(model.forest)) is None:
-            raise OptionError(
-                "Impurity importance is not per class, and needs the sizes of the model's leaves."
-            )
+        if per_class:
+            raise OptionError("Impurity importance is not given per class.")
+        if (shares := split_importance(model.forest)) is None:
+            raise OptionError("This model does not hold what its splits gained. Use permutation.")
         table = {
             "feature": np.array(grouping.names, object),
             "importance": np.bincount(grouping.of_feature, shares),
@@ -146,7 +146,7 @@ def explain(
     model: Model,
     data: Any,
     *,
-    rows: Sequence[int] = (),
+    rows: Sequence[int] | int = (),
     sample: int | None = None,
     jobs: int | None = None,
     **values: Any,
@@ -156,7 +156,9 @@ def explain(
     `result["values"]` has them as (rows, features, classes or targets).
     """
     x = feature_rows(model.forest, data, _reading(values))
-    chosen = np.array([_whole(row, "A row", 0, len(x) - 1) for row in rows] or range(len(x)))
+    chosen = np.array(
+        [_whole(row, "A row", 0, len(x) - 1) for row in np.ravel(rows)] or range(len(x))
+    )
     if sample is not None:
         chosen = chosen[some_rows(len(chosen), _whole(sample, "sample", 1))]
     return explanations.explain(model.forest, x, chosen, count_jobs(jobs))

@@ -21,6 +21,10 @@ class NoTargetError(DataError):
     """The data has no labels or targets, which not every analysis needs."""
 
 
+class NoAnswersError(NoTargetError):
+    """The data has their column, but all its cells are missing."""
+
+
 class NoTreeHelpsError(DataError):
     """Boosting has found no split."""
 

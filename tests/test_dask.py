@@ -3,12 +3,14 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
 
 import distributed
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from support import ARM, BIN, PENDIGITS, PENGUINS, ROOT, mixed_frame, run, run_json
@@ -188,6 +190,31 @@ def test_csv_parts_with_weights_and_targets(cluster):
         run_json("rf-test", "-c", "m", "-d", "p*.csv", "--scheduler", cluster.address)["r2"][0]
         > 0.9
     )
+
+
+def test_rare_values_and_a_part_without_labels(cluster):
+    rows = np.arange(400_000)
+    frame = pd.DataFrame({"a": rows % 7 / 2, "rare": np.where(rows % 100_000 == 7, 1.5, np.nan)})
+    frame.assign(y=1 * (rows % 200_000 == 9)).to_parquet("p0.parquet")
+    frame[:50].assign(y=None).to_parquet("p1.parquet")
+    there = "-d", "p*.parquet", "--scheduler", cluster.address
+    assert run_json("rf-train", *there, "--partitioned", "--trees", 2, "-o", "m")["features"] == 2
+    assert run_json("rf-test", *there, "-c", "m")["rows"] == 400_000
+
+
+def test_ctrl_c_cancels_long_tasks_and_leaves_nothing(cluster):
+    command = [BIN / "rf-train", "-d", PENDIGITS, "--partitioned", "--trees", "8000"]
+    with subprocess.Popen(
+        [*command, "--scheduler", cluster.address], stderr=subprocess.PIPE
+    ) as training:
+        wait_until(
+            lambda: (
+                list(Path().glob(".rfcli-*/part0")) and all(cluster.client.processing().values())
+            )
+        )
+        training.send_signal(signal.SIGINT)
+        assert training.stderr.read() == b"Interrupted.\n"
+    assert (training.returncode, list(Path().iterdir())) == (130, [])
 
 
 def test_predicting_and_testing_parts_here_and_there(cluster, parts):

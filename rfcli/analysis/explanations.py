@@ -27,6 +27,10 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
     if len(rows) * schema.n_features * forest.leaf_schema.n_outputs > MOST_VALUES:
         raise OptionError(f"That would be over {MOST_VALUES:,} SHAP values. Explain a --sample.")
+    if forest.options.voting == "confidence" and schema.classes:
+        log.warning(
+            "Confidence votes sum to less than 1. These values add up to them, before scaling."
+        )
     trees = forest.voting_trees
     cover, reach = _covers(trees, _leaf_weights(answerer, x, jobs))
     n_outputs = forest.leaf_schema.n_outputs

@@ -14,7 +14,7 @@ from rfcli.data.filling import fill_column
 from rfcli.data.interpret import without_totals
 from rfcli.data.match import Matcher
 from rfcli.data.schema import Layout
-from rfcli.data.table import Table
+from rfcli.data.table import Column, Table
 from rfcli.engine.backends import Workers
 from rfcli.engine.training import train_forest
 from rfcli.errors import DataError, OptionError
@@ -48,13 +48,21 @@ def impute_table(
     arrow = dict(zip(table.names, columns, strict=True))
     details = {
         "arrow": arrow,
-        "has_header": table.is_named,
+        "has_header": table.is_named or bool(table.declared),
+        "separator": ";" if layout.decimal == "," else ",",
         "x": after,
         "before": before,
         "schema": schema,
     }
-    arrays = {name: column.to_numpy(zero_copy_only=False) for name, column in arrow.items()}
+    arrays = {name: _as_array(column) for name, column in arrow.items()}
     return Result("impute", {"rows": len(table), "filled": filled}, arrays, details)
+
+
+def _as_array(column: Column) -> NDArray[Any]:
+    has_zone = getattr(column.type, "tz", None)  # which NumPy's dates lack
+    return (
+        np.array(column.to_pylist(), object) if has_zone else column.to_numpy(zero_copy_only=False)
+    )
 
 
 def _impute(

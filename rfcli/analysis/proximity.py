@@ -123,7 +123,10 @@ def proximity(
     if dense and n_rows**2 > MOST_PAIRS:
         raise OptionError(f"A dense matrix may have {int(MOST_PAIRS**0.5):,} rows at most.")
     if absent := [number for number in pair or () if number not in numbers]:
-        raise OptionError(f"Row {absent[0]} is not among those in use. Rows count from 0.")
+        raise OptionError(
+            f"Row {absent[0]} is not in use: it is past the end, has no label, or is held out."
+            " Rows count from 0."
+        )
     found = Proximities(study, kind)
     summary: dict[str, Any] = {"kind": kind, "rows": n_rows}
     if pair:

@@ -18,7 +18,7 @@ from rfcli.engine.answering import Answerer, Answers
 from rfcli.errors import DataError, OptionError, quoted
 from rfcli.files import PathLike, list_parts
 from rfcli.model.forest import Forest
-from rfcli.parallel import blocks, map_threads, results_in_order
+from rfcli.parallel import blocks
 from rfcli.reading import DataFiles, Reading, Samples
 
 if TYPE_CHECKING:
@@ -51,9 +51,7 @@ def predictions(
         key, parts = cluster.share(request), parts_for_workers(data)
         # A few at a time, so that a slow part does not make all later results pile up here.
         for some in blocks(len(parts), 4 * cluster.n_calls):
-            with results_in_order(
-                lambda part: cluster.call(_predict_part, key, part), parts[some], cluster.n_calls
-            ) as done:
+            with cluster.calls(_predict_part, key, zip(parts[some])) as done:
                 yield from itertools.chain.from_iterable(done)
         return
     from rfcli.data.match import Matcher
@@ -84,10 +82,9 @@ def answers_on_cluster(
 ) -> tuple[Dataset, NDArray[np.float64]]:
     """The rows without their features, and the model's shares or targets for them."""
     key, schema = cluster.share(request), request.forest.schema
-    by_part = map_threads(
-        lambda part: cluster.call(_test_part, key, part), parts_for_workers(data), cluster.n_calls
-    )
-    if not (pairs := [pair for part in by_part for pair in part]):
+    with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
+        pairs = [pair for part in by_part for pair in part]
+    if not pairs:
         raise DataError(f"{data} has no rows of data.")
     parts, answers = zip(*pairs, strict=True)
     unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
@@ -110,15 +107,12 @@ def answers_on_cluster(
 def _test_part(request: Request, path: PathLike) -> list[tuple[Dataset, NDArray[np.float64]]]:
     from rfcli.data.match import Matcher
 
-    schema, answerer, found = request.forest.schema, Answerer(request.forest), []
-    matcher = Matcher(schema, request.reading)
-    for block in filter(len, read_tables(path, request.reading, schema)):
-        data = matcher.test_data(block, is_last=False)
-        found.append(
-            (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
-        )
-    matcher.report()
-    return found
+    schema, answerer = request.forest.schema, Answerer(request.forest)
+    tables = read_tables(path, request.reading, schema)
+    return [
+        (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
+        for data in Matcher(schema, request.reading).test_blocks(tables)
+    ]
 
 
 def _columns(answers: Answers, schema: Schema, proba: bool) -> dict[str, Any]:

@@ -160,6 +160,8 @@ def _candidates(
             raise OptionError(
                 f"{name} cannot be swept for {options.method}. {suggest(name, allowed)}"
             )
+    if any((n or 0) > data.schema.n_features for n in grid.get("split_variables", ())):
+        raise OptionError(f"SplitVariables can be {data.schema.n_features} at most, for this data.")
     if not 1 <= np.prod([len(values) for values in grid.values()], dtype=float) <= MOST_CANDIDATES:
         raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
     found = [

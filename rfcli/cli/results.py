@@ -56,8 +56,8 @@ def _write_table(result: Result, output: str) -> None:
     columns = result.details.get("arrow") or {
         name: pa.array(column, from_pandas=True) for name, column in result.table.items()
     }
-    has_header = result.details.get("has_header", True)
-    with write_whole(output) as stream, table_writer(stream, output, has_header) as write:
+    form = {k: result.details[k] for k in ("has_header", "separator") if k in result.details}
+    with write_whole(output) as stream, table_writer(stream, output, **form) as write:
         for rows in blocks(
             len(next(iter(columns.values()))), 1 + _CELLS_PER_WRITE // len(columns)
         ) or [slice(0, 0)]:
@@ -124,7 +124,7 @@ def _explain(result: Result) -> Iterator[str]:
 
 
 def _tune(result: Result) -> Iterator[str]:
-    yield f"The loss is the {result['measure']}. Settings that fell behind were dropped early."
+    yield f"The loss: {result['measure']}. Settings that fell behind were dropped early."
     yield from itertools.islice(_short(result.table, np.arange(len(result["loss"]))), MOST_ROWS + 1)
     flags = " ".join(
         f"--{name.replace('_', '-')} {value}" for name, value in result["best"].items()

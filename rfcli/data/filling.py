@@ -7,10 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rfcli.data.cells import is_text, native_kind
+from rfcli.data.cells import is_text
 from rfcli.data.schema import Feature, Layout
 from rfcli.data.spelling import label_text
 from rfcli.data.table import Column
+
+_PLAIN_NUMBER = r"^[-+\d.,eE ]*$"
 
 
 def spell_values(feature: Feature, values: NDArray[np.float64]) -> NDArray[Any]:
@@ -37,35 +39,30 @@ def fill_column(
     before: NDArray[Any],
     after: NDArray[np.float64],
 ) -> Column:
-    """Put `after` where `before` is missing. Other cells, and any further rows, are kept."""
+    """Put `after` where `before` is missing. Other cells, and any further rows, are kept.
+
+    Only plain fractions are written as they are. Any other column gets a copy of its nearest known
+    cell, which has its type and spelling, and is a whole number or a code if that is.
+    """
     is_filled = np.zeros(len(column), bool)
     is_filled[: len(before)] = np.isnan(before) & ~np.isnan(after)
-    values, kind = after[is_filled[: len(after)]], column.type
-    if not len(values):
+    if not len(values := after[is_filled[: len(after)]]):
         return column
-    if feature.categories:  # a cell of that category, whatever its type
-        places, first = np.unique(before, return_index=True)
-        rows = np.arange(len(column))
-        rows[is_filled] = first[np.searchsorted(places, values)]
-        return column.take(rows)
-    if feature.kind == "date" and not (before[~np.isnan(before)] % 86400).any():
-        values = np.rint(values / 86400) * 86400
-    if is_text(column):
-        spelt = spell_values(feature, values).tolist()
-        if feature.kind == "number":
-            spelt = [_spell_number(value, feature, layout) for value in spelt]
-        new = pa.array(spelt, kind)
-    elif pa.types.is_temporal(kind):
-        steps = pa.array(np.rint(values * 1e6).astype(np.int64))
-        in_full = {"date": pa.timestamp("us"), "time": pa.time64("us"), "number": pa.duration("us")}
-        new = steps.cast(in_full[str(native_kind(column))]).cast(kind, safe=False)
-    else:
-        new = pa.array(np.rint(values) if pa.types.is_integer(kind) else values).cast(
-            kind, safe=False
-        )
-    return pc.replace_with_mask(column, pa.array(is_filled), new)
+    known_rows = np.flatnonzero(~np.isnan(before))
+    known, first = np.unique(before[known_rows], return_index=True)
+    if feature.kind == "number" and not feature.unit and (known % 1).any():
+        if pa.types.is_floating(column.type):
+            new = pa.array(values).cast(column.type, safe=False)
+            return pc.replace_with_mask(column, pa.array(is_filled), new)
+        cells = column.take(known_rows)
+        if is_text(column) and pc.all(pc.match_substring_regex(cells, _PLAIN_NUMBER)).as_py():
+            texts = [_spell_number(value, layout) for value in values.tolist()]
+            return pc.replace_with_mask(column, pa.array(is_filled), pa.array(texts, column.type))
+    rows = np.arange(len(column))
+    rows[is_filled] = known_rows[first[np.searchsorted(known[:-1] / 2 + known[1:] / 2, values)]]
+    return column.take(rows)
 
 
-def _spell_number(value: float, feature: Feature, layout: Layout) -> str:
+def _spell_number(value: float, layout: Layout) -> str:
     text = label_text(float(f"{value:.12g}" if abs(value) >= 1e4 else f"{value:.6g}"))
-    return f"{text.replace('.', layout.decimal or '.')} {feature.unit}".rstrip()
+    return text.replace(".", layout.decimal or ".")

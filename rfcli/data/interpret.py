@@ -23,8 +23,8 @@ from rfcli.data.cells import (
 from rfcli.data.dataset import Dataset, check_size, check_weights, encode_answers, infer_task
 from rfcli.data.schema import Feature, Kind, Layout
 from rfcli.data.spelling import category_key, clean, common_unit, to_number
-from rfcli.data.table import LINES_PER_PART, Column, Table
-from rfcli.errors import DataError, listed, log, quoted
+from rfcli.data.table import Column, Table
+from rfcli.errors import DataError, NoAnswersError, listed, log, quoted
 from rfcli.options import Task
 from rfcli.reading import Reading
 
@@ -132,12 +132,12 @@ def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
 
 def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[str]) -> Table:
     if not has_answer.any():
-        raise DataError(f"{table.source} has no row with a target.")
+        raise NoAnswersError(f"{table.source} has no row with a target.")
     if not has_answer.all():
-        first = table.lines[has_answer.argmin()] % LINES_PER_PART
+        row = int(has_answer.argmin())
+        first = table.place(row) if table.parts else f"{table.unit} {table.lines[row]}"
         notes.append(
-            f"left out: {(~has_answer).sum()} row(s) without a target, the first at {table.unit}"
-            f" {first}"
+            f"left out: {(~has_answer).sum()} row(s) without a target, the first at {first}"
         )
     return table.rows(has_answer)
 

@@ -1,7 +1,7 @@
 """Read a later table with a model's columns and types."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from rfcli.data.interpret import find_targets, row_fields, with_answers_only, wi
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.data.spelling import category_key, clean, decimal_mark, label_text, to_number
 from rfcli.data.table import Table
-from rfcli.errors import DataError, NoTargetError, listed, log, quoted
+from rfcli.errors import DataError, NoAnswersError, NoTargetError, listed, log, quoted
 from rfcli.reading import Choice, Reading
 
 # Enough to report on, and no more, so that a stream's memory stays bounded.
@@ -74,8 +74,21 @@ class Matcher:
         for problem in self._first_stray.values():
             log.warning(f"{problem} It counts as missing.")
 
-    def test_data(self, table: Table, with_groups: bool = False, is_last: bool = True) -> Dataset:
-        """A caller with more blocks to come asks for the `report` itself."""
+    def test_data(self, table: Table, with_groups: bool = False) -> Dataset:
+        data = self._labelled(table, with_groups)
+        self.report()
+        return data
+
+    def test_blocks(self, blocks: Iterable[Table]) -> Iterator[Dataset]:
+        """For those blocks that have a row with a target."""
+        for block in filter(len, blocks):
+            try:
+                yield self._labelled(block, with_groups=False)
+            except NoAnswersError:
+                log.warning(f"{block.source}: left out {len(block)} row(s) without a target.")
+        self.report()
+
+    def _labelled(self, table: Table, with_groups: bool) -> Dataset:
         model, notes = self._model, list[str]()
         table = without_totals(table, self._reading, notes)
         _, targets = self._locate(table)
@@ -106,8 +119,6 @@ class Matcher:
                 f"{table.source} has no {quoted(self._layout.weight)}, so each row weighs 1."
             )
         x, fields = self.features(table), row_fields(self._cells, table, weight, group, has_answer)
-        if is_last:
-            self.report()
         for note in notes:
             log.warning(f"{table.source}: {note}")
         return Dataset(

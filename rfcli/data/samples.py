@@ -178,9 +178,19 @@ def _gives_class_away(pieces: Sequence[Column], is_signal: Sequence[bool]) -> bo
 
 
 def _concatenate(pieces: list[Column]) -> Column:
-    if len({piece.type for piece in pieces}) > 1:
-        is_numeric = all(native_kind(piece) == "number" for piece in pieces)
-        kind = pa.float64() if is_numeric else pa.string()
-        pieces = [piece.cast(kind, safe=False) for piece in pieces]
+    # A piece without a value says nothing about the type.
+    filled = [piece for piece in pieces if piece.null_count < len(piece)] or pieces[:1]
+    kind = filled[0].type
+    if len({piece.type for piece in filled}) > 1:
+        if all(pa.types.is_integer(p.type) or pa.types.is_boolean(p.type) for p in filled):
+            kind = pa.int64()
+        else:
+            kind = pa.float64() if all(native_kind(p) == "number" for p in filled) else pa.string()
+    pieces = [
+        piece.cast(kind, safe=False)
+        if piece.null_count < len(piece)
+        else pa.nulls(len(piece), kind)
+        for piece in pieces
+    ]
     # The system's allocator hands freed memory back at once, which Arrow's own does not.
     return pa.concat_arrays(pieces, pa.system_memory_pool())

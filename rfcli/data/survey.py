@@ -5,34 +5,52 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.interpret import find_row_ids, training_data
 from rfcli.data.samples import join_parts
 from rfcli.data.source import read_tables
-from rfcli.data.table import Table
+from rfcli.data.table import Column, Table
 from rfcli.files import PathLike
 from rfcli.options import Task
 from rfcli.reading import Reading
 
-SAMPLED_CELLS = 1 << 20  # of all parts together
+_SAMPLED_CELLS = 1 << 20  # of all parts together
+_FEW = 20
 
 
-def _evenly(table: Table, most: int) -> Table:
-    return table.rows(np.arange(len(table)) % (1 + len(table) // most) == 0)
+def _first_rows(column: Column) -> NDArray[np.intp]:
+    """The first row of each distinct value."""
+    if pa.types.is_null(column.type):
+        return np.arange(min(1, len(column)))
+    codes: Any = pc.dictionary_encode(column).indices.fill_null(-1)
+    return np.unique(codes, return_index=True)[1]
+
+
+def _sample(table: Table, size: int) -> Table:
+    """Random rows. A column that has few values among them adds rows with its others, so that one
+    that is rarely filled, or a rare class, shows too."""
+    is_chosen = np.zeros(len(table), bool)
+    is_chosen[np.argsort(np.random.PCG64(0).random_raw(len(table)))[:size]] = True
+    for drawn, column in zip(table.rows(is_chosen).columns, table.columns, strict=True):
+        if not pa.types.is_nested(column.type) and drawn is not column:
+            is_chosen[_first_rows(column)[:_FEW] if len(pc.unique(drawn)) < _FEW else []] = True
+    return table.rows(is_chosen)
 
 
 def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, int]:
     """Rows from all over a part, and how many it has."""
     samples, n_rows, ids = list[Table](), 0, None
     for block in read_tables(path, reading):
-        most = max(20, SAMPLED_CELLS // n_parts // len(block.names))
+        most = max(20, _SAMPLED_CELLS // n_parts // len(block.names))
         # A sample would no longer show that a column counts the rows.
         ids = find_row_ids(block, reading) if ids is None else ids
-        samples.append(_evenly(block, most // (1 + len(samples)) + 10))
+        samples.append(_sample(block, most // (1 + len(samples)) + 10))
         n_rows += len(block)
-    sample = _evenly(Table.join(samples), most)
+    sample = _sample(Table.join(samples), most)
     return dataclasses.replace(sample, suspects=sample.suspects | (ids or {})), n_rows
 
 
@@ -48,8 +66,7 @@ def one_of_each(reading: Reading, path: PathLike, names: Sequence[str]) -> Table
     def firsts(table: Table) -> Table:
         is_first = np.zeros(len(table), bool)
         for place in table.find(names, by_pattern=False):
-            codes: Any = pc.dictionary_encode(table.columns[place]).indices.fill_null(-1)
-            is_first[np.unique(codes, return_index=True)[1]] = True
+            is_first[_first_rows(table.columns[place])] = True
         return table.rows(is_first)
 
     return firsts(Table.join(map(firsts, read_tables(path, reading))))

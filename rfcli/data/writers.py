@@ -29,7 +29,7 @@ def table_format(name: str | None) -> str:
 
 @contextlib.contextmanager
 def table_writer(
-    stream: IO[bytes], name: str | None, has_header: bool = True
+    stream: IO[bytes], name: str | None, has_header: bool = True, separator: str = ","
 ) -> Iterator[Callable[[Block], None]]:
     """Gives a function to call with each block. All blocks have the same columns."""
     if (format := table_format(name)) == "root":
@@ -46,8 +46,8 @@ def table_writer(
         writer = writer or pyarrow.parquet.ParquetWriter(stream, table.schema)
         try:
             writer.write_table(table.select(writer.schema.names).cast(writer.schema))
-        except (KeyError, pa.ArrowException):
-            raise DataError("The parts of the data differ in the columns that are kept.") from None
+        except (KeyError, pa.ArrowException) as error:
+            raise DataError(f"The parts differ in a kept column ({error}). Write CSV.") from None
 
     is_first, names = has_header, list[str]()
 
@@ -57,8 +57,8 @@ def table_writer(
         if set(names) != set(block):
             raise DataError("The parts of the data differ in the columns that are kept.")
         if is_first:
-            stream.write(_csv_lines([pa.array([name]) for name in block]))
-        stream.write(_csv_lines([block[name] for name in names]))
+            stream.write(_csv_lines([pa.array([name]) for name in block], separator))
+        stream.write(_csv_lines([block[name] for name in names], separator))
         stream.flush()
         is_first = False
 
@@ -107,10 +107,10 @@ def _branch(name: str, column: Column) -> Any:
     return column.to_numpy(zero_copy_only=False)
 
 
-def _csv_lines(columns: list[Column]) -> Any:
+def _csv_lines(columns: list[Column], separator: str) -> Any:
     """Arrow's own writer quotes all text, which line-based tools then have to undo."""
     cells = [_csv_cells(column) for column in columns]
-    lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+    lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
     return "".join(line + "\n" for line in lines.to_pylist()).encode()
 
 

@@ -7,10 +7,12 @@ import logging
 import logging.handlers
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from rfcli.engine.processes import interrupts_held
 from rfcli.errors import RfcliError, import_extra, log
+from rfcli.parallel import results_in_order
 
 distributed = import_extra("distributed", "A Dask cluster")
 Result = TypeVar("Result")
@@ -58,6 +60,7 @@ def _check_version(worker: str, theirs: str, ours: str) -> None:
 class Cluster:
     def __init__(self, client: Any) -> None:
         self._client, self._said = client, set[str]()
+        self._running, self._is_stopping = set[Any](), False
         self.keys: dict[int, tuple[str, Any]] = {}
         if not client.nthreads():
             log.warning("The cluster has no workers yet. Waiting for one.")
@@ -88,12 +91,34 @@ class Cluster:
         with _failures():
             # As one argument that is no tuple, so that Dask does not take it for a task of its own.
             task = functools.partial(_run_task, _version(), function, key, *arguments)
-            result, notices = self._client.submit(task, key=f"rfcli-{uuid.uuid4().hex}").result()
+            future = self._client.submit(task, key=f"rfcli-{uuid.uuid4().hex}")
+            self._running.add(future)
+            if self._is_stopping:
+                future.cancel()
+            result, notices = future.result()
+            self._running.remove(future)
         for notice in notices:
             if notice not in self._said:
                 self._said.add(notice)
                 log.warning(notice)
         return result
+
+    @contextlib.contextmanager
+    def calls(
+        self, function: Callable[..., Result], key: str, arguments: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Iterator[Result]]:
+        """Many calls, whose results come in order. A failure or Ctrl-C cancels the rest."""
+        each = list(arguments)
+        with results_in_order(
+            lambda given: self.call(function, key, *given), each, self.n_calls
+        ) as results:
+            try:
+                yield results
+            except BaseException:
+                self._is_stopping = True
+                with contextlib.suppress(RfcliError), _failures():
+                    self._client.cancel(list(self._running))
+                raise
 
 
 @contextlib.contextmanager
@@ -113,7 +138,8 @@ def _failures() -> Iterator[None]:
 @contextlib.contextmanager
 def open_cluster(scheduler: str | None, jobs: int) -> Iterator[Cluster]:
     with contextlib.ExitStack() as stack:
-        place = scheduler or stack.enter_context(_local_cluster(jobs))
+        with interrupts_held():
+            place = scheduler or stack.enter_context(_local_cluster(jobs))
         try:
             client = distributed.Client(place, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -29,7 +29,7 @@ from rfcli.files import PathLike
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.options import Options, Task
-from rfcli.parallel import blocks, map_threads, results_in_order
+from rfcli.parallel import blocks
 from rfcli.reading import Reading
 
 if TYPE_CHECKING:
@@ -87,13 +87,10 @@ def train_partitioned(
         key = cluster.share(
             _Job(paths, reading, schema, options, n_shares, Path(folder.name).resolve())
         )
-        dealt = map_threads(
-            lambda part: cluster.call(_deal, key, part), range(len(paths)), cluster.n_calls
-        )
+        with cluster.calls(_deal, key, zip(range(len(paths)))) as results:
+            dealt = list(results)
         tasks, grown = _tasks(options.trees, n_shares, cluster.n_calls), []
-        with results_in_order(
-            lambda t: cluster.call(_grow, key, *t), tasks, cluster.n_calls
-        ) as results:
+        with cluster.calls(_grow, key, tasks) as results:
             for (_, numbers), trees in zip(tasks, results, strict=True):
                 grown.append(trees)
                 on_trees(numbers.stop)
@@ -112,9 +109,8 @@ def _agree_on_schema(
     paths: Sequence[PathLike], reading: Reading, task: Task | None, cluster: "Cluster"
 ) -> tuple[Dataset, int]:
     def each_part(function: Callable[..., Any], argument: Any) -> list[Any]:
-        return map_threads(
-            lambda path: cluster.call(function, key, path, argument), paths, cluster.n_calls
-        )
+        with cluster.calls(function, key, [(path, argument) for path in paths]) as results:
+            return list(results)
 
     key = cluster.share(reading)
     samples, counts = zip(*each_part(survey.sample_part, len(paths)), strict=True)
@@ -169,11 +165,10 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
     matcher, random = Matcher(job.schema, job.reading), np.random.PCG64([job.options.seed, part])
     draft, sizes, saw_missing = job.scratch / uuid.uuid4().hex, [], False
     with draft.open("wb") as stream:
-        for block in filter(len, read_tables(job.paths[part], job.reading, job.schema)):
-            data = matcher.test_data(block, is_last=False)
+        for data in matcher.test_blocks(read_tables(job.paths[part], job.reading, job.schema)):
             if data.first_negative or data.unknown_labels:
                 raise DataError(
-                    f"{data.first_negative or block.source}: a forest takes no negative weight,"
+                    f"{data.first_negative or job.paths[part]}: a forest takes no negative weight,"
                     " and no label that the other parts spell differently."
                 )
             share = (random.random_raw(len(data.y)) % job.n_shares).astype(np.intp)
@@ -184,7 +179,6 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
         # The index is at the end of the same file, so that both appear at once.
         np.append(np.array(sizes, np.int64), len(sizes)).astype(np.int64).tofile(stream)
     draft.replace(job.scratch / f"part{part}")
-    matcher.report()
     return int(np.sum(sizes)), saw_missing
 
 

@@ -56,7 +56,7 @@ def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]
         return reply
 
     try:
-        with _interrupts_held():
+        with interrupts_held():
             for _ in range(jobs):
                 ours, theirs = _CONTEXT.Pipe()
                 worker = _CONTEXT.Process(target=_serve, args=(theirs, *shared), daemon=True)
@@ -72,7 +72,7 @@ def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]
 
 
 @contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
+def interrupts_held() -> Iterator[None]:
     """Workers started in this block never see Ctrl-C. The parent does, and ends them."""
     if not hasattr(signal, "pthread_sigmask"):
         yield

@@ -16,12 +16,13 @@ from rfcli.analysis.study import BASES, Study
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.data.filling import spell_values
-from rfcli.errors import OptionError, RfcliError, listed
+from rfcli.errors import OptionError, RfcliError, listed, log
 from rfcli.model.forest import Forest
 from rfcli.options import SETTINGS
 from rfcli.report.markup import document, paragraph, picture, table
 
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
+_USUAL_REPEATS = 0.25
 _METRICS = {
     "error_rate": "Error rate",
     "balanced_accuracy": "Balanced accuracy",
@@ -65,7 +66,18 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     )
     if forest.fingerprint and not training:
         lead += " The training data given here is not exactly what the model was trained on."
+    if test and (share := _share_in(test, train)) > _USUAL_REPEATS:
+        notice = f"{share:.0%} of the test rows have the features of a training row."
+        log.warning(notice)
+        lead += f" {notice} If they are the same cases, the test figures are too good."
     return document(title, lead, {name: _gather(pieces) for name, pieces in sections.items()})
+
+
+def _share_in(test: Dataset, train: Dataset) -> float:
+    seen = {hash(row.tobytes()) for row in train.x.astype(np.float64, copy=False)}
+    return float(
+        np.mean([hash(row.tobytes()) in seen for row in test.x.astype(np.float64, copy=False)])
+    )
 
 
 def _gather(pieces: Iterator[str]) -> list[str]:

@@ -152,7 +152,8 @@ def _proximity(figure: Any, result: Result) -> None:
 
 
 def _outliers(figure: Any, result: Result) -> None:
-    axes, rows, scores = figure.subplots(), result["row"], np.nan_to_num(result["score"])
+    has_score = ~np.isnan(result["score"])
+    axes, rows, scores = figure.subplots(), result["row"][has_score], result["score"][has_score]
     highest = np.argsort(-scores, kind="stable")
     shown = np.union1d(highest[:_MOST_DOTS], some_rows(len(rows), _MOST_DOTS))
     axes.scatter(rows[shown], scores[shown], s=8, color=_BLUE, alpha=0.6)

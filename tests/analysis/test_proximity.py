@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +149,15 @@ def test_a_text_table_is_filled_and_otherwise_untouched():
     assert "Filled 5 cell(s)" in run("rf-analyze", "impute", "-d", "t.csv", "-o", "out.csv").stdout
     expected = whole.to_csv(index=False, float_format="%.3f").replace("7.250", "7.25", 1)
     assert Path("out.csv").read_text() == expected.replace("0004,7.250", "0004,7.25")
+
+
+def test_filled_cells_are_spelt_like_their_column():
+    rows = [f"{n % 9},5;{n % 4}%;{13 + n % 7}/01/2020;0{n % 5};{'ab'[n % 2]}" for n in range(50)]
+    Path("t.csv").write_text("\n".join(["size;rate;day;code;label", ";;;;a", *rows]))
+    run("rf-analyze", "impute", "-d", "t.csv", "-o", "out.csv")
+    assert re.fullmatch(
+        r'"\d,\d+";\d%;1\d/01/2020;0\d;a', Path("out.csv").read_text().split("\n")[1]
+    )
 
 
 def test_a_typed_table_keeps_its_types():
