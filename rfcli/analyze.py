@@ -25,10 +25,11 @@ from rfcli.data.events import find_signal
 from rfcli.engine.backends import open_workers
 from rfcli.errors import OptionError, log
 from rfcli.files import PathLike, write_whole
-from rfcli.options import Backend, ProximityKind, Setting, check_choice
+from rfcli.options import Backend, ProximityKind
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
 from rfcli.report import figures, page
+from rfcli.setting import Setting, check_choice
 
 __all__ = [
     "Result",

@@ -25,9 +25,10 @@ from rfcli.files import PathLike
 from rfcli.model import editing
 from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
-from rfcli.options import Backend, ModelFormat, Options, Task, Voting, check_choice
+from rfcli.options import Backend, ModelFormat, Options, Task, Voting
 from rfcli.parallel import count_jobs
 from rfcli.reading import Choice, Reading, Samples, TrainingValues
+from rfcli.setting import check_choice
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any

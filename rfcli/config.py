@@ -8,8 +8,9 @@ from lxml import etree
 
 from rfcli.errors import OptionError, log, suggest
 from rfcli.files import PathLike, open_input, write_whole
-from rfcli.options import SETTINGS, Options, Setting
+from rfcli.options import SETTINGS, Options
 from rfcli.safe_xml import Element, finished_elements
+from rfcli.setting import Setting
 from rfcli.tmva_options import read_tmva_options
 
 _ROOT = "RandomForestConfig"

@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
 from rfcli.files import PathLike, list_parts
-from rfcli.options import OptionValues, check_choice
+from rfcli.options import OptionValues
+from rfcli.setting import check_choice
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal[".", ","]

@@ -28,9 +28,10 @@ from rfcli.engine.backends import Workers
 from rfcli.engine.fitting import fit
 from rfcli.engine.predictor import Tally
 from rfcli.engine.training import Trained
-from rfcli.options import SETTINGS, Method, NegativeWeights, Options, Separation, Task
+from rfcli.options import SETTINGS, NegativeWeights, Options, Separation, Task
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
+from rfcli.setting import Method
 
 
 class _Estimator(BaseEstimator):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rfcli.errors import OptionError, quoted, suggest
-from rfcli.options import SETTINGS, Options, Setting, check_choice
+from rfcli.options import SETTINGS, Options
+from rfcli.setting import Setting, check_choice
 
 # TMVA's name, ours, and TMVA's default.
 _IMPLEMENTED = {

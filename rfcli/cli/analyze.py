@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.options import ProximityKind
 
 
@@ -34,7 +34,7 @@ def _analysis(table: str, *own: Callable[[Any], Any]) -> Callable[[Any], Any]:
             *own,
             _outputs(table),
             common.jobs_option,
-            common.reading_options("target", "ignore", "weight", "group", is_hidden=True),
+            flags.reading_options("target", "ignore", "weight", "group", is_hidden=True),
         ]
     )
 
@@ -133,8 +133,8 @@ def outliers(**values: Any) -> None:
 @click.option("--rounds", default=2, help="Forests to train, one after another. [default: 2]")
 @_outputs("the filled table")
 @common.jobs_option
-@common.reading_options(is_hidden=True)
-@common.unlisted_setting_options
+@flags.reading_options(is_hidden=True)
+@flags.unlisted_setting_options
 def impute(**values: Any) -> None:
     """Fill in the missing cells of a table's features.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.errors import OptionError, listed
 from rfcli.options import ModelFormat
 from rfcli.reading import Reading
@@ -138,7 +138,7 @@ def tree(
     "Run an ONNX or C export on these rows and on the cuts. Write it only if it agrees.",
 )
 @click.option("--prefix", default="rfcli", help="Of the names in a C export. [default: rfcli]")
-@common.reading_options("target", "ignore", is_hidden=True)
+@flags.reading_options("target", "ignore", is_hidden=True)
 @common.quiet_option
 def convert(
     source: str,

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 
 
 @click.command("rf-report", cls=common.Command)
@@ -14,7 +14,7 @@ from rfcli.cli import common
 @common.data_options("A test sample. Without, that of the model's --holdout, if any.", "test")
 @common.file_option("o", "output", "The page to write.", required=True)
 @click.option("--title", help="[default: the model's file name]")
-@common.reading_options("target", "ignore", "weight", "group", is_hidden=True)
+@flags.reading_options("target", "ignore", "weight", "group", is_hidden=True)
 @common.jobs_option
 @common.quiet_option
 def command(model: str, output: str, title: str | None, quiet: bool, **values: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.errors import OptionError
 from rfcli.options import Backend, Voting
 from rfcli.reading import Reading
@@ -36,7 +36,7 @@ _ALL_COLUMNS = "*"
     help="Copy this input column to the output; all of them if none is named.",
 )
 @common.voting_option
-@common.reading_options("target", "ignore")
+@flags.reading_options("target", "ignore")
 @common.jobs_option
 @common.cluster_options
 @common.quiet_option

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.errors import DataError, OptionError, RfcliError, suggest
 from rfcli.options import Backend, Task, Voting
 from rfcli.reading import Reading
@@ -58,7 +58,7 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @common.voting_option
 @_gate_option("under")
 @_gate_option("over")
-@common.reading_options("target", "ignore", "weight", "group")
+@flags.reading_options("target", "ignore", "weight", "group")
 @common.jobs_option
 @common.cluster_options
 @common.json_option

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.options import Backend, Options, Task
 from rfcli.reading import Reading
 
@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     None, "resume", "Grow this model on, from the same data, to a total of --trees."
 )
 @common.tmva_option
-@common.reading_options()
-@common.setting_options
+@flags.reading_options()
+@flags.setting_options
 @common.jobs_option
 @common.backend_option
 @click.option(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rfcli.cli import common
+from rfcli.cli import common, flags
 from rfcli.errors import OptionError, suggest
 from rfcli.options import SETTINGS
 
@@ -39,8 +39,8 @@ def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[s
 @common.file_option(None, "table", "Write every trial here: CSV, .parquet or .root.")
 @common.plot_option
 @common.tmva_option
-@common.reading_options(is_hidden=True)
-@common.unlisted_setting_options
+@flags.reading_options(is_hidden=True)
+@flags.unlisted_setting_options
 @common.jobs_option
 @common.backend_option
 @common.json_option

@@ -1,0 +1,116 @@
+"""The flags that stand for the fields of `Options` and of `Reading`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, get_args
+
+import click
+
+from rfcli.cli.common import Function, stacked
+from rfcli.errors import OptionError
+from rfcli.options import SETTINGS, Options
+from rfcli.reading import DateOrder, DecimalMark
+from rfcli.setting import Method
+
+
+def setting_options(function: Function, is_hidden: bool = False) -> Function:
+    """One flag for each training setting. A flag that is not given has the value None."""
+
+    def check(context: click.Context, option: click.Parameter, value: Any) -> Any:
+        try:
+            SETTINGS[str(option.name)].check(value, "it")
+        except OptionError as error:
+            raise click.BadParameter(str(error)) from None
+        return value
+
+    for name, setting in reversed(SETTINGS.items()):
+        flag = name.replace("_", "-")
+        function = click.option(
+            f"--{flag}/--no-{flag}" if setting.kind is bool else f"--{flag}",
+            type=setting.kind if setting.kind in (int, bool, float) and not setting.unit else str,
+            metavar=f"[{'|'.join(setting.choices)}]" if setting.choices else None,
+            default=None,
+            callback=check,
+            hidden=is_hidden,
+            help=f"{setting.help} [{_describe_setting(name)}]",
+        )(function)
+    return function
+
+
+def unlisted_setting_options(function: Function) -> Function:
+    """The same, for a command whose help refers to rf-train's."""
+    return setting_options(function, is_hidden=True)
+
+
+def _describe_setting(name: str) -> str:
+    """Its element, the methods that have it unless all do, and their defaults."""
+    setting = SETTINGS[name]
+    methods: dict[str, list[str]] = {}
+    for method in setting.methods:
+        if (default := getattr(Options.defaults(method), name)) not in (-1, (), ""):
+            methods.setdefault(f"{default}{setting.unit}".lower(), []).append(method)
+    defaults = [
+        f"{default} ({', '.join(names)})" if len(methods) > 1 else default
+        for default, names in methods.items()
+    ]
+    parts = [setting.element]
+    parts += [" and ".join(setting.methods) + " only"] * (setting.methods != get_args(Method))
+    return "; ".join(parts + [f"default: {', '.join(defaults)}"] * bool(defaults))
+
+
+_COLUMN_HELP = {
+    "target": "The column to predict: its name, or its position from 1 (-1 is the last). Repeat"
+    " it for several. Every flag that takes columns also takes a list with commas, and * in names.",
+    "features": "Learn from these columns only.",
+    "ignore": "Leave this column out.",
+    "categorical": "Take this column as categories, even if it holds numbers or many words.",
+    "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
+    "weight": "The column of row weights. Boosting takes negative ones too.",
+    "group": "A column whose equal values keep rows together, in or out of each bag.",
+}
+
+
+def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function], Function]:
+    """The flags of `Reading`: those on the file's form, and these roles of columns, or all."""
+    option = functools.partial(click.option, hidden=is_hidden)
+    columns = [
+        option(
+            f"--{role}",
+            metavar="COLUMN",
+            multiple=role not in ("weight", "group"),
+            help=_COLUMN_HELP[role],
+        )
+        for role in roles or _COLUMN_HELP
+    ]
+    forms = [
+        option(
+            "--missing",
+            multiple=True,
+            metavar="VALUE",
+            help="Marks a missing cell, besides an empty one, ?, NA, NaN and NULL.",
+        ),
+        option("--transpose", is_flag=True, help="The file has a feature in each row."),
+        option(
+            "--header/--no-header",
+            default=None,
+            help="Whether the first row names the columns. [default: detected]",
+        ),
+        option(
+            "--separator",
+            metavar="CHARACTER",
+            help="Between cells; also tab or space. [default: detected]",
+        ),
+        option(
+            "--decimal",
+            type=click.Choice(get_args(DecimalMark)),
+            help="The decimal mark. [default: detected]",
+        ),
+        option(
+            "--date-order",
+            type=click.Choice(get_args(DateOrder), False),
+            help="Day or month first. [default: detected]",
+        ),
+        option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
+        option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),
+    ]
+    return stacked(columns + forms)

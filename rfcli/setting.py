@@ -1,0 +1,109 @@
+"""How one setting is spelt, and which values it takes."""
+
+import operator
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+from rfcli.errors import OptionError, quoted, suggest
+
+Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
+Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
+
+# TMVA's words for some choices, and others that people use.
+_SYNONYMS = {
+    "grad": "gradient",
+    "giniindex": "gini",
+    "crossentropy": "entropy",
+    "misclassificationerror": "misclassification",
+    "inverseboostnegweights": "inverse",
+    "ignorenegweightsintraining": "ignore",
+    "nonegweightsintraining": "ignore",
+}
+_TRUTHS = {
+    **dict.fromkeys(["true", "yes", "1", "t", "ktrue"], True),
+    **dict.fromkeys(["false", "no", "0", "f", "kfalse"], False),
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    element: str  # its name in a config file
+    help: str
+    kind: type = int  # tuple stands for priors
+    least: float = 1
+    most: float = 2**31 - 1
+    choices: tuple[str, ...] = ()
+    negative: Literal["default", "refused", "kept"] = "default"
+    unit: str = ""  # that may follow the number
+    methods: tuple[Method, ...] = get_args(Method)  # that it applies to
+
+    def parse(self, text: str, name: str) -> Any:
+        """Like `check`, for a value that was typed."""
+        if self.kind is bool:
+            return self.check(_TRUTHS.get(text.lower(), text), name)
+        if self.kind is not int:
+            return self.check(text, name)
+        if not (whole := re.fullmatch(r"([-+]?\d{1,30})(\.0*)?", text)):
+            raise OptionError(f"{name} must be a whole number, not {quoted(text)}.")
+        return self.check(int(whole[1]), name)
+
+    def check(self, value: Any, name: str) -> Any:
+        """The value as `kind`, or None if it asks for the default."""
+        if value is None:
+            return None
+        if self.kind is str:
+            return check_choice(value, self.choices, name) if self.choices else str(value)
+        if self.kind is bool:
+            if value not in (True, False):
+                raise OptionError(f"{name} must be true or false, not {value!r}.")
+            return bool(value)
+        if self.kind is tuple:
+            return _check_priors(value, name)
+        if self.kind is float:
+            return self._check_float(value, name)
+        try:
+            number = operator.index(value)
+        except TypeError:
+            raise OptionError(f"{name} must be a whole number, not {value!r}.") from None
+        if number < 0 and self.negative != "refused":
+            return -1 if self.negative == "kept" else None
+        if not self.least <= number <= self.most:
+            raise OptionError(f"{name} must be from {self.least} to {self.most:,}, not {number}.")
+        return number
+
+    def _check_float(self, value: Any, name: str) -> float | None:
+        try:
+            number = float(value.removesuffix(self.unit) if isinstance(value, str) else value)
+        except (TypeError, ValueError, OverflowError):
+            raise OptionError(f"{name} must be a number, not {value!r}.") from None
+        if number < 0 and self.negative == "default":
+            return None
+        if not self.least <= number <= self.most:
+            raise OptionError(
+                f"{name} must be from {self.least:g} to {self.most:g}, not {number:g}."
+            )
+        return number
+
+
+def _check_priors(value: Any, name: str) -> Priors:
+    if isinstance(value, str) and value.lower() == "balanced":
+        return "balanced"
+    try:
+        priors = tuple(
+            map(float, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value)
+        )
+    except (TypeError, ValueError, OverflowError):
+        priors = (0.0,)
+    if not all(1e-30 <= prior <= 1e30 for prior in priors):
+        raise OptionError(
+            f"{name} must be balanced, or a positive number for each class, not {value!r}."
+        )
+    return priors
+
+
+def check_choice(value: Any, choices: tuple[str, ...], name: str) -> Any:
+    word = re.sub(r"[\s_-]", "", str(value).lower())
+    if (word := _SYNONYMS.get(word, word)) not in choices:
+        raise OptionError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
+    return word
