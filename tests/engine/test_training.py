@@ -7,7 +7,7 @@ from support import ARM, PENDIGITS, PENGUINS, all_leaf_values
 
 import rfcli
 from rfcli.data.source import read_header_file
-from rfcli.engine.backends import repays_processes
+from rfcli.engine.backends import Workers, repays_processes
 from rfcli.engine.grower import TreeGrower
 from rfcli.engine.training import Watcher, make_plan, train_forest
 from rfcli.options import Options
@@ -20,7 +20,7 @@ def test_bag_scores_equal_a_recount(file, voting):
     data, seen = read_header_file(file), {}
     options = Options(trees=6, min_samples_split=40, voting=voting)
     trained = train_forest(
-        data, options, 2, "threads", Watcher(2, seen.__setitem__, lambda _: None)
+        data, options, 2, Workers(), Watcher(2, seen.__setitem__, lambda _: None)
     )
     bags = TreeGrower(make_plan(data, options, 1))(range(6)).bags
     in_bag = np.unpackbits(bags, axis=1, count=len(data.y), bitorder="little").astype(bool)
