@@ -28,7 +28,7 @@ def test_links_lead_somewhere(page):
     for file, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\((\S+?)\)", page.read_text())
     ):
-        text = (page.parent / file if file else page).read_text()
+        text = (page.parent / file if file else page).read_text(errors="replace")  # or a picture
         headings = [
             re.sub(r"[^\w-]", "", h.lower().replace(" ", "-"))
             for h in re.findall(r"(?m)^#+ (.*)", text)

@@ -132,7 +132,7 @@ def command(
             if output:
                 formats.choose_format(output, None, options.is_boosted, dataset.schema)
             forest, summary = _fit(dataset, options, n_jobs, workers, begun, as_json, quiet)
-            summary["seconds"]["read"] = reading_seconds
+            summary["seconds"] = {"read": reading_seconds, **summary["seconds"]}
             del dataset  # saving can use the memory
     fitted = time.perf_counter()
     if output:
