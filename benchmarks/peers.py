@@ -1,8 +1,10 @@
 """Time fit and batch prediction beside the peers, and print Markdown tables.
 
-The published sets are skipped where their files are missing.
+The published sets are skipped where their files are missing. ranger runs if Rscript is on the PATH,
+and OpenCV, which is the slowest by far, only when named.
 """
 
+import json
 import multiprocessing
 import statistics
 import time
@@ -11,7 +13,8 @@ from pathlib import Path
 
 import click
 import numpy as np
-from contenders import CONTENDERS
+import ranger
+from contenders import CONTENDERS, RUNTIMES
 from workloads import WORKLOADS
 
 from rfcli.parallel import count_jobs
@@ -27,21 +30,34 @@ def best_time(action, seconds):
     return min(times), result
 
 
-def measure(contender, workload, data, jobs):
+def error_of(answers, work):
+    return np.mean(answers != work.test_y if work.is_classes else np.square(answers - work.test_y))
+
+
+def time_prediction(predict, work):
+    predict()
+    seconds, answers = best_time(predict, 1)
+    return {"predict": seconds, "error": error_of(answers, work)}
+
+
+def measure(contender, runtimes, workload, data, jobs):
+    """The contender's figures by its name; after scikit-learn's, those of the runtimes too."""
     work = WORKLOADS[workload](data)
-    if work is None or (functions := CONTENDERS[contender](work, jobs)) is None:
-        return None
+    if work and contender == "ranger" and work.y.ndim == 1:
+        seconds, answers = ranger.run(work, jobs)
+        return {contender: {"fit": seconds, "error": error_of(answers, work)}}
+    if not work or contender == "ranger" or not (functions := CONTENDERS[contender](work, jobs)):
+        return {}
     # A few rows first, so that no library is charged for loading or compiling itself.
-    few = work._replace(trees=2, x=work.x[:200], y=work.y[:200], test_x=work.test_x[:20])
-    fit, predict = CONTENDERS[contender](few, jobs)
+    fit, predict = CONTENDERS[contender](work.head(400), jobs)
     predict(fit())
 
     fit, predict = functions
-    fit_seconds, model = best_time(fit, 4)
-    predict(model)
-    predict_seconds, answers = best_time(lambda: predict(model), 1)
-    errors = answers != work.test_y if work.is_classes else np.square(answers - work.test_y)
-    return {"fit": fit_seconds, "predict": predict_seconds, "error": errors.mean()}
+    seconds, model = best_time(fit, 3)
+    figures = {contender: {"fit": seconds, **time_prediction(lambda: predict(model), work)}}
+    for name in runtimes if contender == "scikit-learn" else ():
+        figures[name] = {"predict": time_prediction(RUNTIMES[name](model, work, jobs), work)["predict"]}
+    return figures
 
 
 def measure_alone(*arguments):
@@ -51,34 +67,45 @@ def measure_alone(*arguments):
 
 
 def print_table(results, names, key, title, unit):
+    """`results` holds figures by workload, library and key."""
+    rows = {
+        workload: {name: figures[key] for name, figures in row.items() if key in figures}
+        for workload, row in results.items()
+    }
+    names = [name for name in names if any(name in row for row in rows.values())]
     has_ratio = key != "error" and "rfcli" in names and len(names) > 1
     header = [title, *names] + ["Fastest peer / rfcli"] * has_ratio
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     ratios = []
-    for workload, row in results.items():
-        cells = [f"{row[name][key] * unit:.4g}" if name in row else "-" for name in names]
-        if has_ratio and (peers := [row[name][key] for name in row if name != "rfcli"]):
-            ratios.append(min(peers) / row["rfcli"][key])
+    for workload, row in rows.items():
+        cells = [f"{row[name] * unit:.4g}" if name in row else "-" for name in names]
+        if has_ratio and (peers := [row[name] for name in row if name != "rfcli"]):
+            ratios.append(min(peers) / row["rfcli"])
             cells.append(f"{ratios[-1]:.2f}")
         print("| " + " | ".join([workload, *cells]) + " |")
     if ratios:
         print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}.")
 
 
+LIBRARIES = [*CONTENDERS, "ranger", *RUNTIMES]
+
+
 @click.command(help=__doc__)
 @click.argument("workloads", nargs=-1, type=click.Choice(list(WORKLOADS)))
-@click.option(
-    "--only", multiple=True, type=click.Choice(list(CONTENDERS)), help="Libraries to run."
-)
+@click.option("--only", multiple=True, type=click.Choice(LIBRARIES), help="Libraries to run.")
 @click.option("-j", "--jobs", type=int, help="Threads for every library.")
 @click.option("--data", type=Path, default="DataSet", help="The folder of the published sets.")
 def main(workloads, only, jobs, data):
-    names, results = only or list(CONTENDERS), {}
+    left_out = {"OpenCV"} if ranger.is_installed() else {"OpenCV", "ranger"}
+    names, results = only or [name for name in LIBRARIES if name not in left_out], {}
+    runtimes = [name for name in names if name in RUNTIMES]
     for workload in workloads or WORKLOADS:
-        row = {name: measure_alone(name, workload, data, count_jobs(jobs)) for name in names}
-        if any(row.values()):
-            results[workload] = {name: figures for name, figures in row.items() if figures}
-        click.echo(f"{workload}: {'done' if workload in results else 'skipped'}", err=True)
+        row = {}
+        for name in (name for name in names if name not in RUNTIMES):
+            row |= measure_alone(name, runtimes, workload, data, count_jobs(jobs))
+        if row:
+            results[workload] = row
+        click.echo(f"{workload}: {json.dumps(row) if row else 'skipped'}", err=True)
     print_table(results, names, "fit", "Fit, s", 1)
     print_table(results, names, "predict", "Predict, ms", 1000)
     print_table(results, names, "error", "Test error rate or MSE", 1)

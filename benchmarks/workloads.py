@@ -1,7 +1,7 @@
 """The benchmarks' data sets, each with its tree count and a fixed split into train and test."""
 
-import functools
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,18 @@ NODE_SIZE = 5  # nodes with more rows are split
 class Workload(NamedTuple):
     task: str
     trees: int
-    x: np.ndarray
+    x: np.ndarray  # NaN where missing
     y: np.ndarray
     test_x: np.ndarray
     test_y: np.ndarray
+    categorical: tuple[int, ...] = ()  # the columns that hold category codes
+    weight: np.ndarray | None = None
+    randomness: int = 1
+
+    def head(self, n_rows):
+        weight = None if self.weight is None else self.weight[:n_rows]
+        few = {name: getattr(self, name)[:n_rows] for name in ("x", "y", "test_x", "test_y")}
+        return self._replace(trees=2, weight=weight, **few)
 
     @property
     def is_classes(self):
@@ -39,15 +47,22 @@ def _published(file, trees, folder):
     return Workload(file.split("/")[0].lower(), trees, x[train], y[train], x[test], y[test])
 
 
-def _generated(make, task, trees, n_train, n_test, folder):
-    x, y = make(np.random.default_rng(0), n_train + n_test)
-    return Workload(task, trees, x[:n_train], y[:n_train], x[n_train:], y[n_train:])
+def _generated(make, task, trees, n_train, n_test, folder, is_weighted=False, **fields):
+    rng = np.random.default_rng(0)
+    x, y = make(rng, n_train + n_test)
+    weight = rng.lognormal(size=n_train) if is_weighted else None
+    work = Workload(task, trees, x[:n_train], y[:n_train], x[n_train:], y[n_train:], weight=weight)
+    return work._replace(**fields)
 
 
-def _tall(rng, n_rows):
-    x = rng.normal(size=(n_rows, 28))
-    score = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + x[:, 3:12].sum(axis=1) / 3
-    return x, (score + rng.normal(size=n_rows) > 0).astype(int)
+def _score(rng, x):
+    """A product, a wave, a sum of up to nine features, and noise."""
+    return x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + x[:, 3:12].sum(axis=1) / 3 + rng.normal(size=len(x))
+
+
+def _two_classes(n_features, rng, n_rows):
+    x = rng.normal(size=(n_rows, n_features))
+    return x, (_score(rng, x) > 0).astype(int)
 
 
 def _wide(rng, n_rows):
@@ -57,29 +72,95 @@ def _wide(rng, n_rows):
     return x, y
 
 
-def _many_classes(rng, n_rows):
-    centres, y = rng.normal(size=(26, 16)), rng.integers(26, size=n_rows)
-    return centres[y] + rng.normal(size=(n_rows, 16)), y
+def _many_classes(n_classes, n_features, rng, n_rows):
+    centres, y = rng.normal(size=(n_classes, n_features)), rng.integers(n_classes, size=n_rows)
+    return centres[y] + rng.normal(size=(n_rows, n_features)), y
 
 
-def _several_targets(rng, n_rows):
-    x = rng.normal(size=(n_rows, 12))
-    return x, np.tanh(x @ rng.normal(size=(12, 4)) / 2) + 0.1 * rng.normal(size=(n_rows, 4))
+def _several_targets(n_targets, n_features, rng, n_rows):
+    x = rng.normal(size=(n_rows, n_features))
+    clean = np.tanh(x @ rng.normal(size=(n_features, n_targets)) / 2)
+    return x, clean + 0.1 * rng.normal(size=clean.shape)
+
+
+def _mostly_zeros(rng, n_rows):
+    """Like word frequencies: a few columns are common, and 97% of all cells are zero."""
+    shape = n_rows, 800
+    x = rng.exponential(size=shape) * (rng.random(shape) < 0.5 / np.arange(1, 801) ** 0.5)
+    score = x[:, :200] @ rng.normal(size=200)
+    return x, (score + rng.normal(size=n_rows) > np.median(score)).astype(int)
+
+
+def _heavy_ties(rng, n_rows):
+    x = rng.integers(-2, 3, size=(n_rows, 20)).astype(float)
+    return x, np.digitize(_score(rng, x), [-1, 1])
+
+
+def _sorted_rows(rng, n_rows):
+    """A time series: every feature drifts, and the target rises."""
+    x = np.cumsum(rng.normal(size=(n_rows, 12)), axis=0) / math.sqrt(n_rows)
+    x[:, 0] = np.arange(n_rows) / n_rows
+    y = 20 * x[:, 0] + _score(rng, x)
+    is_test = np.arange(n_rows) % 5 == 0
+    order = np.argsort(is_test, kind="stable")
+    return x[order], y[order]
+
+
+def _heavy_tails(rng, n_rows):
+    x = rng.standard_t(2, size=(n_rows, 15))
+    return x, _score(rng, np.arcsinh(x)) + rng.standard_t(2.5, size=n_rows)
+
+
+def _rare_positives(rng, n_rows):
+    x = rng.normal(size=(n_rows, 20))
+    score = _score(rng, x)
+    return x, (score > np.quantile(score, 0.99)).astype(int)
+
+
+def _many_categories(rng, n_rows):
+    x, shop = rng.normal(size=(n_rows, 9)), rng.integers(10_000, size=n_rows)
+    y = _score(rng, x) + rng.normal(size=10_000)[shop] > 0
+    return np.column_stack([shop, x]), y.astype(int)
+
+
+def _missing_values(rng, n_rows):
+    x, y = _two_classes(20, rng, n_rows)
+    return np.where(rng.random(x.shape) < 0.3, np.nan, x), y
+
+
+def _classes(make, *sizes, **fields):
+    return partial(_generated, make, "classification", *sizes, **fields)
+
+
+def _amounts(make, *sizes):
+    return partial(_generated, make, "regression", *sizes)
 
 
 # Each takes the folder of the published sets, and gives None if its file is not there.
+# The numbers are the trees and, for generated sets, the rows to train and to test on.
 WORKLOADS = {
-    "pendigits": functools.partial(_published, "Classification/pendigits.tra", 200),
-    "spambase": functools.partial(_published, "Classification/spambase.data", 200),
-    "magic": functools.partial(_published, "Classification/magic.data", 200),
-    "higgs": functools.partial(_published, "Classification/higgs.data.gz", 100),
-    "mnist": functools.partial(_published, "Classification/mnist.tra.gz", 40),
-    "elevators": functools.partial(_published, "Regression/elevators.data", 100),
-    "flights": functools.partial(_published, "Regression/flights.data.gz", 20),
-    "tall": functools.partial(_generated, _tall, "classification", 8, 1_000_000, 100_000),
-    "wide": functools.partial(_generated, _wide, "classification", 500, 200, 1000),
-    "26-class": functools.partial(_generated, _many_classes, "classification", 100, 20_000, 10_000),
-    "multi-target": functools.partial(
-        _generated, _several_targets, "regression", 48, 20_000, 10_000
-    ),
+    "pendigits": partial(_published, "Classification/pendigits.tra", 200),
+    "spambase": partial(_published, "Classification/spambase.data", 200),
+    "magic": partial(_published, "Classification/magic.data", 200),
+    "higgs": partial(_published, "Classification/higgs.data.gz", 100),
+    "mnist": partial(_published, "Classification/mnist.tra.gz", 40),
+    "elevators": partial(_published, "Regression/elevators.data", 100),
+    "flights": partial(_published, "Regression/flights.data.gz", 20),
+    "small": _classes(partial(_two_classes, 12), 200, 500, 500),
+    "tall": _classes(partial(_two_classes, 28), 8, 1_000_000, 100_000),
+    "wide": _classes(_wide, 500, 200, 1000),
+    "mostly-zeros": _classes(_mostly_zeros, 40, 30_000, 10_000),
+    "heavy-ties": _classes(_heavy_ties, 40, 80_000, 20_000),
+    "sorted-rows": _amounts(_sorted_rows, 20, 80_000, 20_000),
+    "heavy-tails": _amounts(_heavy_tails, 20, 50_000, 20_000),
+    "26-classes": _classes(partial(_many_classes, 26, 16), 100, 20_000, 10_000),
+    "100-classes": _classes(partial(_many_classes, 100, 32), 30, 30_000, 10_000),
+    "1%-positives": _classes(_rare_positives, 20, 150_000, 50_000),
+    "10,000-categories": _classes(_many_categories, 30, 60_000, 20_000, categorical=(0,)),
+    "30%-missing": _classes(_missing_values, 40, 50_000, 20_000),
+    "weights": _classes(partial(_two_classes, 20), 40, 50_000, 20_000, is_weighted=True),
+    "4-targets": _amounts(partial(_several_targets, 4, 12), 48, 20_000, 10_000),
+    "20-targets": _amounts(partial(_several_targets, 20, 18), 40, 15_000, 10_000),
+    "randomness-2": _classes(partial(_two_classes, 20), 40, 50_000, 20_000, randomness=2),
+    "randomness-3": _classes(partial(_two_classes, 20), 100, 50_000, 20_000, randomness=3),
 }
