@@ -56,7 +56,9 @@ def measure(contender, runtimes, workload, data, jobs):
     seconds, model = best_time(fit, 3)
     figures = {contender: {"fit": seconds, **time_prediction(lambda: predict(model), work)}}
     for name in runtimes if contender == "scikit-learn" else ():
-        figures[name] = {"predict": time_prediction(RUNTIMES[name](model, work, jobs), work)["predict"]}
+        figures[name] = {
+            "predict": time_prediction(RUNTIMES[name](model, work, jobs), work)["predict"]
+        }
     return figures
 
 

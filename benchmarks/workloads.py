@@ -57,7 +57,12 @@ def _generated(make, task, trees, n_train, n_test, folder, is_weighted=False, **
 
 def _score(rng, x):
     """A product, a wave, a sum of up to nine features, and noise."""
-    return x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + x[:, 3:12].sum(axis=1) / 3 + rng.normal(size=len(x))
+    return (
+        x[:, 0] * x[:, 1]
+        + np.sin(2 * x[:, 2])
+        + x[:, 3:12].sum(axis=1) / 3
+        + rng.normal(size=len(x))
+    )
 
 
 def _two_classes(n_features, rng, n_rows):

@@ -32,6 +32,7 @@ from rfcli.setting import check_choice
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any
+_FILES = str, os.PathLike, Samples
 
 
 class Model:
@@ -102,9 +103,9 @@ class Model:
         """
         rows, is_one_row = self._rows(x)
         if self.forest.schema.classes:
-            result = self.classes[self._answerer.winners(rows, count_jobs(jobs))]
-        else:
-            result = _per_target(self._answerer.answer(rows, count_jobs(jobs)).values)
+            places = self._answerer.winners(rows, jobs)
+            return self.classes[places[0] if is_one_row else places]
+        result = _per_target(self._answerer.answer(rows, jobs).values)
         return result[0] if is_one_row else result
 
     def predict_proba(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.float64]:
@@ -112,13 +113,13 @@ class Model:
         if self.task != "classification":
             raise OptionError("predict_proba needs a classifier. Use predict for regression.")
         rows, is_one_row = self._rows(x)
-        shares = self._answerer.answer(rows, count_jobs(jobs)).values
+        shares = self._answerer.answer(rows, jobs).values
         return shares[0] if is_one_row else shares
 
     def response(self, x: Rows, *, jobs: int | None = None) -> Any:
         """The response of boosted trees to each row. High means signal."""
         rows, is_one_row = self._rows(x)
-        responses = self._answerer.answer(rows, count_jobs(jobs)).responses
+        responses = self._answerer.answer(rows, jobs).responses
         if responses is None:
             raise OptionError("response needs boosted trees. Use predict_proba for a forest.")
         return responses[0] if is_one_row else responses
@@ -128,7 +129,7 @@ class Model:
     ) -> tuple[Any, Any]:
         """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
         rows, is_one_row = self._rows(x)
-        values, half_widths, _ = self._answerer.answer(rows, count_jobs(jobs), level)
+        values, half_widths, _ = self._answerer.answer(rows, jobs, level)
         assert half_widths is not None
         lower, upper = _per_target(values - half_widths), _per_target(values + half_widths)
         return (lower[0], upper[0]) if is_one_row else (lower, upper)
@@ -157,7 +158,7 @@ class Model:
         formats.save(self.forest, path, format, allow_changes)
 
     def _rows(self, x: Rows) -> tuple[NDArray[Any], bool]:
-        if isinstance(x, str | os.PathLike | Samples):
+        if type(x) is not np.ndarray and isinstance(x, _FILES):  # the first test is the quicker
             return read_features(x, Reading(), self.forest.schema), False
         return memory.rows_to_predict(x, self.forest.schema)
 
@@ -250,7 +251,7 @@ def prepare_training(
     options = gather_options(config, tmva_options, values)
     is_pair = isinstance(data, tuple) and len(data) in (2, 3, 4)
     x, y, *more = data if is_pair else (data, None)
-    is_file = isinstance(x, str | os.PathLike | Samples)
+    is_file = isinstance(x, _FILES)
     if is_file and y is not None:
         raise DataError("A data file holds its own labels or targets. Leave y out.")
     if is_file and tables is None:

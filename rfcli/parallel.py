@@ -1,9 +1,10 @@
 """Running work on several threads. Kernels and NumPy release the GIL."""
 
+import collections
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from rfcli.errors import OptionError
@@ -11,6 +12,11 @@ from rfcli.options import MAX_JOBS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Starting threads takes as long as predicting a hundred rows, so pools are kept, by their size.
+# Each serves one caller at a time, so that work may start more work.
+_idle_pools = collections.defaultdict[int, list[ThreadPoolExecutor]](list)
+os.register_at_fork(after_in_child=_idle_pools.clear)
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -32,11 +38,23 @@ def results_in_order(
     if jobs == 1 or len(items) <= 1:
         yield map(function, items)
         return
-    pool = ThreadPoolExecutor(jobs)
     try:
-        yield pool.map(function, items)
+        pool = _idle_pools[jobs].pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(jobs)
+    waiting = collections.deque[Future[Result]]()
+
+    def results() -> Iterator[Result]:
+        while waiting:  # a result that has been handed over is not kept alive
+            yield waiting[0].result()
+            waiting.popleft()
+
+    try:
+        waiting.extend(pool.submit(function, item) for item in items)
+        yield results()
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in waiting if not future.cancel()])
+        _idle_pools[jobs].append(pool)
 
 
 def map_threads(

@@ -14,10 +14,10 @@ from rfcli.data.dataset import check_no_infinity
 from rfcli.data.schema import Schema
 from rfcli.engine.answering import Answerer
 from rfcli.engine.buffers import ints
+from rfcli.engine.predictor import new_walkers
 from rfcli.errors import OptionError, quoted
 from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
-from rfcli.kernels.packing import HAS_INFINITY
-from rfcli.kernels.state import PADDING
+from rfcli.kernels.packing import HAS_INFINITY, PackedTrees
 from rfcli.model.trees import LEAF, Trees, starts_of
 from rfcli.parallel import results_in_order
 
@@ -106,7 +106,6 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
         "n_rows": n_rows,
         "x": x,
         "keys": keys,
-        "is_plain": not (found or packed.n_categorical),
         "is_classes": is_classes,
         "labels": np.ascontiguousarray(data.y) if is_classes else np.empty(0, np.int32),
         "targets": np.empty(0) if is_classes else np.ascontiguousarray(data.y),
@@ -122,7 +121,9 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     def permute(tree: int) -> tuple[NDArray[np.float64], NDArray[Any], float]:
         """The losses, and the weight of the tree's rows by output and in all."""
         if not hasattr(per_thread, "job"):
-            per_thread.job = Permutation(**shared, **_scratch(x.shape, n_groups, trees))
+            per_thread.job = Permutation(
+                **shared, **_scratch(packed, bool(found), n_rows, n_groups, trees)
+            )
         is_used, losses = (copies[tree] == 0) & (weight != 0), np.zeros((n_groups, n_outputs))
         permute_tree(per_thread.job, tree, is_used.view(np.uint8), losses)
         used = weight * is_used
@@ -153,8 +154,10 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     return _Estimate(sums / n_trees, np.sqrt(variances / (n_trees - 1 or np.nan)), by_output)
 
 
-def _scratch(shape: tuple[int, ...], n_groups: int, trees: Trees) -> dict[str, Any]:
-    (n_rows, n_features), n_nodes = shape, int(trees.tree_size.max())
+def _scratch(
+    packed: PackedTrees, has_missing: bool, n_rows: int, n_groups: int, trees: Trees
+) -> dict[str, Any]:
+    n_features, n_nodes = packed.n_features, int(trees.tree_size.max())
     size = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // n_features)
     return {
         "shuffled": ints(n_rows),
@@ -162,10 +165,9 @@ def _scratch(shape: tuple[int, ...], n_groups: int, trees: Trees) -> dict[str, A
         "paths": np.empty(n_nodes * (1 + min(n_groups, n_nodes) // 64), np.int64),
         "block_rows": size,
         "block_x": np.zeros(size * n_features),
-        "block_keys": np.zeros(size * (n_features + 1), np.uint32),
         "own_leaf": ints(size),
         "own_path": np.empty(size, np.int64),
-        **{name: np.zeros(size + PADDING, np.uint32) for name in ("at", "row_of", "moving")},
+        "walkers": new_walkers(packed, size, has_missing),
     }
 
 

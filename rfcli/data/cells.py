@@ -4,6 +4,7 @@ Text is examined once for each distinct spelling, not once for each cell.
 """
 
 import contextlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -99,16 +100,17 @@ class CellReader:
             raise DataError(
                 f"{table.source}: column {quoted(table.names[index])} holds {column.type}."
             ) from None
-        spellings = [clean(label_text(value)) for value in encoded.dictionary.to_pylist()]
-        is_known = np.array([not self._is_missing(word) for word in spellings] + [False])
+        spellings = encoded.dictionary.to_pylist()
+        if not _are_single_words(encoded.dictionary):
+            spellings = [clean(label_text(value)) for value in spellings]
+        is_gap = self._is_missing if self.missing else is_missing
+        is_known = ~np.array([*map(is_gap, spellings), True])
         renumbered = np.where(is_known, np.cumsum(is_known) - 1, -1)
         indices = encoded.indices.to_numpy(zero_copy_only=False)
         if encoded.null_count:  # they have become NaN
             indices = np.where(np.isnan(indices), -1, indices).astype(np.intp)
         places = renumbered[indices]
-        return Words(
-            [word for word, known in zip(spellings, is_known, strict=False) if known], places
-        )
+        return Words(list(itertools.compress(spellings, is_known.tolist())), places)
 
     def _is_missing(self, word: str) -> bool:
         if is_missing(word) or word in self.missing:
@@ -201,6 +203,13 @@ class CellReader:
                 " --date-order dmy or --date-order mdy."
             )
         return by_order[self.date_order or "dmy"]
+
+
+def _are_single_words(values: Column) -> bool:
+    """Many, and all plain ASCII without spaces, which `clean` would leave as it is."""
+    if len(values) < 100 or not is_text(values) or values.null_count:
+        return False
+    return bool(pc.all(pc.match_substring_regex(values, "^[!-~]*$")).as_py())
 
 
 def _each(words: Words, convert: Callable[[str], float | None]) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -362,27 +362,32 @@ def _are_strays(words: Words, values: Values) -> bool:
 
 def _categories(words: Words, name: str) -> _Read:
     """Spellings of one category are merged under the most common of them."""
-    keys = [category_key(word) for word in words.spellings]
-    spellings: dict[str, Counter[str]] = {}
-    for key, word, count in zip(keys, words.spellings, words.counts().tolist(), strict=True):
-        if count:
-            spellings.setdefault(key, Counter())[word] += count
-    chosen = {
-        key: min(counts, key=lambda word: (-counts[word], word))
-        for key, counts in spellings.items()
-    }
-    if merged := [counts for counts in spellings.values() if len(counts) > 1]:
-        more = f", and {len(merged) - 1} more such sets" * (len(merged) > 1)
-        log.warning(
-            f"Column {quoted(name)}: {' and '.join(map(quoted, merged[0]))} count as the"
-            f" same{more}."
-        )
-    numbers = {key: to_number(key, ".") for key in chosen}
-    by_value = all(number is not None for number in numbers.values())
-    order = sorted(chosen, key=lambda key: (numbers[key] if by_value else 0, chosen[key]))
+    keys, counts = list(map(category_key, words.spellings)), words.counts().tolist()
+    used = [(key, word) for key, word, n in zip(keys, words.spellings, counts, strict=True) if n]
+    chosen = dict(used)
+    if len(chosen) < len(used):
+        chosen = _commonest_spellings(used, list(filter(None, counts)), name)
+    if all(to_number(key, ".") is not None for key in chosen):
+        order = sorted(chosen, key=lambda key: (to_number(key, "."), chosen[key]))
+    else:
+        order = sorted(chosen, key=chosen.__getitem__)
     places = {key: place for place, key in enumerate(order)}
     feature = Feature(name, "category" if order else "number", tuple(chosen[key] for key in order))
     return _Read(feature, words.spread([places.get(key) for key in keys]))
+
+
+def _commonest_spellings(
+    used: list[tuple[str, str]], counts: list[int], name: str
+) -> dict[str, str]:
+    """By key, from pairs of key and spelling."""
+    spellings = defaultdict[str, Counter[str]](Counter)
+    for (key, word), count in zip(used, counts, strict=True):
+        spellings[key][word] += count
+    if merged := [words for words in spellings.values() if len(words) > 1]:
+        more = f", and {len(merged) - 1} more such sets" * (len(merged) > 1)
+        alike = " and ".join(map(quoted, merged[0]))
+        log.warning(f"Column {quoted(name)}: {alike} count as the same{more}.")
+    return {key: min(words, key=lambda w: (-words[w], w)) for key, words in spellings.items()}
 
 
 def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | None:

@@ -10,24 +10,13 @@ from rfcli.data.cells import CellReader, describe_stray, required_numbers
 from rfcli.data.dataset import MAX_TARGET, Dataset
 from rfcli.data.interpret import find_targets, row_fields, with_answers_only, without_totals
 from rfcli.data.schema import Feature, Layout, Schema
-from rfcli.data.spelling import category_key, clean, decimal_mark, label_text, to_number
+from rfcli.data.spelling import Vocabulary, decimal_mark, label_text, to_number
 from rfcli.data.table import Table
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, listed, log, quoted
 from rfcli.reading import Choice, Reading
 
 # Enough to report on, and no more, so that a stream's memory stays bounded.
 _MOST_UNSEEN_KEPT = 100
-
-
-class _Vocabulary:
-    """Finds a word among known ones, if need be in another spelling."""
-
-    def __init__(self, known: Sequence[str]) -> None:
-        self._exact = {clean(word): place for place, word in enumerate(known)}
-        self._loose = {category_key(word): place for word, place in self._exact.items()}
-
-    def find(self, word: str) -> int | None:
-        return self._exact[word] if word in self._exact else self._loose.get(category_key(word))
 
 
 class Matcher:
@@ -37,9 +26,7 @@ class Matcher:
         self._model, self._reading = model, reading
         self._layout = layout = model.layout or Layout(model.features, is_named=False)
         self._cells = CellReader(reading, layout)
-        self._vocabularies = {
-            f.name: _Vocabulary(f.categories) for f in layout.features if f.categories
-        }
+        self._vocabularies = model.vocabularies
         self._unseen: dict[str, Counter[str]] = {}
         self._n_unseen: Counter[str] = Counter()
         self._first_stray: dict[str, str] = {}
@@ -141,7 +128,7 @@ class Matcher:
             self._cells.words(table, index),
             [label_text(label) for label in self._model.classes],
         )
-        vocabulary, unknown, places = _Vocabulary(known), Counter[str](), []
+        vocabulary, unknown, places = Vocabulary(known), Counter[str](), []
         is_numeric = not isinstance(self._model.classes[0], str | bool)
         for word, count in zip(words.spellings, words.counts().tolist(), strict=True):
             place = vocabulary.find(word)

@@ -1,6 +1,7 @@
 """Data that callers pass in from Python. Plain arrays of numbers go through without PyArrow."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 def _plain_numbers(x: Any) -> NDArray[Any] | None:
     """`x` as an array, if it is an array or a list of nothing but numbers."""
+    if type(x) is np.ndarray:
+        return x if x.dtype.kind in "biuf" else None
     if hasattr(x, "toarray"):
         raise DataError("Sparse matrices are not supported. Pass x.toarray().")
     if isinstance(x, np.ma.MaskedArray):
@@ -70,6 +73,8 @@ def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
                 f"The model takes rows of {model.n_features} features, but x has the shape"
                 f" {numbers.shape}."
             )
+    if type(x) is dict and (row := _plain_row(x, model)) is not None:
+        return row, True
     from rfcli.data.match import Matcher
     from rfcli.data.readers.typed import table_from_memory
 
@@ -85,6 +90,24 @@ def rows_to_predict(x: Any, model: Schema) -> tuple[NDArray[Any], bool]:
     rows = matcher.features(table_from_memory(x))
     matcher.report()
     return rows, is_one_row
+
+
+def _plain_row(cells: dict[Any, Any], model: Schema) -> NDArray[np.float64] | None:
+    """A row with nothing to interpret, which need not wait for a table to be made of it."""
+    layout, row = model.layout, []
+    if not (layout and layout.is_named) or layout.missing:
+        return None
+    for feature in layout.features:
+        cell = cells.get(feature.name, ...)
+        if feature.categories and isinstance(cell, str):
+            row.append(model.vocabularies[feature.name].exact.get(cell, math.inf))
+        elif feature.kind == "number" and isinstance(cell, float | int) and not abs(cell) > 1e300:
+            row.append(cell)
+        else:
+            row.append(
+                math.nan if cell is None or (isinstance(cell, float) and cell != cell) else math.inf
+            )
+    return None if math.inf in row else np.array([row], np.float64)
 
 
 def data_to_test(

@@ -5,7 +5,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from rfcli.data.spelling import label_text
+from rfcli.data.spelling import Vocabulary, label_text
 from rfcli.errors import DataError, ModelError
 from rfcli.options import Task
 from rfcli.reading import DateOrder, DecimalMark
@@ -77,6 +77,12 @@ class Schema:
     @functools.cached_property
     def takes_numbers_as_they_are(self) -> bool:
         return not (self.layout and (self.layout.missing or any(self.category_counts())))
+
+    @functools.cached_property
+    def vocabularies(self) -> dict[str, Vocabulary]:
+        """By the names of the categorical features."""
+        features = self.layout.features if self.layout else ()
+        return {f.name: Vocabulary(f.categories) for f in features if f.categories}
 
     def category_counts(self) -> list[int]:
         """Per feature; 0 for those that are not categorical."""

@@ -100,3 +100,14 @@ def common_unit(words: Sequence[str]) -> str:
     """What follows the number in most of these words, if it is the same in all that have one."""
     endings = [match[1] for word in words if (match := _WITH_UNIT.fullmatch(word))]
     return endings[0] if 2 * len(endings) > len(words) and len(set(endings)) == 1 else ""
+
+
+class Vocabulary:
+    """Finds a word among known ones, if need be in another spelling."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self.exact = {clean(word): place for place, word in enumerate(known)}
+        self._loose = {category_key(word): place for word, place in self.exact.items()}
+
+    def find(self, word: str) -> int | None:
+        return self.exact[word] if word in self.exact else self._loose.get(category_key(word))

@@ -15,6 +15,7 @@ from rfcli.model.calibration import LEVELS
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.options import Voting
+from rfcli.parallel import count_jobs
 
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -29,25 +30,24 @@ class Answerer:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
 
-    def answer(self, rows: NDArray[Any], jobs: int, level: float | None = None) -> Answers:
+    def answer(self, rows: NDArray[Any], jobs: int | None, level: float | None = None) -> Answers:
         """With a `level`, give intervals too."""
-        calibration, n_trees = self.forest.calibration, len(self.forest.trees)
-        if level is not None:
-            self.check_interval(level)
-        tally = self._tally(rows, jobs, calibration.centre if calibration and level else None)
-        answers = self._from_sums(tally.sums, n_trees, self._unanswered(rows))
-        if calibration and level:
-            return Answers(
-                answers.values, calibration.half_widths(tally.deviations(n_trees), level)
-            )
-        return answers
+        calibration, n_trees = self.forest.calibration, self.predictor.packed.n_trees
+        if level is None:
+            sums = self.predictor.sums(self.as_seen(rows), jobs)
+            return self._from_sums(sums, n_trees, self._unanswered(rows))
+        self.check_interval(level)
+        assert calibration
+        tally = Tally(len(rows), self.forest.schema, calibration.centre)
+        self.predictor.add_to(tally, self.as_seen(rows), count_jobs(jobs))
+        means = self._from_sums(tally.sums, n_trees, _NO_ROWS).values
+        return Answers(means, calibration.half_widths(tally.deviations(n_trees), level))
 
-    def winners(self, rows: NDArray[Any], jobs: int) -> NDArray[np.intp]:
-        """The place of each row's class. A forest's votes need no scaling for that."""
-        votes = (
-            self.answer(rows, jobs).values if self.forest.boosting else self._tally(rows, jobs).sums
-        )
-        return votes.argmax(axis=1)
+    def winners(self, rows: NDArray[Any], jobs: int | None) -> NDArray[Any]:
+        """The place of each row's class."""
+        if self.forest.boosting:
+            return self.answer(rows, jobs).values.argmax(axis=1)
+        return self.predictor.winners(self.as_seen(rows), jobs)
 
     def in_stages(
         self, rows: NDArray[Any], ends: Sequence[int], jobs: int, voting: Voting | None = None
@@ -94,13 +94,6 @@ class Answerer:
     def predictor(self) -> Predictor:
         return self._predictor_of(self.forest.weighted_trees)
 
-    def _tally(
-        self, rows: NDArray[Any], jobs: int, centre: NDArray[np.float64] | None = None
-    ) -> Tally:
-        tally = Tally(len(rows), self.forest.leaf_schema, centre)
-        self.predictor.add_to(tally, self.as_seen(rows), jobs)
-        return tally
-
     def _unanswered(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         if self.forest.boosting is None or self.forest.boosting.answers_missing:
             return _NO_ROWS
@@ -120,6 +113,6 @@ class Answerer:
             responses[unanswered] = NO_RESPONSE
             return Answers(forest.boosting.shares(responses, forest.options), None, responses)
         if forest.schema.classes:
-            return Answers(sums / sums.sum(axis=1, keepdims=True))
+            return Answers(sums / np.add.reduce(sums, 1, keepdims=True))
         means = sums / n_trees
         return Answers(means.astype(np.float32).astype(float) if forest.single_precision else means)

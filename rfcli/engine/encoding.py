@@ -1,19 +1,20 @@
 """Prepare a data set for the grower, once for all trees."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset, check_no_infinity
-from rfcli.kernels import encode
+from rfcli.kernels import encode, ranking
 from rfcli.kernels.memory import ELEMENT_TYPES
-from rfcli.kernels.state import Columns, Targets
+from rfcli.kernels.state import PADDING, Columns, Targets
 from rfcli.model.trees import starts_of
 from rfcli.parallel import blocks, map_threads
 
 # Columns are ranked in blocks of about this many cells.
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 20
 # Smaller jobs are over before a thread has started.
 _CELLS_PER_JOB = 1 << 14
 # Rough sizes of the cache that a core has to itself, and of its part of the shared one.
@@ -28,13 +29,12 @@ _CODE_TYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32}
 class _Ranked(NamedTuple):
     """Some neighbouring columns."""
 
-    codes: NDArray[np.uint8]
+    codes: list[NDArray[np.uint8]]
     width: NDArray[np.int64]
     values: NDArray[np.float64]
     n_distinct: NDArray[np.int64]
     sparse: NDArray[np.bool_]
     has_missing: NDArray[np.bool_]
-    has_infinity: bool
 
 
 def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize: bool) -> Targets:
@@ -79,10 +79,8 @@ def encode_columns(
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
     per_block = max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs))))
     parts = map_threads(
-        lambda block: _rank(_fetch(x, block, row_order)), blocks(n_features, per_block), jobs
+        lambda block: _rank(x, block, row_order), blocks(n_features, per_block), jobs
     )
-    if any(part.has_infinity for part in parts):
-        check_no_infinity(x)
     has_missing = np.concatenate([part.has_missing for part in parts])
     # Cuts fall between known values, so a search can always leave out the missing ones.
     sparse = (np.concatenate([part.sparse for part in parts]) | has_missing) & ~is_categorical
@@ -92,10 +90,9 @@ def encode_columns(
     size = row_width * n_rows
     has_rows = by_row_too and size > _CACHE_BYTES
     codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
-    np.concatenate([part.codes for part in parts], out=codes[:size])
+    np.concatenate([run for part in parts for run in part.codes], out=codes[:size])
     values = np.concatenate([part.values for part in parts])
     value_start = starts_of(np.concatenate([part.n_distinct for part in parts]))
-    values[value_start[:-1][has_missing]] = np.nan
     columns = Columns(
         n_rows=n_rows,
         n_features=n_features,
@@ -129,50 +126,53 @@ def _by_row_limit(n_rows: int, row_width: int) -> int:
 
 
 def _fetch(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> NDArray[np.float64]:
-    """Some columns of `x` as (columns, rows)."""
+    """Some columns of `x`, one after another, and padding."""
     n_columns = block.stop - block.start
     if x.dtype != np.float64 or not x.flags.forc:
         x, block = x[:, block].astype(np.float64, order="A"), slice(0, n_columns)
     row_step, column_step = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
     cells = x.ravel(order="A")[block.start * column_step :]
-    columns = np.empty((n_columns, len(x)))
+    columns = np.empty(n_columns * len(x) + PADDING)
     encode.fetch_columns(cells, row_step, column_step, row_order, len(x), n_columns, columns)
     return columns
 
 
-def _rank(columns: NDArray[np.float64]) -> _Ranked:
-    """Overwrites `columns`."""
-    n_columns, n_rows = columns.shape
-    codes, n_distinct = np.empty(columns.shape, np.int32), np.zeros(n_columns, np.int64)
-
-    lowest, highest = columns.min(axis=1), columns.max(axis=1)
-    has_missing = np.isnan(lowest)
-    if has_missing.any():
-        lowest, highest = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
-    has_infinity = bool(np.isinf(lowest).any() or np.isinf(highest).any())
-    span = min(encode.COUNTING_SPAN, 8 * n_rows)
-    with np.errstate(invalid="ignore", over="ignore"):
-        narrow = np.flatnonzero(highest - lowest < span - 2)
-    table = np.empty(span, np.int32)
-    encode.rank_by_counting(
-        columns, n_rows, narrow, len(narrow), lowest, highest, table, codes, n_distinct
+def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranked:
+    n_rows, n_columns = shape = len(x), block.stop - block.start
+    span = min(ranking.COUNTING_SPAN, 8 * n_rows)
+    job = ranking.Ranking(
+        n_rows=n_rows,
+        row_bits=n_rows.bit_length(),
+        values=_fetch(x, block, row_order),
+        codes=np.empty(shape[::-1], np.int32),
+        n_distinct=np.zeros(n_columns, np.int64),
+        n_lowest=np.empty(n_columns, np.int64),
+        has_missing=np.empty(n_columns, np.uint8),
+        lowest=np.empty(n_columns),
+        keys=np.empty(shape[::-1], np.int64),
+        span=span,
+        table=np.empty(span, np.int32),
+        ordered=np.empty(n_rows),
     )
-    rest = np.flatnonzero(n_distinct == 0)
-    unsorted = columns[rest]
-    if has_missing[rest].any():
-        unsorted[np.isnan(unsorted)] = -np.inf  # sorts first, and faster
-    orders = np.argsort(unsorted, axis=1)
-    encode.rank_by_order(columns, n_rows, rest, len(rest), unsorted, orders, codes, n_distinct)
+    if (n_keyed := ranking.count_or_key(job, n_columns)) < 0:
+        check_no_infinity(x)
+    job.keys[:n_keyed].sort()
+    ranking.rank_by_keys(job, n_columns)
+    if len(crowded := np.flatnonzero(job.n_distinct == 0)):
+        for keys, column in zip(job.keys, crowded, strict=False):
+            values = job.values[column * n_rows :][:n_rows]
+            order = np.argsort(np.fmax(values, job.lowest[column]))
+            keys[:] = np.where(values[order] > job.lowest[column], order + (1 << job.row_bits), 0)
+        ranking.rank_by_keys(job, n_columns)
 
-    width = np.select([n_distinct <= 1 << 8, n_distinct <= 1 << 16], [1, 2], 4)
-    runs = np.split(np.arange(n_columns), np.flatnonzero(np.diff(width)) + 1)
-    narrowed = [codes[run[0] : run[-1] + 1].astype(_CODE_TYPES[width[run[0]]]) for run in runs]
+    width = np.where(job.n_distinct <= 1 << 8, 1, np.where(job.n_distinct <= 1 << 16, 2, 4))
+    bounds = [0, *np.flatnonzero(np.diff(width)) + 1, n_columns]
+    runs = (job.codes[a:b].astype(_CODE_TYPES[width[a]]) for a, b in itertools.pairwise(bounds))
     return _Ranked(
-        np.concatenate([run.view(np.uint8).ravel() for run in narrowed]),
+        [run.view(np.uint8).ravel() for run in runs],
         width,
-        columns[np.arange(n_rows) < n_distinct[:, None]],
-        n_distinct,
-        np.count_nonzero(codes, axis=1) <= (1 - _SPARSE_SHARE) * n_rows,
-        has_missing,
-        has_infinity,
+        job.values[: ranking.gather_distinct(job, n_columns)].copy(),
+        job.n_distinct,
+        job.n_lowest >= _SPARSE_SHARE * n_rows,
+        job.has_missing > 0,
     )

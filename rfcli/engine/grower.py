@@ -14,6 +14,7 @@ from rfcli.kernels.buckets import HISTOGRAM_CELLS, MAX_BUCKETS
 from rfcli.kernels.category_sums import CELL_COPIES, MOST_COPIED_CATEGORIES
 from rfcli.kernels.grow import grow_trees
 from rfcli.kernels.histogram import SPARE_CELLS
+from rfcli.kernels.pairs import CLASS_PAIRS_LIMIT
 from rfcli.model.trees import Trees
 from rfcli.options import Options
 
@@ -104,8 +105,8 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
             codes=ints(n_rows),
             positions=all_positions,
             sparse_positions=ints(n_rows),
-            weight_before=floats(MAX_BUCKETS),
-            sums_before=floats(n_cells),
+            weight_before=floats(2 * MAX_BUCKETS),
+            sums_before=floats(2 * n_cells),
             bound=floats(MAX_BUCKETS),
         )
 
@@ -140,6 +141,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
             output_end=ints(n_outputs),
             output_weight=floats(n_outputs),
             output_copies=ints(n_outputs),
+            packed_copies=ints(CLASS_PAIRS_LIMIT),
         ),
         leader=candidate(),
         rival=candidate(),
@@ -155,6 +157,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
         grid=floats(3 * n_features),
         all_positions=all_positions,
         packing=_packing_table(),
+        cuts_made=np.zeros(3 * n_leaves, np.int64),
         float_codes=floats(n_rows),
         histogram=floats(4 * n_cells + SPARE_CELLS),
         sums=floats(8 * n_outputs),

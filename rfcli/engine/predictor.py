@@ -1,5 +1,6 @@
 """The one predictor: for new rows, and for the rows in or out of the bags."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -11,18 +12,21 @@ from rfcli.data.schema import Schema
 from rfcli.engine.buffers import floats
 from rfcli.errors import RfcliError
 from rfcli.kernels import predict, shallow
-from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
-from rfcli.kernels.predict import ALL_ROWS
+from rfcli.kernels.packing import PackedTrees, member_table_size, pack_nodes, pack_shares
+from rfcli.kernels.predict import ALL_TREES, UNTIL_DECIDED
+from rfcli.kernels.state import PADDING
+from rfcli.kernels.walk import Walkers
 from rfcli.model.trees import IS_SUBSET, Trees, starts_of
 from rfcli.options import Voting
-from rfcli.parallel import blocks, map_threads
+from rfcli.parallel import blocks, count_jobs, map_threads
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
 _BLOCK_BYTES = 1 << 18
 _BLOCK_PER_TREE_BYTE = 4
 _LEAST_BLOCK_ROWS = 16
-_FEWEST_SHALLOW_ROWS = 16
+_FEW_ROWS = 16
+_FEW_CELLS = 4096
 # Rows times trees below which a second thread costs more than it saves.
 _WALKS_PER_JOB = 20_000
 # With more classes, a leaf lists only those that it has.
@@ -66,64 +70,112 @@ class Predictor:
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
         )
         self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
+        self._few_rows = min(_FEW_ROWS, 1 + _FEW_CELLS // max(schema.n_features, schema.n_outputs))
+        self._schema, self._per_thread = schema, threading.local()
 
     def add_to(
         self,
         tally: Tally,
         x: NDArray[Any],
         jobs: int,
-        which: int = ALL_ROWS,
+        which: int = ALL_TREES,
         bags: NDArray[np.uint8] = _NO_BAGS,
     ) -> None:
         """Add the trees' votes. Each row's sum is in tree order, whatever the jobs."""
 
-        def add_block(rows: slice, block: NDArray[np.float64], scratch: NDArray[np.uint32]) -> bool:
-            return predict.add_leaves(
-                self.packed,
-                block,
-                len(block),
-                which,
-                bags,
-                bags.shape[1],
-                rows.start,
-                tally.sums[rows],
-                tally.votes[rows],
-                tally.squares.shape[1],
-                _NO_CENTRE if tally.centre is None else tally.centre,
-                tally.squares[rows],
-                scratch,
-            )
+        def add_block(rows: slice, values: NDArray[np.float64]) -> bool:
+            return predict.add_leaves(self._block(values, tally, rows, bags), len(values), which)
 
-        def add_shallow(rows: slice, block: NDArray[np.float64], _: Any) -> bool:
-            scratch = floats(shallow.scratch_size(block.shape[1]))
+        def add_shallow(rows: slice, values: NDArray[np.float64]) -> bool:
+            scratch = floats(shallow.scratch_size(values.shape[1]))
             return shallow.add_shallow_trees(
-                self.packed, block, len(block), tally.sums[rows], scratch
+                self.packed, values, len(values), tally.sums[rows], scratch
             )
 
-        is_plain = which == ALL_ROWS and tally.centre is None and len(x) >= _FEWEST_SHALLOW_ROWS
+        is_plain = which == ALL_TREES and tally.centre is None and len(x) > _FEW_ROWS
         self._each_block(add_shallow if self._is_shallow and is_plain else add_block, x, jobs)
+
+    def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
+        """Of all trees' leaves, as (rows, outputs)."""
+        if len(x) <= self._few_rows:
+            return self._add_few(x, ALL_TREES).sums[: len(x)].copy()
+        tally = Tally(len(x), self._schema)
+        self.add_to(tally, x, count_jobs(jobs))
+        return tally.sums
+
+    def winners(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.int32]:
+        """The place of the largest sum. A row skips the trees that can no longer change it."""
+        if len(x) <= self._few_rows:
+            return self._add_few(x, UNTIL_DECIDED).votes[: len(x)].copy()
+        tally = Tally(len(x), self._schema)
+        self.add_to(tally, x, count_jobs(jobs), UNTIL_DECIDED)
+        return tally.votes
 
     def leaves(self, x: NDArray[Any], jobs: int) -> NDArray[np.int32]:
         """For each row and tree, the leaf's place among the nodes of all trees."""
         found = np.empty((len(x), self.packed.n_trees), np.int32)
 
-        def find(rows: slice, block: NDArray[np.float64], scratch: NDArray[np.uint32]) -> bool:
-            return predict.find_leaves(self.packed, block, len(block), found[rows], scratch)
+        def find(rows: slice, values: NDArray[np.float64]) -> bool:
+            walkers = new_walkers(self.packed, len(values))
+            return predict.find_leaves(walkers, values, len(values), found[rows])
 
         self._each_block(find, x, jobs)
         return found
 
-    def _each_block(self, walk: Callable[..., bool], x: NDArray[Any], jobs: int) -> None:
+    def _add_few(self, x: NDArray[Any], which: int) -> predict.Block:
+        """Setting a block up would take longer than its walks, so each thread keeps one."""
+        try:
+            block = self._per_thread.block
+        except AttributeError:
+            values = np.empty((self._few_rows, self.packed.n_features))
+            tally, rows = Tally(len(values), self._schema), slice(0, len(values))
+            block = self._per_thread.block = self._block(values, tally, rows, _NO_BAGS)
+        block.x[: len(x)] = x
+        block.sums.fill(0.0)
+        if not predict.add_leaves(block, len(x), which):
+            check_no_infinity(x)
+        return block
+
+    def _block(
+        self, values: NDArray[np.float64], tally: Tally, rows: slice, bags: NDArray[np.uint8]
+    ) -> predict.Block:
+        return predict.Block(
+            walkers=new_walkers(self.packed, len(values)),
+            x=values,
+            open_rows=np.empty(len(values), np.int32),
+            sums=tally.sums[rows],
+            votes=tally.votes[rows],
+            bags=bags,
+            bag_bytes=bags.shape[1],
+            first_row=rows.start,
+            n_centres=tally.squares.shape[1],
+            centre=_NO_CENTRE if tally.centre is None else tally.centre,
+            squares=tally.squares[rows],
+        )
+
+    def _each_block(
+        self, walk: Callable[[slice, NDArray[np.float64]], bool], x: NDArray[Any], jobs: int
+    ) -> None:
         def walk_block(rows: slice) -> None:
-            block = np.ascontiguousarray(x[rows], np.float64)
-            if not walk(rows, block, np.empty(predict.scratch_size(*block.shape), np.uint32)):
-                check_no_infinity(block, rows.start)
+            values = np.ascontiguousarray(x[rows], np.float64)
+            if not walk(rows, values):
+                check_no_infinity(values, rows.start)
 
         n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
         if n_rows:
             map_threads(walk_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+
+
+def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> Walkers:
+    """With room for both copies of the keys. Pages that they never reach cost nothing."""
+    width = packed.n_features + 1 + (1 << packed.slot_bits)
+    at, row_of, moving = np.empty((3, predict.WALKERS_PER_PASS + PADDING), np.uint32)
+    keys = np.empty(n_rows * width, np.uint32)
+    return Walkers(
+        trees=packed, keys=keys, has_missing=has_missing, at=at, row_of=row_of, moving=moving
+    )
 
 
 def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
@@ -142,6 +194,9 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
     if len(trees.subset_size):
         threshold = threshold.copy()
         threshold[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
+    table_size = member_table_size(
+        len(trees.subset_size), len(trees.subset_member), int(n_categories.max())
+    )
     packed = PackedTrees(
         n_trees=len(trees),
         n_features=schema.n_features,
@@ -156,6 +211,7 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         categorical=categorical,
         subset_start=starts_of(trees.subset_size),
         subset_member=trees.subset_member,
+        member_table=np.full(table_size, -1, np.int32),
         is_dense=is_dense,
         values=values,
     )

@@ -67,27 +67,43 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
     """Offer the best cut between buckets, and leave sums and bounds in the candidate."""
     node, histogram, carries = grower.node, grower.histogram, grower.sums
     n_used = _choose_buckets(node, candidate)
-    n_buckets, n_outputs = candidate.n_buckets, node.n_outputs
-    is_classes, sums_before = node.is_classes, candidate.sums_before
     fill_histogram(grower, candidate)
+    for output in range(node.n_outputs):
+        store(carries, 4 * output, floats(0.0, 4))
+    candidate.top_bound = candidate.promise = NO_GAIN
+    weight = 0.0
+    for turn in range(candidate.n_turns):
+        weight = node.total - _score_buckets(grower, candidate, n_used, turn, weight)
+        for output in range(node.n_outputs * (turn + 1 < candidate.n_turns)):
+            # What the buckets lack is missing, and starts the next turn on the right.
+            whole = node.output_weight[output] if node.is_classes else 0.0
+            store(carries, 4 * output, whole - load(carries, 4 * output, 4))
+    for cell in range(0, node.n_outputs * candidate.n_buckets * (1 if node.is_classes else 4), 16):
+        store(histogram, cell, floats(0.0, 16))
+
+
+@inline
+def _score_buckets(
+    grower: Grower, candidate: Candidate, n_used: int, turn: int, start_weight: float
+) -> float:
+    """The right side starts with this weight and `grower.sums`. Return its weight at the end."""
+    node, histogram, carries = grower.node, grower.histogram, grower.sums
+    n_buckets, n_outputs, is_classes = candidate.n_buckets, node.n_outputs, node.is_classes
+    sums_before = candidate.sums_before[turn * n_outputs * n_buckets :]
     # One of two classes mirrors the other, so it is enough to follow the first.
     n_followed = 1 if is_classes and n_outputs == 2 else n_outputs
-    mirrors = float(n_outputs // n_followed)
+    mirrors = 1.0 if n_followed == n_outputs else 2.0
     # The cut after the last bucket needs rows that are not members to its left.
-    n_cuts = n_used - (candidate.lowest_member == candidate.lowest)
+    n_cuts = n_used - (turn | (candidate.lowest_member == candidate.lowest))
 
     zeros = floats(0.0, 4)
-    for output in range(n_outputs):
-        store(carries, 4 * output, zeros)
-    after, best_buckets = zeros, zeros
+    after, best_buckets = floats(start_weight, 4), zeros
     best_gains = top_bounds = floats(NO_GAIN, 4)
     for first in range(0, n_buckets, 4):
         weight = zeros
         if is_classes:
             for output in range(n_outputs):
                 weight += load(histogram, output * n_buckets + first, 4)
-            if n_followed < n_outputs:
-                store(histogram, n_buckets + first, zeros)
         else:
             cells = load(histogram, 4 * first, 16)
             weight = every(cells, 0, 4) + every(cells, 2, 4)
@@ -98,7 +114,6 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
             cell = output * n_buckets + first
             if is_classes:
                 inside = load(histogram, cell, 4)
-                store(histogram, cell, zeros)
                 share = node.output_mean[output]
                 sums = running_sum(inside) + load(carries, 4 * output, 4)
                 centred = sums - after * share
@@ -106,7 +121,6 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
                 rise, fall = inside * (1.0 - share), (weight - inside) * share
             else:
                 cells = load(histogram, 4 * cell, 16)
-                store(histogram, 4 * cell, floats(0.0, 16))
                 rise, fall = every(cells, 1, 4), abs(every(cells, 3, 4))
                 inside = rise - fall
                 centred = sums = running_sum(inside) + load(carries, 4 * output, 4)
@@ -120,22 +134,26 @@ def search_buckets(grower: Grower, candidate: Candidate) -> None:
         squares, reach = squares * mirrors, reach * mirrors
         buckets = to_floats(lane_numbers(4) + first)
         gains = gains_of(node, squares, after)
-        is_better = (gains > best_gains) & (buckets < n_cuts) & (after > 0.0)
+        is_better = (gains > best_gains) & (buckets < n_cuts) & (after > start_weight)
         best_gains = where(is_better, gains, best_gains)
         best_buckets = where(is_better, buckets, best_buckets)
         if candidate.shift > 0:
             bounds = where(weight > 0.0, _gain_bound(node, reach, after - weight, after), NO_GAIN)
+            if turn:
+                bounds = larger(bounds, load(candidate.bound, first, 4))
             store(candidate.bound, first, bounds)
-            store(candidate.weight_before, first, after - weight)
+            store(candidate.weight_before, turn * n_buckets + first, after - weight)
             top_bounds = larger(top_bounds, bounds)
 
-    candidate.top_bound = lane_max(top_bounds)
-    best, gain = grower.best, lane_max(best_gains)
+    best, gain, candidate.top_bound = grower.best, lane_max(best_gains), lane_max(top_bounds)
+    candidate.promise = max(candidate.promise, gain, candidate.top_bound)
     if gain > best.gain:
         bucket = int(lane_min(where(best_gains == gain, best_buckets, float(MAX_BUCKETS))))
-        cut = candidate.highest + 1 - ((bucket + 1) << candidate.shift)
-        best.gain, best.trial, best.cut = (
-            gain,
-            candidate.trial,
-            max(cut, candidate.lowest_member),
+        cut = max(
+            candidate.highest + 1 - ((bucket + 1) << candidate.shift), candidate.lowest_member
         )
+        best.gain, best.trial, best.cut = gain, candidate.trial + turn, cut
+        if candidate.n_turns > 1 and cut == candidate.lowest_member:
+            # Missing values by themselves go right, where they are above every threshold.
+            best.trial, best.cut = candidate.trial + 1, candidate.highest + 1
+    return lane_max(repeat_last(after))

@@ -76,7 +76,7 @@ def gather_sparse(grower: Grower, candidate: Candidate, feature: int) -> None:
     candidate.trial, candidate.count, candidate.positions = 2 * feature, count, positions
     candidate.lowest_member, candidate.highest = lane_min(lowest) + 1, lane_max(highest)
     candidate.lowest = candidate.lowest_member if count == size else 0
-    store(codes, count, ints(candidate.highest, 8))
+    store(codes, count, ints(codes[max(count - 1, 0)], 8))
 
 
 @helper

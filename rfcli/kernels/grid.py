@@ -14,6 +14,7 @@ from rfcli.kernels.lanes import (
     lane_max,
     lane_min,
     larger,
+    load,
     mask_bits,
     smaller,
     store,
@@ -24,6 +25,9 @@ from rfcli.kernels.lanes import (
 from rfcli.kernels.memory import Floats
 from rfcli.kernels.sampling import uniform
 from rfcli.kernels.state import Candidate, Grower
+
+# From this many members on, a search among the column's values is quicker than fetching theirs.
+_LEAST_TO_BISECT = 64
 
 
 @inline
@@ -56,6 +60,9 @@ def snap_to_grid(grower: Grower, candidate: Candidate) -> None:
     """
     values = grower.columns.values[grower.columns.value_start[candidate.trial >> 1] :]
     grid, codes = grower.grid[3 * (candidate.trial >> 1) :], candidate.codes
+    if grower.settings.grid_cuts == 1:
+        _snap_to_one_cut(candidate, values, lane_max(grid_thresholds(grid, floats(1.0, 1))))
+        return
     n_cuts = float(grower.settings.grid_cuts)
     origin, density = grid[0], 1.0 / grid[1]
     lowest, highest = floats(n_cuts + 1.0, 8), floats(0.0, 8)
@@ -73,3 +80,24 @@ def snap_to_grid(grower: Grower, candidate: Candidate) -> None:
         lowest, highest = smaller(lowest, cell), larger(highest, cell)
     candidate.lowest, candidate.lowest_member = 1, int(lane_min(lowest))
     candidate.highest = int(lane_max(highest))
+
+
+@inline
+def _snap_to_one_cut(candidate: Candidate, values: Floats, threshold: float) -> None:
+    codes, lowest = candidate.codes, values[candidate.lowest_member]
+    if candidate.count < _LEAST_TO_BISECT:
+        for member in range(0, candidate.count, 8):
+            x = take(values, codes, member, 8)
+            store(codes, member, to_ints(x == x) + to_ints(x > threshold))
+    else:
+        last_left, size = candidate.lowest, candidate.highest + 1 - candidate.lowest
+        while size > 1:
+            half = size >> 1
+            last_left += half * (values[last_left + half] <= threshold)
+            size -= half
+        last_missing = 0 if math.isnan(values[0]) else -1
+        for member in range(0, candidate.count, 8):
+            found = load(codes, member, 8)
+            store(codes, member, to_ints(found > last_missing) + to_ints(found > last_left))
+    candidate.lowest, candidate.lowest_member = 1, (lowest == lowest) + (lowest > threshold)
+    candidate.highest = 1 + (values[candidate.highest] > threshold)

@@ -14,7 +14,7 @@ from rfcli.kernels.lanes import ints, load, store
 from rfcli.kernels.node import summarise_classes, summarise_targets
 from rfcli.kernels.sampling import draw_bag
 from rfcli.kernels.search import AT_CUT, NO_SPLIT, find_split
-from rfcli.kernels.split import split_at_cut, split_by_subset
+from rfcli.kernels.split import set_thresholds, split_at_cut, split_by_subset
 from rfcli.kernels.state import Grower
 
 
@@ -33,6 +33,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, ...]
         bag_size = draw_bag(grower, first_tree + tree, grower.bags[tree * bag_bytes :])
         if not _grow_draft(grower, bag_size):
             break
+        set_thresholds(grower)
         write_tree(grower.draft, grower.grown, grower.columns.is_categorical)
     return batch_sizes(grower.grown)
 
@@ -41,6 +42,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, ...]
 def _grow_draft(grower: Grower, bag_size: int) -> bool:
     draft, node, rows, copies = grower.draft, grower.node, grower.rows, grower.copies
     begin_tree(draft, bag_size)
+    grower.n_cuts_made = 0
     while draft.n_pending:
         index = next_node(draft)
         start, end, depth = draft.start[index], draft.end[index], draft.depth[index]

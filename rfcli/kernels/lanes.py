@@ -140,6 +140,7 @@ for _function, _combine in {
     operator.and_: ir.IRBuilder.and_,
     operator.or_: ir.IRBuilder.or_,
     operator.xor: ir.IRBuilder.xor,
+    operator.lshift: ir.IRBuilder.shl,
     operator.rshift: ir.IRBuilder.lshr,
     smaller: _extreme("<"),
     larger: _extreme(">"),

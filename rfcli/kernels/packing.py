@@ -5,8 +5,11 @@ upper half of the float64, made to sort like the number, with the last bit set i
 lost. A threshold's key is always odd. Keys that differ give the right answer, and keys that are
 equal send the walker to the float64 values, so the result is exact.
 
+A missing value has the highest key, and goes right. Rows among which any is missing get a second
+copy of their keys, where it has the lowest, and the splits that send it left read that copy.
+
 A feature with few categories has one bit for each, and a split has the bits that go right. With
-more categories, all keys are equal, so every walker is sent to look in the split's list of members.
+more categories, all keys are equal, so every walker is sent to look in a hash table of the members.
 """
 
 import math
@@ -18,11 +21,13 @@ from rfcli.kernels.state import IS_SUBSET, LEAF, MISSING_LEFT
 
 _MAGNITUDE = 2**31 - 1
 _INFINITY = 0x7FF00000
-MISSING_KEY = 2**32 - 1
+_MISSING_KEY = 2**32 - 1
 _MOST_MASKED_CATEGORIES = 30
 _MISSING_BIT = 1 << 30
 _MASK_MARK = 1 << 31  # keeps a split's mask from equalling a row's key
 _LISTED_KEY = 1
+_TABLE_ROOM = 4  # places per member
+_GOLDEN_RATIO = 0x9E3779B9
 # What `write_keys` may find.
 HAS_MISSING, HAS_INFINITY = 1, 2
 # A link's flags are MISSING_LEFT and this one.
@@ -50,6 +55,7 @@ class PackedTrees(Struct):
     categorical: Ints  # those features
     subset_start: Longs
     subset_member: Ints
+    member_table: Ints  # -1 where free
     # A leaf holds every output in turn, or else entries: (value, 2 * output + whether more follow).
     is_dense: bool
     values: Floats
@@ -87,7 +93,7 @@ def write_keys(trees: PackedTrees, row: Floats, keys: Words) -> int:
     if largest >= _INFINITY:
         for feature in range(count):
             is_missing = math.isnan(row[feature])
-            keys[1 + feature] = MISSING_KEY if is_missing else keys[1 + feature]
+            keys[1 + feature] = _MISSING_KEY if is_missing else keys[1 + feature]
             found |= HAS_MISSING * is_missing | HAS_INFINITY * math.isinf(row[feature])
     for i in range(trees.n_categorical):
         feature = trees.categorical[i]
@@ -98,21 +104,40 @@ def write_keys(trees: PackedTrees, row: Floats, keys: Words) -> int:
     return found
 
 
+@inline
+def key_width(trees: PackedTrees, has_missing: bool) -> int:
+    """The slots in a row of keys. A link's MISSING_LEFT adds the distance between the copies."""
+    return trees.n_features + 1 + (has_missing << trees.slot_bits)
+
+
+@inline
+def set_key(trees: PackedTrees, keys: Words, slot: int, key: int, has_missing: bool) -> None:
+    keys[slot] = key
+    if has_missing:
+        keys[slot + (1 << trees.slot_bits)] = 0 if key == _MISSING_KEY else key
+
+
 @helper
 def goes_right(trees: PackedTrees, node: int, feature: int, value: float) -> bool:
-    """The split's own test, for a value that is not missing."""
+    """The split's own test, for a value that is not missing, and no mask's category."""
     if not trees.n_categories[feature]:
         return value > trees.threshold[node]
-    subset = int(trees.threshold[node])
-    low, end = trees.subset_start[subset], trees.subset_start[subset + 1]
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if trees.subset_member[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low == end or trees.subset_member[low] != value
+    return bool(trees.member_table[_find_member(trees, int(trees.threshold[node]), int(value))] < 0)
+
+
+@inline
+def _find_member(trees: PackedTrees, subset: int, category: int) -> int:
+    """The category's place in the subset's hash table, or the free one that it would take."""
+    start = _TABLE_ROOM * trees.subset_start[subset] + subset
+    end = _TABLE_ROOM * trees.subset_start[subset + 1] + subset + 1
+    place: int = start + ((category * _GOLDEN_RATIO & 2**32 - 1) * (end - start) >> 32)
+    while (trees.member_table[place] >= 0) & (trees.member_table[place] != category):
+        place = place + 1 if place + 1 < end else start
+    return place
+
+
+def member_table_size(n_subsets: int, n_members: int, most_categories: int) -> int:
+    return (_TABLE_ROOM * n_members + n_subsets) * (most_categories > _MOST_MASKED_CATEGORIES)
 
 
 @inline
@@ -143,11 +168,15 @@ def side_of(trees: PackedTrees, node: int, feature: int, value: float) -> int:
 @inline
 def _subset_key(trees: PackedTrees, node: int, feature: int, flags: int) -> tuple[int, int]:
     """A categorical split's key and flags."""
-    if trees.n_categories[feature] > _MOST_MASKED_CATEGORIES:
-        return _LISTED_KEY, flags
     subset, left = int(trees.threshold[node]), _MISSING_BIT * flags
-    for member in range(trees.subset_start[subset], trees.subset_start[subset + 1]):
-        left |= 1 << trees.subset_member[member]
+    members = trees.subset_member[trees.subset_start[subset] :]
+    n_members = trees.subset_start[subset + 1] - trees.subset_start[subset]
+    if trees.n_categories[feature] > _MOST_MASKED_CATEGORIES:
+        for member in range(n_members):
+            trees.member_table[_find_member(trees, subset, members[member])] = members[member]
+        return _LISTED_KEY, flags
+    for member in range(n_members):
+        left |= 1 << members[member]
     return _MASK_MARK | ~left & _MASK_MARK - 1, IS_MASK
 
 

@@ -11,22 +11,48 @@ from rfcli.kernels.lanes import (
     ints,
     lane_max,
     lane_min,
+    lane_numbers,
     load,
+    smaller,
     store,
     to_floats,
     where,
 )
 from rfcli.kernels.memory import Floats
-from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Split
+from rfcli.kernels.state import NO_GAIN, Candidate, Grower, Node
 
 # The most distinct rows for which this search is the fastest.
 CLASS_PAIRS_LIMIT = 48
 TARGET_PAIRS_LIMIT = 24
+# Up to four classes are summed at once, one in each byte of a lane.
+_MOST_PACKED_CLASSES, _MOST_PACKED_COPIES = 4, 255
 
 
 @inline
-def begin_pairs(best: Split) -> None:
-    store(best.lane_gains, 0, floats(NO_GAIN, 8))
+def _is_packed(node: Node) -> bool:
+    return (node.n_outputs <= _MOST_PACKED_CLASSES) & (node.n_copies <= _MOST_PACKED_COPIES)
+
+
+@inline
+def begin_pairs(grower: Grower) -> None:
+    node = grower.node
+    store(grower.best.lane_gains, 0, floats(NO_GAIN, 8))
+    for first in range(0, node.size * node.is_classes, 8):
+        byte = load(node.output_of, first, 8) & _MOST_PACKED_CLASSES - 1
+        store(node.packed_copies, first, load(node.copies, first, 8) << byte * 8)
+
+
+@inline
+def _count_cuts(node: Node, candidate: Candidate) -> int:
+    """The cuts are the codes in the candidate's range, if those are fewer than its rows."""
+    return min(node.size, candidate.highest - candidate.lowest)
+
+
+@inline
+def _cuts(node: Node, candidate: Candidate, first: int) -> Lanes:
+    in_range = smaller(lane_numbers(8) + (candidate.lowest + 1 + first), candidate.highest)
+    is_range = ints(candidate.highest - candidate.lowest, 8) < node.size
+    return where(is_range, in_range, load(candidate.codes, first, 8))
 
 
 @inline
@@ -72,13 +98,17 @@ def _class_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
     """Whole numbers fill twice the lanes. A small node has far too few copies to overflow them."""
     node, codes, zeros = grower.node, candidate.codes, ints(0, 8)
     weight, class_weight = node.copies, node.output_copies
-    for first in range(0, node.size, 8):
-        cuts = load(codes, first, 8)
+    for first in range(0, _count_cuts(node, candidate), 8):
+        cuts = _cuts(node, candidate, first)
         below_cuts = cuts - 1
-        right = squares = overlap = zeros
-        position = 0
+        right = squares = overlap = packed = zeros
+        position, is_packed = 0, _is_packed(node)
+        while position < node.size * is_packed:
+            for row in range(position, position + 4):  # the padding has no copies
+                packed += where(below_cuts < codes[row], node.packed_copies[row], zeros)
+            position += 4
         for output in range(node.n_outputs):
-            class_right = zeros
+            class_right, packed = packed & 255, packed >> 8
             end = node.output_end[output]
             while position < end:
                 class_right += where(below_cuts < codes[position], weight[position], zeros)
@@ -98,8 +128,8 @@ def _class_pairs(grower: Grower, candidate: Candidate, draw: int) -> None:
 def _weighted_class_pairs(grower: Grower, candidate: Candidate, draw: int, codes: Floats) -> None:
     """Multiplying |S|^2 out would lose the light rows beside a heavy one."""
     node, class_sums = grower.node, grower.sums
-    for first in range(0, node.size, 8):
-        cuts = load(codes, first, 8)
+    for first in range(0, _count_cuts(node, candidate), 8):
+        cuts = to_floats(_cuts(node, candidate, first))
         right = squares = floats(0.0, 8)
         start = 0
         for output in range(node.n_outputs):
@@ -119,8 +149,8 @@ def _weighted_class_pairs(grower: Grower, candidate: Candidate, draw: int, codes
 def _target_pairs(grower: Grower, candidate: Candidate, draw: int, codes: Floats) -> None:
     node = grower.node
     size, weight, residual = node.size, node.weight, node.residual
-    for first in range(0, size, 8):
-        cuts = load(codes, first, 8)
+    for first in range(0, _count_cuts(node, candidate), 8):
+        cuts = to_floats(_cuts(node, candidate, first))
         right = sums = floats(0.0, 8)
         for position in range(size):
             is_right = cuts <= codes[position]

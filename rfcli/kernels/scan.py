@@ -17,10 +17,11 @@ def scan_buckets(grower: Grower, candidate: Candidate) -> None:
     """Finish the search that `search_buckets` began for this candidate."""
     count = _select_members(grower, candidate)
     ordered = sort_keys(grower.sorter, count)
-    if grower.node.is_classes:
-        _scan_classes(grower, candidate, ordered, count)
-    else:
-        _scan_targets(grower, candidate, ordered, count)
+    for turn in range(candidate.n_turns):
+        if grower.node.is_classes:
+            _scan_classes(grower, candidate, turn, ordered, count)
+        else:
+            _scan_targets(grower, candidate, turn, ordered, count)
 
 
 @inline
@@ -51,27 +52,34 @@ def _select_members(grower: Grower, candidate: Candidate) -> int:
 
 
 @inline
-def _offer_cut(grower: Grower, candidate: Candidate, gain: float, key: int, next_key: int) -> None:
+def _offer_cut(
+    grower: Grower, candidate: Candidate, turn: int, gain: float, key: int, next_key: int
+) -> None:
     """Offer the cut that sends this key's row, and those before it, to the right."""
     best = grower.best
     if (gain > best.gain) & (key >> 32 != next_key >> 32):
-        best.gain, best.trial, best.cut = gain, candidate.trial, candidate.highest - (key >> 32)
+        best.gain, best.trial, best.cut = (
+            gain,
+            candidate.trial + turn,
+            candidate.highest - (key >> 32),
+        )
 
 
 @inline
-def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int) -> None:
+def _scan_classes(grower: Grower, candidate: Candidate, turn: int, keys: Longs, count: int) -> None:
     node, class_right, bucket_shift = grower.node, grower.sums, 32 + candidate.shift
     shares, weight, output_of = node.output_mean, node.weight, node.output_of
-    i = 0
+    n_buckets, i = candidate.n_buckets, 0
+    sums_before = candidate.sums_before[turn * node.n_outputs * n_buckets :]
     while i < count:
         bucket = keys[i] >> bucket_shift
-        right, squares, overlap = candidate.weight_before[bucket], 0.0, 0.0
+        right, squares, overlap = candidate.weight_before[turn * n_buckets + bucket], 0.0, 0.0
         before = 0.0
         for output in range(node.n_outputs):
             if output == 1 and node.n_outputs == 2:  # only the first was followed
                 before = right - before
             else:
-                before = candidate.sums_before[output * candidate.n_buckets + bucket]
+                before = sums_before[output * n_buckets + bucket]
             class_right[output] = before
             squares += before * before
             overlap += before * shares[output]
@@ -88,20 +96,21 @@ def _scan_classes(grower: Grower, candidate: Candidate, keys: Longs, count: int)
                 centred = 0.0
                 for each in range(node.n_outputs):
                     centred += (class_right[each] - right * shares[each]) ** 2
-            _offer_cut(grower, candidate, gain_of(node, centred, right), keys[i - 1], keys[i])
+            _offer_cut(grower, candidate, turn, gain_of(node, centred, right), keys[i - 1], keys[i])
             i += 1
 
 
 @inline
-def _scan_targets(grower: Grower, candidate: Candidate, keys: Longs, count: int) -> None:
+def _scan_targets(grower: Grower, candidate: Candidate, turn: int, keys: Longs, count: int) -> None:
     node, sums, bucket_shift = grower.node, grower.sums, 32 + candidate.shift
     weight, residual = node.weight, node.residual
-    i = 0
+    n_buckets, i = candidate.n_buckets, 0
+    sums_before = candidate.sums_before[turn * node.n_outputs * n_buckets :]
     while i < count:
         bucket = keys[i] >> bucket_shift
-        right = candidate.weight_before[bucket]
+        right = candidate.weight_before[turn * n_buckets + bucket]
         for target in range(node.n_outputs):
-            sums[target] = candidate.sums_before[target * candidate.n_buckets + bucket]
+            sums[target] = sums_before[target * n_buckets + bucket]
         i += 1
         while i < count and keys[i] >> bucket_shift == bucket:
             position = keys[i - 1] & POSITION_MASK
@@ -110,5 +119,5 @@ def _scan_targets(grower: Grower, candidate: Candidate, keys: Longs, count: int)
             for target in range(node.n_outputs):
                 sums[target] += residual[target * node.plane + position]
                 squares += sums[target] * sums[target]
-            _offer_cut(grower, candidate, gain_of(node, squares, right), keys[i - 1], keys[i])
+            _offer_cut(grower, candidate, turn, gain_of(node, squares, right), keys[i - 1], keys[i])
             i += 1

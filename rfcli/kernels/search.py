@@ -33,9 +33,10 @@ def find_split(grower: Grower, node_end: int) -> int:
         method = _DETERMINANT
     elif node.size <= (CLASS_PAIRS_LIMIT if node.is_classes else TARGET_PAIRS_LIMIT):
         method = _PAIRS
-    best.gain = subsets.best_gain = grower.leader.top_bound = NO_GAIN
+    best.gain = subsets.best_gain = grower.leader.top_bound = grower.leader.promise = NO_GAIN
     subsets.best_is_convincing = subsets.has_row_cells = False
-    begin_pairs(best)
+    if method == _PAIRS:
+        begin_pairs(grower)
 
     for draw in range(columns.n_features + 1):
         if draw >= settings.split_variables:
@@ -61,19 +62,25 @@ def find_split(grower: Grower, node_end: int) -> int:
             _try_subsets(grower, feature, method)
             continue
         has_missing = columns.has_missing[feature] > 0 and candidate.lowest == 0
-        if has_missing:
+        if has_missing and method == _BUCKETS:
+            candidate.lowest = candidate.lowest_member
+        elif has_missing:
             skip_missing(candidate)
+        has_cut = candidate.lowest < candidate.highest
         if settings.grid_cuts:
             lay_grid(grower, candidate)
+            snap_to_grid(grower, candidate)
+        if method == _BUCKETS:
+            _try_buckets(grower, has_missing)
+            continue
         # Missing values go left first, if that leaves a cut. Then they go right, or by themselves.
-        for goes_right in range(int(candidate.lowest == candidate.highest), 1 + has_missing):
+        for goes_right in range(1 - has_cut, 1 + has_missing):
             if goes_right:
-                gather(grower, grower.rival, feature)
-            if settings.grid_cuts:
-                snap_to_grid(grower, grower.rival)
-            if goes_right:
-                move_missing_up(grower.rival)
-            _try_cuts(grower, draw, method)
+                move_missing_up(candidate)
+            if method == _PAIRS:
+                search_pairs(grower, candidate, draw)
+            else:
+                search_determinant(grower, candidate)
 
     # A subset that is no better than chance is the last resort.
     if best.gain > NO_GAIN and not (subsets.best_is_convincing and subsets.best_gain > best.gain):
@@ -82,19 +89,17 @@ def find_split(grower: Grower, node_end: int) -> int:
 
 
 @spliced
-def _try_cuts(grower: Grower, draw: int, method: int) -> None:
+def _try_buckets(grower: Grower, has_missing: bool) -> None:
     """Search `grower.rival`."""
-    if method == _PAIRS:
-        search_pairs(grower, grower.rival, draw)
-    elif method == _DETERMINANT:
-        search_determinant(grower, grower.rival)
-    else:
-        search_buckets(grower, grower.rival)
-        # The scan of the more promising feature waits: a later one may make it needless.
-        if grower.rival.top_bound > grower.leader.top_bound:
-            grower.leader, grower.rival = grower.rival, grower.leader
-        if grower.rival.top_bound > grower.best.gain:
-            scan_buckets(grower, grower.rival)
+    grower.rival.n_turns = 1 + has_missing
+    if has_missing:
+        grower.rival.lowest = 0
+    search_buckets(grower, grower.rival)
+    # The scan of the more promising feature waits: a later one may make it needless.
+    if grower.rival.promise > grower.leader.promise:
+        grower.leader, grower.rival = grower.rival, grower.leader
+    if grower.rival.top_bound > grower.best.gain:
+        scan_buckets(grower, grower.rival)
 
 
 @spliced

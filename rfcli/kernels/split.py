@@ -20,28 +20,43 @@ from rfcli.kernels.lanes import (
 )
 from rfcli.kernels.memory import Ints
 from rfcli.kernels.ordering import sort_keys
-from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Grower
+from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, NO_GAIN, Grower
 
 
 @helper
 def split_at_cut(grower: Grower, index: int) -> int:
     """Split draft node `index` as `grower.best` says. Return the left child's rows."""
-    candidate, draft = grower.rival, grower.draft
+    candidate, draft, has_missing = grower.leader, grower.draft, False
     feature, is_missing_right = grower.best.trial >> 1, grower.best.trial & 1
-    gather(grower, candidate, feature)
-    has_missing = grower.columns.has_missing[feature] and candidate.lowest == 0
-    if grower.settings.grid_cuts:
-        snap_to_grid(grower, candidate)
-    if is_missing_right:
-        move_missing_up(candidate)
+    is_at_hand = candidate.promise > NO_GAIN and candidate.trial == grower.best.trial
+    if not (is_at_hand and candidate.count == grower.node.size):
+        gather(grower, candidate, feature)
+        has_missing = grower.columns.has_missing[feature] > 0 and candidate.lowest == 0
+        if grower.settings.grid_cuts:
+            snap_to_grid(grower, candidate)
+        if is_missing_right:
+            move_missing_up(candidate)
     n_left, below, above = _partition(grower, candidate.codes, grower.best.cut)
-    is_missing_alone = is_missing_right and above == candidate.highest
     draft.feature[index] = feature
-    draft.threshold[index] = (
-        ABOVE_ALL if is_missing_alone else _threshold(grower, feature, below, above)
-    )
     draft.missing[index] = GO_RIGHT if is_missing_right else GO_LEFT if has_missing else GO_HEAVIER
+    if is_missing_right and above == candidate.highest:
+        draft.threshold[index] = ABOVE_ALL
+    elif grower.settings.grid_cuts:
+        middle_cut = floats((below + above - 1) >> 1, 1)
+        draft.threshold[index] = lane_max(grid_thresholds(grower.grid[3 * feature :], middle_cut))
+    else:
+        cut, first = grower.cuts_made[3 * grower.n_cuts_made :], grower.columns.value_start[feature]
+        cut[0], cut[1], cut[2] = index, first + below, first + above
+        grower.n_cuts_made += 1
     return n_left
+
+
+@inline
+def set_thresholds(grower: Grower) -> None:
+    """For all of a tree's exact cuts. One at a time, each would wait for its values to arrive."""
+    values, cuts, threshold = grower.columns.values, grower.cuts_made, grower.draft.threshold
+    for cut in range(0, 3 * grower.n_cuts_made, 3):
+        threshold[cuts[cut]] = midpoint(values[cuts[cut + 1]], values[cuts[cut + 2]])
 
 
 @helper
@@ -100,13 +115,3 @@ def _partition(grower: Grower, codes: Ints, cut: int) -> tuple[int, int, int]:
         store(rows, n_left + position, load(right_rows, position, 8))
         store(copies, n_left + position, load(right_copies, position, 8))
     return n_left, lane_max(below), lane_min(above)
-
-
-@inline
-def _threshold(grower: Grower, feature: int, below: int, above: int) -> float:
-    """The threshold between the left child's highest code and the right child's lowest."""
-    if grower.settings.grid_cuts:
-        middle_cut = floats((below + above - 1) >> 1, 1)
-        return float(lane_max(grid_thresholds(grower.grid[3 * feature :], middle_cut)))
-    values = grower.columns.values[grower.columns.value_start[feature] :]
-    return midpoint(values[below], values[above])

@@ -99,6 +99,7 @@ class Node(Struct):
     output_copies: Ints  # per output
     output_weight: Floats  # per output
     share_squares: float = 0.0  # the sum of the squared shares
+    packed_copies: Ints  # per position in a small node: its copies, in its output's byte
 
 
 class Candidate(Struct):
@@ -116,10 +117,13 @@ class Candidate(Struct):
     # A code's bucket is (highest - code) >> shift, so the buckets before it lie to its right.
     shift: int = 0
     n_buckets: int = 0  # rounded up to whole lanes
-    weight_before: Floats  # per bucket
-    sums_before: Floats  # per output and bucket: S, or the class's weight
+    # If missing values are left out, they join the left side in turn 0 and the right in turn 1.
+    n_turns: int = 1
+    weight_before: Floats  # per turn and bucket
+    sums_before: Floats  # per turn, output and bucket: S, or the class's weight
     bound: Floats  # per bucket: no cut inside it has a larger gain
     top_bound: float = 0.0
+    promise: float = 0.0  # that, or the best gain between buckets if it is more
 
 
 class Split(Struct):
@@ -233,6 +237,8 @@ class Grower(Struct):
     grid: Floats  # per feature: origin, step and ceiling of its cuts in this node
     all_positions: Ints  # 0, 1, 2, ...
     packing: Bytes  # per 8-bit mask: the lanes that it marks, then the others
+    n_cuts_made: int = 0
+    cuts_made: Longs  # per split: its node, and the places in `Columns.values` on either side
     # Scratch
     float_codes: Floats
     histogram: Floats  # all zero between uses

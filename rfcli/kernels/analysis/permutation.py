@@ -6,10 +6,17 @@ group takes its donors at its own random distance along that order.
 
 from rfcli.kernels.jit import inline, kernel
 from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words
-from rfcli.kernels.packing import PackedTrees, left_child, split_feature, write_keys
-from rfcli.kernels.predict import walk_rows
+from rfcli.kernels.packing import (
+    PackedTrees,
+    key_width,
+    left_child,
+    set_key,
+    split_feature,
+    write_keys,
+)
 from rfcli.kernels.sampling import nth_uniform, tree_state
 from rfcli.kernels.state import LEAF
+from rfcli.kernels.walk import Walkers, walk
 
 
 class Permutation(Struct):
@@ -19,7 +26,6 @@ class Permutation(Struct):
     n_rows: int
     x: Floats
     keys: Words
-    is_plain: bool  # no value is missing or a category
     is_classes: bool
     labels: Ints
     targets: Floats
@@ -36,12 +42,9 @@ class Permutation(Struct):
     paths: Longs  # per node of the tree: a bit for each of them above it
     block_rows: int
     block_x: Floats
-    block_keys: Words
     own_leaf: Ints  # per row of the block
     own_path: Longs  # one word of it
-    at: Words
-    row_of: Words
-    moving: Words
+    walkers: Walkers
 
 
 @kernel
@@ -57,13 +60,18 @@ def write_all_keys(trees: PackedTrees, x: Floats, n_rows: int, keys: Words) -> i
 def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) -> None:
     """Add the weighted rise in errors or squared errors to `losses`, by group and output."""
     n_rows, n_bits = _shuffle(job, tree, is_used), _mark_paths(job, tree)
-    at, row_of, own_path, root = job.at, job.row_of, job.own_path, job.trees.roots[tree]
+    at, row_of, own_path, root = (
+        job.walkers.at,
+        job.walkers.row_of,
+        job.own_path,
+        job.trees.roots[tree],
+    )
     for first in range(0, n_rows if n_rows > 1 else 0, job.block_rows):
         size = min(job.block_rows, n_rows - first)
         _fill_block(job, first, size)
         for row in range(size):
             at[row], row_of[row] = root, row
-        _walk(job, size)
+        walk(job.walkers, job.block_x, size)
         for row in range(size):
             job.own_leaf[row] = at[row]
         for bit in range(n_bits):
@@ -74,16 +82,9 @@ def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) ->
                 at[n], row_of[n] = root, row
                 n += own_path[row] >> (bit & 63) & 1
             _take_values(job, group, n, first + job.distance[group], n_rows)
-            _walk(job, n)
+            walk(job.walkers, job.block_x, n)
             _take_values(job, group, n, first, n_rows)
             _add_losses(job, n, job.shuffled[first:], losses[job.trees.n_outputs * group :])
-
-
-@inline
-def _walk(job: Permutation, n: int) -> None:
-    walk_rows(
-        job.trees, job.block_x, job.block_keys, job.at, job.row_of, job.moving, n, not job.is_plain
-    )
 
 
 @inline
@@ -136,40 +137,45 @@ def _mark_paths(job: Permutation, tree: int) -> int:
 
 @inline
 def _fill_block(job: Permutation, first: int, size: int) -> None:
-    n_features = job.trees.n_features
+    n_features, has_missing = job.trees.n_features, job.walkers.has_missing
+    width = key_width(job.trees, has_missing)
     for row in range(size):
         source = job.shuffled[first + row]
         values, block_values = job.x[source * n_features :], job.block_x[row * n_features :]
-        keys, block_keys = (
-            job.keys[source * (n_features + 1) :],
-            job.block_keys[row * (n_features + 1) :],
-        )
+        keys, block_keys = job.keys[source * (n_features + 1) :], job.walkers.keys[row * width :]
         for feature in range(n_features):
             block_values[feature] = values[feature]
         for slot in range(n_features + 1):
-            block_keys[slot] = keys[slot]
+            set_key(job.trees, block_keys, slot, keys[slot], has_missing)
 
 
 @inline
 def _take_values(job: Permutation, group: int, n: int, offset: int, n_rows: int) -> None:
     """Give the walkers' rows the group's values from `offset` further on in the shuffled order."""
-    n_features, row_of, shuffled = job.trees.n_features, job.row_of, job.shuffled
+    n_features, row_of, shuffled = job.trees.n_features, job.walkers.row_of, job.shuffled
+    trees, block_keys, has_missing = job.trees, job.walkers.keys, job.walkers.has_missing
+    width = key_width(trees, has_missing)
     for member in range(job.member_start[group], job.member_start[group + 1]):
         feature = job.members[member]
         values, block_values = job.x[feature:], job.block_x[feature:]
-        keys, block_keys = job.keys[feature + 1 :], job.block_keys[feature + 1 :]
+        keys = job.keys[feature + 1 :]
         for walker in range(n):
             row = row_of[walker]
             donor = shuffled[row + offset - n_rows * (row + offset >= n_rows)]
             block_values[row * n_features] = values[donor * n_features]
-            block_keys[row * (n_features + 1)] = keys[donor * (n_features + 1)]
+            key = keys[donor * (n_features + 1)]
+            set_key(trees, block_keys[row * width :], feature + 1, key, has_missing)
 
 
 @inline
 def _add_losses(job: Permutation, n: int, rows: Ints, losses: Floats) -> None:
     trees, n_outputs, winner = job.trees, job.trees.n_outputs, job.winner
     for walker in range(n):
-        row, own, other = rows[job.row_of[walker]], job.own_leaf[job.row_of[walker]], job.at[walker]
+        row, own, other = (
+            rows[job.walkers.row_of[walker]],
+            job.own_leaf[job.walkers.row_of[walker]],
+            job.walkers.at[walker],
+        )
         if job.is_classes:
             if winner[own] != winner[other]:
                 label = job.labels[row]  # an unknown one is wrong both times
