@@ -161,7 +161,7 @@ WORKLOADS = {
     "26-classes": _classes(partial(_many_classes, 26, 16), 100, 20_000, 10_000),
     "100-classes": _classes(partial(_many_classes, 100, 32), 30, 30_000, 10_000),
     "1%-positives": _classes(_rare_positives, 20, 150_000, 50_000),
-    "10,000-categories": _classes(_many_categories, 30, 60_000, 20_000, categorical=(0,)),
+    "10000-categories": _classes(_many_categories, 30, 60_000, 20_000, categorical=(0,)),
     "30%-missing": _classes(_missing_values, 40, 50_000, 20_000),
     "weights": _classes(partial(_two_classes, 20), 40, 50_000, 20_000, is_weighted=True),
     "4-targets": _amounts(partial(_several_targets, 4, 12), 48, 20_000, 10_000),

@@ -2,8 +2,9 @@
 
 import collections
 import contextlib
+import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -32,10 +33,13 @@ def count_jobs(jobs: int | None) -> int:
 
 @contextlib.contextmanager
 def results_in_order(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[Iterator[Result]]:
-    """Map in the background. Leaving the block early, as on Ctrl-C, drops the items not begun."""
-    if jobs == 1 or len(items) <= 1:
+    """Map in the background. Leaving the block early, as on Ctrl-C, drops the items not begun.
+
+    An iterator is taken only a little ahead of the results, so that a stream's memory is bounded.
+    """
+    if jobs == 1 or (isinstance(items, Sequence) and len(items) <= 1):
         yield map(function, items)
         return
     try:
@@ -43,14 +47,16 @@ def results_in_order(
     except IndexError:
         pool = ThreadPoolExecutor(jobs)
     waiting = collections.deque[Future[Result]]()
+    submitted = (pool.submit(function, item) for item in items)
 
     def results() -> Iterator[Result]:
         while waiting:  # a result that has been handed over is not kept alive
+            waiting.extend(itertools.islice(submitted, 1))
             yield waiting[0].result()
             waiting.popleft()
 
     try:
-        waiting.extend(pool.submit(function, item) for item in items)
+        waiting.extend(itertools.islice(submitted, None if isinstance(items, Sequence) else jobs))
         yield results()
     finally:
         wait([future for future in waiting if not future.cancel()])

@@ -7,7 +7,7 @@ from support import ROOT
 
 READ_A_NUMBER = """
 from rfcli.data.number_text import parse_numbers
-print(parse_numbers("25", 1).values[0])
+print(parse_numbers(b"25", 1).values[0])
 """
 
 

@@ -404,7 +404,7 @@ def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | 
         n_distinct = len(feature.categories)
         if n_distinct == n_known or (n_distinct > 50 and 2 * n_distinct > n_known):
             return "row id" if has_id_name else "free text"
-    elif feature.kind == "number" and n_known == n_rows and (numbers % 1 == 0).all():
+    elif feature.kind == "number" and n_known == n_rows and (np.floor(numbers) == numbers).all():
         # Rows without a target may have left gaps in a numbering.
         steps = np.diff(numbers)
         counts_rows = (

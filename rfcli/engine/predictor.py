@@ -12,7 +12,7 @@ from rfcli.data.schema import Schema
 from rfcli.engine.buffers import floats
 from rfcli.errors import RfcliError
 from rfcli.kernels import predict, shallow
-from rfcli.kernels.packing import PackedTrees, member_table_size, pack_nodes, pack_shares
+from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.state import PADDING
 from rfcli.kernels.walk import Walkers
@@ -194,9 +194,6 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
     if len(trees.subset_size):
         threshold = threshold.copy()
         threshold[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
-    table_size = member_table_size(
-        len(trees.subset_size), len(trees.subset_member), int(n_categories.max())
-    )
     packed = PackedTrees(
         n_trees=len(trees),
         n_features=schema.n_features,
@@ -211,7 +208,6 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         categorical=categorical,
         subset_start=starts_of(trees.subset_size),
         subset_member=trees.subset_member,
-        member_table=np.full(table_size, -1, np.int32),
         is_dense=is_dense,
         values=values,
     )

@@ -15,8 +15,10 @@ from rfcli.formats import (
     opencv_read,
     opencv_storage,
     opencv_write,
-    rf_text,
-    rf_xml,
+    rf_text_read,
+    rf_text_write,
+    rf_xml_read,
+    rf_xml_write,
     tmva_read,
     tmva_write,
 )
@@ -26,8 +28,8 @@ from rfcli.options import ModelFormat
 _BY_ENDING: dict[str, ModelFormat] = {".xml": "xml", ".txt": "text"}
 _WRITERS = {
     "native": native.write,
-    "xml": rf_xml.write,
-    "text": rf_text.write,
+    "xml": rf_xml_write.write,
+    "text": rf_text_write.write,
     "tmva": tmva_write.write,
     "onnx": onnx_graph.write,
 }
@@ -113,9 +115,9 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
             elif tmva_read.ROOT_TAG in start:
                 forest, format = tmva_read.read(stream), "tmva"
             elif start.startswith(b"<"):
-                forest, format = rf_xml.read(stream), "xml"
-            elif start.startswith(rf_text.FIRST_WORD):
-                forest, format = rf_text.read(stream), "text"
+                forest, format = rf_xml_read.read(stream), "xml"
+            elif start.startswith(rf_text_read.FIRST_WORD):
+                forest, format = rf_text_read.read(stream), "text"
             else:
                 raise ModelError("it is in none of the formats of rfcli, rf_train, OpenCV or TMVA.")
         forest.check()

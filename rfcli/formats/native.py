@@ -5,12 +5,12 @@ import hashlib
 import io
 import json
 import struct
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from rfcli.errors import ModelError
 from rfcli.model.forest import Forest, parse_description
@@ -22,7 +22,8 @@ VERSION = 3
 _BLOCK = 1 << 16  # values; so an index into a block fits in two bytes
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
-_FLOAT_ARRAYS = {"threshold", "leaf_weight", "entry_value"}
+# The other arrays hold int32. All whole numbers are stored as that.
+_TYPES = {"threshold": float, "leaf_weight": float, "entry_value": float, "flags": np.uint8}
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -51,9 +52,15 @@ def _encode_block(values: NDArray[Any]) -> bytes:
     if values.dtype.kind != "f":
         return _framed(_deflate(_planes(values.astype("<i4"))))
     # Thresholds and shares repeat a lot. Sorted, even distinct ones differ little from each other.
-    distinct, places = np.unique(values.view(np.uint64), return_inverse=True)
-    steps = np.diff(distinct, prepend=np.uint64(0))
-    return _framed(_deflate(_planes(places.astype("<u2")) + _planes(steps.astype("<u8"))))
+    # Sorting with the index in the last bits is three times as quick as finding the exact order.
+    bits, places = values.view(np.uint64), np.empty(len(values), "<u2")
+    keys = np.sort(bits // _BLOCK * _BLOCK + np.arange(len(bits), dtype=np.uint64))
+    order = (keys % _BLOCK).astype(np.intp)
+    steps = np.diff(bits[order], prepend=np.uint64(0))
+    is_new = steps != 0
+    is_new[0] = True
+    places[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return _framed(_deflate(_planes(places) + _planes(steps[is_new].astype("<u8"))))
 
 
 def _planes(values: NDArray[Any]) -> list[bytes]:
@@ -63,34 +70,38 @@ def _planes(values: NDArray[Any]) -> list[bytes]:
 
 def _deflate(planes: list[bytes]) -> bytes:
     # Searching for repeats is slow and finds little here. Each plane gets a code of its own.
-    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    parts = [deflater.compress(plane) + deflater.flush(zlib.Z_BLOCK) for plane in planes]
+    deflater = zlib_ng.compressobj(1, strategy=zlib_ng.Z_RLE)
+    parts = [deflater.compress(plane) + deflater.flush(zlib_ng.Z_BLOCK) for plane in planes]
     return b"".join(parts) + deflater.flush()
 
 
 def read(stream: io.BufferedIOBase) -> Forest:
     content = stream.read()
-    body = io.BytesIO(content[len(MAGIC) : -_CHECKSUM_BYTES])
+    body = io.BytesIO(content)
+    body.seek(len(MAGIC))
     if (version := _read_uint32(body)) not in range(1, VERSION + 1):
         raise ModelError(f"it has format version {version}. Upgrade rfcli, which reads {VERSION}.")
-    if hashlib.sha256(content[:-_CHECKSUM_BYTES]).digest() != content[-_CHECKSUM_BYTES:]:
+    if (
+        hashlib.sha256(memoryview(content)[:-_CHECKSUM_BYTES]).digest()
+        != content[-_CHECKSUM_BYTES:]
+    ):
         raise ModelError("its checksum is wrong, so it is damaged or cut short.")
     header = parse_description(body.read(_read_uint32(body)))
     sizes, names = header.get("arrays"), [field.name for field in dataclasses.fields(Trees)]
     if not isinstance(sizes, dict) or list(sizes) != (names[:-3] if version == 1 else names):
         raise ModelError("its list of arrays is wrong.")
-    arrays = {name: _read_array(body, sizes.get(name, 0), name in _FLOAT_ARRAYS) for name in names}
+    arrays = {
+        name: _read_array(body, sizes.get(name, 0), _TYPES.get(name, np.int32)) for name in names
+    }
     is_inner = arrays["feature"] != LEAF
     if np.count_nonzero(is_inner) != len(arrays["threshold"]):
         raise ModelError("its counts of splits and thresholds disagree.")
     threshold = np.zeros(len(is_inner))
     threshold[is_inner] = arrays["threshold"]
-    flags = (
-        np.zeros(len(is_inner), np.uint8)
-        if version == 1
-        else arrays["flags"].clip(0, 255).astype(np.uint8)
-    )
-    trees = Trees(**{**arrays, "threshold": threshold, "flags": flags})
+    arrays["threshold"] = threshold
+    if version == 1:
+        arrays["flags"] = np.zeros(len(is_inner), np.uint8)
+    trees = Trees(**arrays)
     return Forest.restore(header.get("model"), trees, version)
 
 
@@ -100,26 +111,30 @@ def _read_uint32(body: io.BytesIO) -> int:
     return int(_UINT32.unpack(data)[0])
 
 
-def _read_array(body: io.BytesIO, size: Any, is_float: bool) -> NDArray[Any]:
-    if not isinstance(size, int) or size < 0:
+def _read_array(body: io.BytesIO, size: Any, kind: type) -> NDArray[Any]:
+    if not isinstance(size, int) or not 0 <= size < 2**31:
         raise ModelError("its list of arrays is wrong.")
     # Every block is read before any memory is set aside, so a false size costs nothing.
-    parts = [
-        (body.read(_read_uint32(body)), min(_BLOCK, size - start))
-        for start in range(0, size, _BLOCK)
-    ]
-    decoded = map_threads(lambda part: _decode_block(*part, is_float), parts, count_jobs(None))
-    return np.concatenate([np.empty(0, np.float64 if is_float else np.int32), *decoded])
+    parts = [(body.read(_read_uint32(body)), block) for block in blocks(size, _BLOCK)]
+    array: NDArray[Any] = np.empty(size, kind)
+
+    def decode(part: tuple[bytes, slice]) -> None:
+        data, block = part
+        values = _decode_block(data, block.stop - block.start, kind is float)
+        array[block] = values.clip(0, 255) if kind is np.uint8 else values
+
+    map_threads(decode, parts, count_jobs(None))
+    return array
 
 
 def _decode_block(data: bytes, count: int, is_float: bool) -> NDArray[Any]:
     try:
-        raw = np.frombuffer(zlib.decompressobj().decompress(data, 10 * count), np.uint8)
+        raw = np.frombuffer(zlib_ng.decompressobj().decompress(data, 10 * count), np.uint8)
         if not is_float:
             return _from_planes(raw, "<i4").reshape(count)
         places = _from_planes(raw[: 2 * count], "<u2").reshape(count)
         return np.cumsum(_from_planes(raw[2 * count :], "<u8")).view(np.float64)[places]
-    except (zlib.error, ValueError, IndexError):
+    except (zlib_ng.error, ValueError, IndexError):  # type: ignore[misc]
         raise ModelError("a block of its arrays is damaged.") from None
 
 

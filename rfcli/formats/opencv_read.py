@@ -15,7 +15,7 @@ from rfcli.options import Options
 class _Columns(NamedTuple):
     schema: Schema
     column_of: list[int]  # for each `var` of a split
-    substitutes: list[float] | None  # per column: the value that stands in for a missing one
+    substitutes: list[float]  # per column, if any: the value that stands in for a missing one
 
 
 def read(model: Any) -> Forest:
@@ -90,9 +90,8 @@ def _read_columns(model: dict[str, Any]) -> _Columns:
         n_features, tuple(labels) if is_classifier else (), int(not is_classifier), layout
     )
     column_of = list(range(n_features)) if int(model.get("global_var_idx", 0)) else used
-    return _Columns(
-        schema, column_of, _numbers(model["missing_subst"]) if "missing_subst" in model else None
-    )
+    substitutes = float32_nearest(np.array(_numbers(model.get("missing_subst", []))))
+    return _Columns(schema, column_of, substitutes.tolist())
 
 
 def _children(nodes: list[Any]) -> dict[int, list[int]]:
@@ -138,9 +137,7 @@ def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
         is_subset = "le" not in split and "gt" not in split
         if not is_subset:
             cut = float(split["le" if "le" in split else "gt"])
-            is_missing_left = (
-                substitute is None or float(float32_nearest(np.array(substitute))) <= cut
-            )
+            is_missing_left = substitute is None or substitute <= cut
         else:
             cut, known = 0.0, features[column].categories if features else ()
             listed = set(_whole(split["in" if "in" in split else "not_in"]))

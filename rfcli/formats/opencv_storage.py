@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import itertools
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from rfcli.errors import ModelError
@@ -17,24 +19,31 @@ def is_storage(start: bytes) -> bool:
 def read_first_entry(stream: io.BufferedReader | gzip.GzipFile, start: bytes) -> Any:
     """The model, whatever its name."""
     if start.startswith(b"<"):
-        trees = []
-        for element in finished_elements(stream, ("nodes",), ModelError):
-            if element.tag == "nodes":  # converted and freed one tree at a time
-                trees.append({"nodes": [_from_xml(node) for node in element]})
-                element.clear()
-        entry = _from_xml(element[0]) if len(element) else None
-        return {**entry, "trees": trees} if isinstance(entry, dict) else entry
+        elements = finished_elements(stream, ("nodes",), ModelError)
+        first = next(elements)
+        storage = first.getroottree().getroot()
+        if not len(storage):
+            return None
+        # The header comes before the trees, which are converted and freed one at a time.
+        header = {entry.tag: _from_xml(entry) for entry in storage[0] if entry.tag != "trees"}
+        return header | {"trees": _trees_in_xml(itertools.chain([first], elements))}
     text = stream.read().decode("utf-8-sig", "replace")
     content = _from_yaml(text) if start.startswith(b"%") else _from_json(text)
     return next(iter(content.values()), None) if isinstance(content, dict) else None
 
 
+def _trees_in_xml(elements: Iterator[Element]) -> Iterator[dict[str, Any]]:
+    for element in elements:
+        if element.tag == "nodes":
+            yield {"nodes": _from_xml(element)}
+            element.clear()
+
+
 def _from_xml(element: Element) -> Any:
-    if not len(element):
+    entries = [(c.tag, _from_xml(c) if len(c) else c.text or "") for c in element]
+    if not entries:
         return element.text or ""
-    if element[0].tag == "_":
-        return [_from_xml(child) for child in element]
-    return {child.tag: _from_xml(child) for child in element}
+    return [value for _, value in entries] if entries[0][0] == "_" else dict(entries)
 
 
 def _from_yaml(text: str) -> Any:

@@ -10,13 +10,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from rfcli.data.schema import MAX_OUTPUTS, Schema
 from rfcli.errors import ModelError
 from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, parse_description, stored_options
-from rfcli.model.trees import LEAF, Trees
+from rfcli.model.trees import LEAF, Trees, starts_of
 
 # The version of what we add to these formats.
 VERSION = 3
@@ -28,6 +29,16 @@ def spell(values: NDArray[Any], form: Callable[[Any], str]) -> NDArray[np.object
     """`form` of each value. Values repeat a lot, so each distinct one is spelt once."""
     distinct, places = np.unique(values, return_inverse=True)
     return np.array([form(value) for value in distinct.tolist()], object)[places]
+
+
+def spell_numbers(
+    values: NDArray[np.float64], before: str = "", after: str = ""
+) -> NDArray[np.object_]:
+    """Each as the shortest text that reads back the same. `repr` takes twenty times as long."""
+    distinct, places = np.unique(values, return_inverse=True)
+    listed = orjson.dumps(distinct, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1] + ","
+    text = before + listed.replace(".0,", ",").replace(",", f"{after},{before}")
+    return np.array(text.split(","), object)[places]
 
 
 def number(value: float) -> str:
@@ -59,10 +70,14 @@ def check_tree_count(declared: int, found: int, is_ours: bool) -> None:
         raise ModelError(f"it declares {declared} trees but holds {found}.")
 
 
-def our_forest(
-    description: dict[str, Any], trees: Trees, visible: NDArray[np.float64], schema: Schema
-) -> Forest:
-    """The model in a file that we wrote. `visible` and `schema` are what the original reads."""
+def check_copies(visible: NDArray[np.float64], exact: NDArray[np.float64]) -> None:
+    """Thresholds as the original reads them, and as we do."""
+    if (float32_nearest(visible) != float32_floor(exact)).any():
+        raise ModelError("a threshold and its exact copy disagree.")
+
+
+def our_forest(description: dict[str, Any], trees: Trees, schema: Schema) -> Forest:
+    """The model in a file that we wrote. `schema` is what the original reads."""
     forest = Forest.restore(description, trees, description["version"])
     ours = forest.schema
     if (ours.task, ours.n_features, ours.n_outputs) != (
@@ -71,8 +86,6 @@ def our_forest(
         schema.n_outputs,
     ):
         raise ModelError("its header and its rfcli description disagree.")
-    if (float32_nearest(visible) != float32_floor(trees.threshold)).any():
-        raise ModelError("a threshold and its exact copy disagree.")
     return forest
 
 
@@ -116,3 +129,8 @@ def whole_numbers(values: NDArray[np.float64], what: str) -> NDArray[np.int32]:
     if not ((np.abs(values) < 2**31) & (np.trunc(values) == values)).all():
         raise ModelError(f"{what} is not a whole number.")
     return values.astype(np.int32)
+
+
+def runs(starts: NDArray[Any], sizes: NDArray[Any], step: int = 1) -> NDArray[np.int64]:
+    """`range(start, start + step * size, step)` for each start and size, end to end."""
+    return np.repeat(starts - step * starts_of(sizes)[:-1], sizes) + step * np.arange(sizes.sum())

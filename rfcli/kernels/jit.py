@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import config, event
+from numba.core import caching, config, event, runtime
 
 from rfcli.kernels.memory import ELEMENT_TYPES, check_buffer, kernel_type
 
@@ -71,7 +71,7 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callab
     function.__qualname__ = f"{function.__name__}_{_source_digest()}"
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     except RuntimeError:
         _say_once("No cache folder is writable, so every run compiles. Set NUMBA_CACHE_DIR to one.")
     with event.install_listener("numba:compile", _CompileNotice()):
@@ -89,6 +89,15 @@ def _source_digest() -> str:
 @functools.cache
 def _say_once(message: str) -> None:
     logging.getLogger("rfcli").warning(message)
+
+
+class _QuickCache(caching.FunctionCache):
+    """Numba's own first imports its whole compiler, and SciPy, which is half of a short run.
+    Kernels use none of that once they are compiled."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        runtime.rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _CompileNotice(event.Listener):

@@ -1,7 +1,7 @@
 """Read the numbers in lines of text.
 
 Only plain decimals whose value one float64 operation gives exactly are converted here (Clinger,
-1990). Every other word is set aside for Python's `float`, which also tells what is no number.
+1990). Every other word is set aside for the caller.
 """
 
 import numpy as np

@@ -9,7 +9,7 @@ A missing value has the highest key, and goes right. Rows among which any is mis
 copy of their keys, where it has the lowest, and the splits that send it left read that copy.
 
 A feature with few categories has one bit for each, and a split has the bits that go right. With
-more categories, all keys are equal, so every walker is sent to look in a hash table of the members.
+more categories, all keys are equal, so every walker is sent to look in the split's list of members.
 """
 
 import math
@@ -26,8 +26,6 @@ _MOST_MASKED_CATEGORIES = 30
 _MISSING_BIT = 1 << 30
 _MASK_MARK = 1 << 31  # keeps a split's mask from equalling a row's key
 _LISTED_KEY = 1
-_TABLE_ROOM = 4  # places per member
-_GOLDEN_RATIO = 0x9E3779B9
 # What `write_keys` may find.
 HAS_MISSING, HAS_INFINITY = 1, 2
 # A link's flags are MISSING_LEFT and this one.
@@ -55,7 +53,6 @@ class PackedTrees(Struct):
     categorical: Ints  # those features
     subset_start: Longs
     subset_member: Ints
-    member_table: Ints  # -1 where free
     # A leaf holds every output in turn, or else entries: (value, 2 * output + whether more follow).
     is_dense: bool
     values: Floats
@@ -119,25 +116,19 @@ def set_key(trees: PackedTrees, keys: Words, slot: int, key: int, has_missing: b
 
 @helper
 def goes_right(trees: PackedTrees, node: int, feature: int, value: float) -> bool:
-    """The split's own test, for a value that is not missing, and no mask's category."""
+    """The split's own test, for a value that is not missing."""
     if not trees.n_categories[feature]:
         return value > trees.threshold[node]
-    return bool(trees.member_table[_find_member(trees, int(trees.threshold[node]), int(value))] < 0)
-
-
-@inline
-def _find_member(trees: PackedTrees, subset: int, category: int) -> int:
-    """The category's place in the subset's hash table, or the free one that it would take."""
-    start = _TABLE_ROOM * trees.subset_start[subset] + subset
-    end = _TABLE_ROOM * trees.subset_start[subset + 1] + subset + 1
-    place: int = start + ((category * _GOLDEN_RATIO & 2**32 - 1) * (end - start) >> 32)
-    while (trees.member_table[place] >= 0) & (trees.member_table[place] != category):
-        place = place + 1 if place + 1 < end else start
-    return place
-
-
-def member_table_size(n_subsets: int, n_members: int, most_categories: int) -> int:
-    return (_TABLE_ROOM * n_members + n_subsets) * (most_categories > _MOST_MASKED_CATEGORIES)
+    subset = int(trees.threshold[node])
+    low, end = trees.subset_start[subset], trees.subset_start[subset + 1]
+    high = end
+    while low < high:
+        middle = (low + high) >> 1
+        if trees.subset_member[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low == end or trees.subset_member[low] != value
 
 
 @inline
@@ -168,15 +159,11 @@ def side_of(trees: PackedTrees, node: int, feature: int, value: float) -> int:
 @inline
 def _subset_key(trees: PackedTrees, node: int, feature: int, flags: int) -> tuple[int, int]:
     """A categorical split's key and flags."""
-    subset, left = int(trees.threshold[node]), _MISSING_BIT * flags
-    members = trees.subset_member[trees.subset_start[subset] :]
-    n_members = trees.subset_start[subset + 1] - trees.subset_start[subset]
     if trees.n_categories[feature] > _MOST_MASKED_CATEGORIES:
-        for member in range(n_members):
-            trees.member_table[_find_member(trees, subset, members[member])] = members[member]
         return _LISTED_KEY, flags
-    for member in range(n_members):
-        left |= 1 << members[member]
+    subset, left = int(trees.threshold[node]), _MISSING_BIT * flags
+    for member in range(trees.subset_start[subset], trees.subset_start[subset + 1]):
+        left |= 1 << trees.subset_member[member]
     return _MASK_MARK | ~left & _MASK_MARK - 1, IS_MASK
 
 

@@ -113,5 +113,5 @@ def test_numbers_read_exactly_as_python_reads_them(words):
         except ValueError:
             return np.nan
 
-    values = number_text.parse_numbers(" ".join(words), 1).values
+    values = number_text.parse_numbers(" ".join(words).encode(), 1).values
     assert np.array_equal(values, [to_float(word) for word in words], equal_nan=True)

@@ -104,7 +104,7 @@ def _tidy(block: str, separator: str) -> str:
     """Remove the spaces that would hide a quote, or that only line columns up."""
     if separator == " ":
         return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
-    if ' "' not in block:
+    if '"' not in block:
         return block
     return re.sub(rf'{re.escape(separator)} +"', f'{separator}"', block)
 

@@ -58,9 +58,10 @@ def read_dataset(text: TextInput, path: str, task: Task | None) -> Dataset:
     for rows, _ in _read_rows(text, header, path, (), True):
         end = n_rows + len(rows)
         if end > len(x):
-            capacity = min(header.n_rows, max(end, 2 * len(x)))
-            x.resize((capacity, x.shape[1]), refcheck=False)
-            y.resize((capacity, y.shape[1]), refcheck=False)
+            x, y = (
+                _enlarged(array, header.n_rows if 32 * end > header.n_rows else 8 * end)
+                for array in (x, y)
+            )
         y[n_rows:end], x[n_rows:end] = np.hsplit(rows, [header.n_leading])
         n_rows = end
     has_answer = ~np.isnan(y).any(axis=1)
@@ -70,6 +71,12 @@ def read_dataset(text: TextInput, path: str, task: Task | None) -> Dataset:
         log.warning(f"{path}: left out {(~has_answer).sum()} row(s) without a target.")
         x, y = x[has_answer], y[has_answer]
     return Dataset(x, y[:, 0].astype(np.int32) if header.schema.classes else y, header.schema)
+
+
+def _enlarged(array: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
+    larger = np.empty((n_rows, array.shape[1]))
+    larger[: len(array)] = array
+    return larger
 
 
 def read_tables(
@@ -83,7 +90,10 @@ def read_tables(
     header = _read_header(text, path, task)
     if only_to_predict:
         body = text.start.split("\n", header.n_lines)[-1].lstrip()
-        if parse_numbers(body.partition("\n")[0], 0).line_counts[0] == header.schema.n_features:
+        if (
+            parse_numbers(body.partition("\n")[0].encode(), 0).line_counts[0]
+            == header.schema.n_features
+        ):
             header = dataclasses.replace(header, has_answers=False)
     schema = header.schema
     names = [*schema.target_names[: header.n_leading], *(f.name for f in schema.features)]

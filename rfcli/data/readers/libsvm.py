@@ -26,7 +26,7 @@ def read_libsvm(text: TextInput, source: str, keeps_all: bool) -> Iterator[Table
         if bad := _BAD_LINE.search(lines):
             line = first_line + lines.count("\n", 0, bad.start())
             raise DataError(f"{source}, line {line}: expected a label and then index:value pairs.")
-        block = parse_numbers(lines.replace(":", " "), first_line)
+        block = parse_numbers(lines.replace(":", " ").encode(), first_line)
         block.check_words(source)
         counts = block.line_counts[block.line_counts > 0]
         starts = np.cumsum(counts) - counts

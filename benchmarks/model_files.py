@@ -1,0 +1,67 @@
+"""Time saving and loading each format, and take the memory that it adds to the model's own."""
+
+import multiprocessing
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import click
+import contenders
+from workloads import WORKLOADS
+
+import rfcli
+
+SETS = "pendigits", "magic", "elevators", "26-classes", "4-targets"
+
+
+def megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1000
+
+
+def measure(native, path, format, is_saving):
+    """The best of three times, and the rise in peak memory during the first."""
+    model, small = rfcli.load(native), path.with_name("small")
+    rfcli.train([[0], [1]], [0, 1], trees=1).save(small, format, allow_changes=True)
+    rfcli.load(small)  # so that no import is charged
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, times, rises = megabytes("VmRSS"), [], []
+    for _ in range(3):
+        start = time.perf_counter()
+        model.save(path, format, allow_changes=True) if is_saving else rfcli.load(path)
+        times.append(time.perf_counter() - start)
+        rises.append(megabytes("VmHWM") - before)
+    return min(times), rises[0]
+
+
+@click.command(help=__doc__)
+@click.argument("sets", nargs=-1)
+@click.option("--format", "formats", multiple=True, default=["native", "xml", "text"])
+@click.option("--data", type=Path, default="DataSet", help="The folder of the published sets.")
+def main(sets, formats, data):
+    header = "Forest", "In memory, MB", "Format", "File, MB", "Save, s", "MB/s", "Adds, MB"
+    print("| " + " | ".join([*header, "Load, s", "MB/s", "Adds, MB"]) + " |\n" + "|---" * 10 + "|")
+    context = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
+    ):
+        native, path = Path(folder, "native"), Path(folder, "model")
+        for name in sets or SETS:
+            if not (work := WORKLOADS[name](data)):
+                continue
+            model = contenders.rfcli(work, -1)[0]()
+            model.save(native)
+            in_memory = sum(array.nbytes for array in vars(model.forest.trees).values()) / 1e6
+            for format in formats:
+                runs = [
+                    pool.submit(measure, native, path, format, s).result() for s in (True, False)
+                ]
+                size = path.stat().st_size / 1e6
+                cells = [f"{time:.2f} | {size / time:.0f} | {rise:.0f}" for time, rise in runs]
+                print(f"| {name} | {in_memory:.0f} | {format} | {size:.3g} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
