@@ -1,16 +1,13 @@
-"""The decorators that compile kernels, and the cache that keeps the result."""
+"""The decorators that compile kernels."""
 
 import functools
-import hashlib
-import logging
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, config, event, runtime
 
+from rfcli.kernels.cache import load_or_compile
 from rfcli.kernels.memory import ELEMENT_TYPES, check_buffer, kernel_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,7 +52,8 @@ def kernel(function: Function) -> Function:
         nonlocal compiled
         if compiled is None:
             with _compiling:
-                compiled = compiled or _compile(function, tuple(map(kernel_type, hints)))
+                signature = tuple(map(kernel_type, hints))
+                compiled = compiled or load_or_compile(function, signature, nogil=True, **_OPTIONS)
         flat = list(args)
         for position, dtype in dtypes.items():
             check_buffer(args[position], dtype)
@@ -63,46 +61,3 @@ def kernel(function: Function) -> Function:
         return compiled(*flat)
 
     return cast(Function, call)
-
-
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
-    # Numba notices changes to a function's own file only, but names its cache files after the
-    # function. With all sources in the name, an upgrade cannot pick up stale code.
-    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    try:
-        dispatcher._cache = _QuickCache(function)
-    except RuntimeError:
-        _say_once("No cache folder is writable, so every run compiles. Set NUMBA_CACHE_DIR to one.")
-    with event.install_listener("numba:compile", _CompileNotice()):
-        return cast(Callable[..., Any], dispatcher.compile(signature))
-
-
-@functools.cache
-def _source_digest() -> str:
-    digest = hashlib.sha256(b"checked" if config.BOUNDSCHECK else b"")
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-@functools.cache
-def _say_once(message: str) -> None:
-    logging.getLogger("rfcli").warning(message)
-
-
-class _QuickCache(caching.FunctionCache):
-    """Numba's own first imports its whole compiler, and SciPy, which is half of a short run.
-    Kernels use none of that once they are compiled."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        runtime.rtsys.initialize(context)
-        return self._load_overload(signature, context)
-
-
-class _CompileNotice(event.Listener):
-    def on_start(self, event: Any) -> None:
-        _say_once("Compiling rfcli's kernels for this machine. This happens once.")
-
-    def on_end(self, event: Any) -> None:
-        pass

@@ -1,0 +1,53 @@
+"""What the fuzzer does with a file's bytes. Each target may end only in an RfcliError."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+
+import rfcli
+from rfcli import config, formats
+from rfcli.cli.report import forest_facts
+from rfcli.formats import drawing
+
+FILE = Path("fuzzed")
+# The first byte of a table's input picks one of these.
+READINGS = [{}, {"target": -1}, {"target": 1, "transpose": True}, {"target": -1, "weight": 1}]
+
+
+def table(content):
+    """Train on it, and then read it as that model's later file."""
+    FILE.write_bytes(content[1:])
+    reading = READINGS[content[0] % len(READINGS)] if content else {}
+    model = rfcli.train(FILE, trees=2, jobs=1, **reading)
+    model.predict(FILE, jobs=1)
+    rfcli.analyze.curve(model, FILE, jobs=1)
+
+
+def model(content):
+    FILE.write_bytes(content)
+    loaded = rfcli.load(FILE)
+    json.dumps(forest_facts(loaded.forest))
+    list(drawing.as_text(loaded.forest, 0, 4))
+    if loaded.n_features <= 1000:
+        rows = np.tile([[0.0], [np.nan]], (9, loaded.n_features))
+        answers = loaded._answerer.answer(rows, 1).values
+        assert np.isfinite(answers).all()
+    formats.save(loaded.forest, FILE)
+
+
+def native(content):
+    """With a checksum that lets it reach the parser."""
+    model(content + hashlib.sha256(content).digest())
+
+
+def settings(content):
+    if not content.startswith(b"<"):
+        config.gather_options(None, content.decode(errors="replace"), {})
+        return
+    FILE.write_bytes(content)
+    config.gather_options(FILE, None, {})
+
+
+TARGETS = {target.__name__: target for target in (table, model, native, settings)}
