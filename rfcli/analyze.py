@@ -16,10 +16,17 @@ from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
 from rfcli.analysis import proximity as _proximity
 from rfcli.analysis.importance import split_importance
-from rfcli.analysis.inputs import any_rows, feature_rows, find_features, find_parts, labelled_rows
+from rfcli.analysis.inputs import (
+    any_rows,
+    feature_rows,
+    find_features,
+    find_parts,
+    labelled_rows,
+    table_and_rows,
+)
 from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study, some_rows
-from rfcli.api import Model, prepare_training
+from rfcli.api import Model, prepare_training, take_settings
 from rfcli.config import write_config
 from rfcli.data.events import find_signal
 from rfcli.engine.backends import open_workers
@@ -187,10 +194,10 @@ def impute(data: Any, *, rounds: int = 2, jobs: int | None = None, **settings: A
 
     `result["x"]` has the filled features as numbers.
     """
-    tables: list[Any] = []
-    dataset, options, reading = prepare_training(data, settings, tables)
+    task, reading, options = take_settings(settings)
+    table, dataset = table_and_rows(data, reading, task)
     n_rounds = _whole(rounds, "rounds", 0, 100)
-    return imputation.impute_table(tables[0], dataset, reading, options, n_rounds, count_jobs(jobs))
+    return imputation.impute_table(table, dataset, reading, options, n_rounds, count_jobs(jobs))
 
 
 def tune(
@@ -210,7 +217,7 @@ def tune(
     `settings` are those of `rfcli.train`, and stay fixed. `sweep` gives a setting's values to try.
     """
     fixed = {name for name, value in settings.items() if value is not None}
-    dataset, options, _ = prepare_training(data, settings)
+    dataset, options = prepare_training(data, settings)
     options = options.for_data(dataset.schema.task, dataset.schema.n_features)
     grid = tuning.default_grid(options, dataset.schema.n_features)
     grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack, get_args
 
@@ -10,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
-from rfcli.analysis.inputs import check_resumable, labelled_rows
+from rfcli.analysis.inputs import check_resumable, labelled_rows, training_rows
 from rfcli.config import gather_options, options_to_resume
 from rfcli.data import memory
 from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Feature
-from rfcli.data.source import read_features, read_header_file, read_table, read_training_data
+from rfcli.data.source import read_features, read_header_file
 from rfcli.engine.answering import Answerer
 from rfcli.engine.backends import open_workers
 from rfcli.engine.fitting import fit
@@ -27,12 +26,11 @@ from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
 from rfcli.options import Backend, ModelFormat, Options, Task, Voting
 from rfcli.parallel import count_jobs
-from rfcli.reading import Choice, Reading, Samples, TrainingValues
+from rfcli.reading import FILE_TYPES, Choice, Reading, TrainingValues
 from rfcli.setting import check_choice
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any
-_FILES = str, os.PathLike, Samples
 
 
 class Model:
@@ -158,7 +156,7 @@ class Model:
         formats.save(self.forest, path, format, allow_changes)
 
     def _rows(self, x: Rows) -> tuple[NDArray[Any], bool]:
-        if type(x) is not np.ndarray and isinstance(x, _FILES):  # the first test is the quicker
+        if type(x) is not np.ndarray and isinstance(x, FILE_TYPES):  # the first test is the quicker
             return read_features(x, Reading(), self.forest.schema), False
         return memory.rows_to_predict(x, self.forest.schema)
 
@@ -224,9 +222,7 @@ def train(
     given, n_jobs = x if y is None else (x, y, weight, group), count_jobs(jobs)
     begun = resume.forest if resume else None
     data, options = (
-        prepare_resuming(begun, given, values, n_jobs)
-        if begun
-        else prepare_training(given, values)[:2]
+        prepare_resuming(begun, given, values, n_jobs) if begun else prepare_training(given, values)
     )
     # A library cannot know that its caller's script is safe to import again in a worker.
     backend = "threads" if backend == "auto" and not scheduler else backend
@@ -237,39 +233,21 @@ def train(
     return Model(trained.forest, trained.out_of_bag)
 
 
-def prepare_training(
-    data: Any, values: dict[str, Any], tables: list[Any] | None = None
-) -> tuple[Dataset, Options, Reading]:
-    """From `train`'s keywords, and `x` or a tuple (x, y, ...). `tables` gets the table as read."""
+def take_settings(values: dict[str, Any]) -> tuple[Task | None, Reading, Options]:
+    """From `train`'s keywords."""
     if not all(isinstance(values.get(name), str | int | None) for name in ("weight", "group")):
         raise DataError("Without y, weight and group must name columns.")
     task, config, tmva_options = (
         values.pop(name, None) for name in ("task", "config", "tmva_options")
     )
     task = task if task is None else check_choice(task, get_args(Task), "task")
-    reading = Reading.take_from(values)
-    options = gather_options(config, tmva_options, values)
-    is_pair = isinstance(data, tuple) and len(data) in (2, 3, 4)
-    x, y, *more = data if is_pair else (data, None)
-    is_file = isinstance(x, _FILES)
-    if is_file and y is not None:
-        raise DataError("A data file holds its own labels or targets. Leave y out.")
-    if is_file and tables is None:
-        dataset = read_training_data(x, reading, task)
-    elif y is None:
-        table = read_table(x, reading, task) if is_file else memory.frame_with_targets(x, reading)
-        from rfcli.data.interpret import training_data
+    return task, Reading.take_from(values), gather_options(config, tmva_options, values)
 
-        dataset = training_data(table, reading, task)
-    else:
-        dataset = memory.features_and_targets(x, y, reading, task, *more)
-    if tables is not None:
-        from rfcli.data.readers.typed import table_from_memory
 
-        tables.append(table if y is None else table_from_memory(x))
-    for note in dataset.notes:
-        (log.warning if note.startswith("left out") else log.info)(note)
-    return dataset, options, reading
+def prepare_training(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
+    """From `train`'s keywords, and `x` or a tuple (x, y, ...)."""
+    task, reading, options = take_settings(values)
+    return training_rows(data, reading, task), options
 
 
 def prepare_resuming(

@@ -35,8 +35,7 @@ def _layers(
         if method != from_tmva["method"]:
             raise OptionError(
                 f"The method is {method}, but the TMVA options mean {from_tmva['method']}. Choose"
-                " it"
-                " there, with BoostType=AdaBoost or BoostType=Grad."
+                " it there, with BoostType=AdaBoost or BoostType=Grad."
             )
     return [from_file, from_tmva, values]
 

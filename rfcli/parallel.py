@@ -4,6 +4,7 @@ import collections
 import contextlib
 import itertools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -68,6 +69,18 @@ def map_threads(
 ) -> list[Result]:
     with results_in_order(function, items, jobs) as results:
         return list(results)
+
+
+def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
+    """A function that gives each thread its own result of `make`, and the same one every time."""
+    kept = threading.local()
+
+    def own() -> Result:
+        if not hasattr(kept, "value"):
+            kept.value = make()
+        return kept.value
+
+    return own
 
 
 def blocks(total: int, size: int) -> list[slice]:

@@ -37,6 +37,7 @@ class Samples:
 
 
 DataFiles: TypeAlias = PathLike | Samples
+FILE_TYPES = str, os.PathLike, Samples
 
 
 @dataclass(frozen=True)

@@ -110,8 +110,7 @@ class _Classifier(ClassifierMixin, _Estimator):
     _task = "classification"
 
     def predict(self, X: Any) -> NDArray[Any]:
-        shares = self.predict_proba(X)
-        return self.classes_[shares.argmax(axis=1)]
+        return super().predict(X).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)

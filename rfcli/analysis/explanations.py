@@ -1,6 +1,5 @@
 """Split each prediction into a base value and a SHAP value for every feature."""
 
-import threading
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from rfcli.engine.answering import Answerer
 from rfcli.engine.buffers import floats, ints
 from rfcli.errors import OptionError, log
 from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
+from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF, Trees, starts_of
-from rfcli.parallel import blocks, map_threads
+from rfcli.model.trees import Trees, starts_of
+from rfcli.parallel import blocks, map_threads, per_thread
 
 MOST_VALUES = 500_000_000
 
@@ -103,35 +103,37 @@ def _shap_values(
     points, point_weights = np.polynomial.legendre.leggauss(n_points)
     n_entries = np.zeros(len(trees.feature), np.int64)
     n_entries[trees.feature == LEAF] = trees.leaf_size
-    entry_start, per_thread = starts_of(n_entries), threading.local()
+    entry_start = starts_of(n_entries)
     values = np.empty((len(x), n_features, n_outputs))
 
+    @per_thread
+    def job() -> Explainer:
+        return Explainer(
+            trees=packed,
+            cover=cover,
+            entry_start=entry_start,
+            entry_output=trees.entry_output,
+            entry_value=trees.entry_value,
+            n_points=n_points,
+            points=(points + 1) / 2,
+            point_weights=point_weights / 2,
+            last_level=ints(n_features),
+            node=ints(n_levels),
+            n_children_done=ints(n_levels),
+            earlier_level=ints(n_levels),
+            share=floats(n_levels),
+            follows=floats(n_levels * BLOCK_ROWS),
+            side=floats(n_levels * BLOCK_ROWS),
+            product=floats(n_levels * n_points * BLOCK_ROWS),
+            sums=floats(n_levels * n_outputs * n_points * BLOCK_ROWS),
+            has_sums=ints(n_levels * n_outputs),
+            n_summed=ints(n_levels),
+            summed=ints(n_levels * n_outputs),
+        )
+
     def explain_block(rows: slice) -> None:
-        if not hasattr(per_thread, "job"):
-            per_thread.job = Explainer(
-                trees=packed,
-                cover=cover,
-                entry_start=entry_start,
-                entry_output=trees.entry_output,
-                entry_value=trees.entry_value,
-                n_points=n_points,
-                points=(points + 1) / 2,
-                point_weights=point_weights / 2,
-                last_level=ints(n_features),
-                node=ints(n_levels),
-                n_children_done=ints(n_levels),
-                earlier_level=ints(n_levels),
-                share=floats(n_levels),
-                follows=floats(n_levels * BLOCK_ROWS),
-                side=floats(n_levels * BLOCK_ROWS),
-                product=floats(n_levels * n_points * BLOCK_ROWS),
-                sums=floats(n_levels * n_outputs * n_points * BLOCK_ROWS),
-                has_sums=ints(n_levels * n_outputs),
-                n_summed=ints(n_levels),
-                summed=ints(n_levels * n_outputs),
-            )
         found, n_rows = np.zeros((n_features, n_outputs, BLOCK_ROWS)), rows.stop - rows.start
-        explain_rows(per_thread.job, x[rows], n_rows, found)
+        explain_rows(job(), x[rows], n_rows, found)
         values[rows] = found[:, :, :n_rows].transpose(2, 0, 1)
 
     map_threads(explain_block, blocks(len(x), min(BLOCK_ROWS, max(8, -(-len(x) // jobs)))), jobs)

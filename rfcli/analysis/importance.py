@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF
 
 _CELLS_PER_GROUP = 1 << 22
 

@@ -1,9 +1,8 @@
-"""Read the rows that a model is to be judged on, and tell which of them it was trained on."""
+"""Read the rows that a model is to be trained or judged on, and tell which of them it was trained on."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +10,59 @@ from numpy.typing import NDArray
 from rfcli.data import memory
 from rfcli.data.dataset import Dataset, check_no_infinity, check_size
 from rfcli.data.schema import Schema
-from rfcli.data.source import read_features, read_test_data
+from rfcli.data.source import read_features, read_table, read_test_data, read_training_data
 from rfcli.engine.fitting import fingerprint, held_out
 from rfcli.errors import DataError, NoTargetError, OptionError, log
 from rfcli.model.forest import Forest
-from rfcli.reading import Reading, Samples
+from rfcli.options import Task
+from rfcli.reading import FILE_TYPES, Reading
+
+if TYPE_CHECKING:
+    from rfcli.data.table import Table
+
+
+def _is_pair(data: Any) -> bool:
+    """(x, y), perhaps with weights and groups."""
+    if not (isinstance(data, tuple) and len(data) in (2, 3, 4)):
+        return False
+    if isinstance(data[0], FILE_TYPES):
+        raise DataError("A data file holds its own labels or targets. Leave y out.")
+    return True
+
+
+def training_rows(data: Any, reading: Reading, task: Task | None) -> Dataset:
+    """From files, a frame, or a tuple."""
+    if isinstance(data, FILE_TYPES):
+        return _noted(read_training_data(data, reading, task))
+    if _is_pair(data):
+        x, y, *more = data
+        return memory.features_and_targets(x, y, reading, task, *more)
+    return table_and_rows(data, reading, task)[1]
+
+
+def table_and_rows(data: Any, reading: Reading, task: Task | None) -> tuple["Table", Dataset]:
+    """Likewise, with the table that they come from."""
+    from rfcli.data.interpret import training_data
+    from rfcli.data.readers.typed import table_from_memory
+
+    if _is_pair(data):
+        return table_from_memory(data[0]), training_rows(data, reading, task)
+    is_file = isinstance(data, FILE_TYPES)
+    table = read_table(data, reading, task) if is_file else memory.frame_with_targets(data, reading)
+    return table, _noted(training_data(table, reading, task))
+
+
+def _noted(data: Dataset) -> Dataset:
+    for note in data.notes:
+        (log.warning if note.startswith("left out") else log.info)(note)
+    return data
 
 
 def labelled_rows(
     forest: Forest, data: Any, reading: Reading, signal: int | None = None
 ) -> Dataset:
     """From files, a frame, or a tuple of x and y and perhaps weights and groups."""
-    if isinstance(data, str | os.PathLike | Samples):
+    if isinstance(data, FILE_TYPES):
         signal = forest.signal if signal is None else signal
         return read_test_data(data, reading, forest.schema, signal, with_groups=True)
     return memory.data_to_test(forest.schema, *(data if isinstance(data, tuple) else [data]))
@@ -30,7 +70,7 @@ def labelled_rows(
 
 def feature_rows(forest: Forest, data: Any, reading: Reading) -> NDArray[Any]:
     """Every row, with or without a label."""
-    if isinstance(data, str | os.PathLike | Samples):
+    if isinstance(data, FILE_TYPES):
         x = read_features(data, reading, forest.schema)
     else:
         x, _ = memory.rows_to_predict(data[0] if isinstance(data, tuple) else data, forest.schema)

@@ -123,8 +123,7 @@ def _verdict(forest: Forest, tests: dict[str, Any], is_overtrained: bool) -> str
     )
     return (
         f"Overtrained: for {roles}, training and test responses differ by more than chance."
-        f" {advice}"
-        " Take efficiencies from the test sample only."
+        f" {advice} Take efficiencies from the test sample only."
     )
 
 

@@ -1,6 +1,5 @@
 """Permutation importance: how much worse the model does when a feature's values are shuffled."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,9 +16,10 @@ from rfcli.engine.buffers import ints
 from rfcli.engine.predictor import new_walkers
 from rfcli.errors import OptionError, quoted
 from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
+from rfcli.kernels.marks import LEAF
 from rfcli.kernels.packing import HAS_INFINITY, PackedTrees
-from rfcli.model.trees import LEAF, Trees, starts_of
-from rfcli.parallel import results_in_order
+from rfcli.model.trees import Trees, starts_of
+from rfcli.parallel import per_thread, results_in_order
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
 
@@ -116,16 +116,14 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
         "members": np.argsort(groups.of_feature, kind="stable").astype(np.int32),
     }
     copies = study.copies if study.basis == "out-of-bag" else np.zeros((len(trees), 1), np.uint8)
-    per_thread = threading.local()
+    job = per_thread(
+        lambda: Permutation(**shared, **_scratch(packed, bool(found), n_rows, n_groups, trees))
+    )
 
     def permute(tree: int) -> tuple[NDArray[np.float64], NDArray[Any], float]:
         """The losses, and the weight of the tree's rows by output and in all."""
-        if not hasattr(per_thread, "job"):
-            per_thread.job = Permutation(
-                **shared, **_scratch(packed, bool(found), n_rows, n_groups, trees)
-            )
         is_used, losses = (copies[tree] == 0) & (weight != 0), np.zeros((n_groups, n_outputs))
-        permute_tree(per_thread.job, tree, is_used.view(np.uint8), losses)
+        permute_tree(job(), tree, is_used.view(np.uint8), losses)
         used = weight * is_used
         by_output = (
             np.bincount(data.y, used, n_outputs)[:n_outputs]

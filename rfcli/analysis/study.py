@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rfcli.analysis.inputs import find_parts
 from rfcli.data.dataset import Dataset
 from rfcli.engine.answering import Answerer
-from rfcli.engine.bagging import redraw_bags
+from rfcli.engine.bagging import as_bits, redraw_bags
 from rfcli.engine.predictor import Predictor, Tally
 from rfcli.errors import OptionError, log
 from rfcli.kernels.predict import OUT_OF_BAG
@@ -78,7 +78,7 @@ class Study:
             for answers in answerer.in_stages(x, ends, self.jobs, voting):
                 yield answers.values, np.ones(len(x), bool)
             return
-        bags = np.packbits(self.copies, axis=1, bitorder="little")
+        bags = as_bits(self.copies)
         tally = Tally(len(x), forest.schema)
         for end, trees in zip(ends, forest.trees.parts(ends), strict=True):
             predictor = Predictor(trees, forest.schema, voting or forest.options.voting)

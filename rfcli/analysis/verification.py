@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from rfcli.analysis.study import some_rows
 from rfcli.engine.answering import Answerer
 from rfcli.errors import RfcliError, import_extra
+from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, starts_of
+from rfcli.model.trees import starts_of
 from rfcli.options import ModelFormat
 
 # As shares of the largest leaf. Sums in another order differ by far less.
@@ -56,8 +57,7 @@ def verify(
         )
     return (
         f"Verified on {len(x)} rows and {len(rows) - len(x)} more on the cuts. The largest"
-        " difference"
-        f" is {gaps.max():.2g}."
+        f" difference is {gaps.max():.2g}."
     )
 
 

@@ -191,8 +191,8 @@ class CellReader:
             if self.date_order not in (None, shown):
                 log.warning(
                     f"{table.source}: column {quoted(table.names[index])} is read as {shown},"
-                    " although"
-                    f" earlier dates were {self.date_order}. --date-order fixes the order."
+                    f" although earlier dates were {self.date_order}. --date-order fixes the"
+                    " order."
                 )
             self.date_order = shown
         if self.date_order is None and _is_mostly_read(dmy):

@@ -83,9 +83,8 @@ def check_no_infinity(x: NDArray[Any], first_row: int = 0) -> None:
 def check_size(n_rows: int, n_features: int) -> None:
     if not (1 <= n_rows <= MAX_ROWS and 1 <= n_features <= MAX_FEATURES):
         raise DataError(
-            f"The data has the shape ({n_rows}, {n_features}). It needs 1 to {MAX_ROWS:,} rows"
-            " and 1"
-            f" to {MAX_FEATURES:,} features."
+            f"The data has the shape ({n_rows}, {n_features}). It needs 1 to {MAX_ROWS:,} rows and"
+            f" 1 to {MAX_FEATURES:,} features."
         )
 
 

@@ -61,8 +61,8 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     if task is None:
         raise DataError(
             f"{table.source}: the target {quoted(table.names[targets[0]])} holds whole numbers,"
-            " which"
-            " could be classes or amounts. Pass -p 0 for classification or -p 1 for regression."
+            " which could be classes or amounts. Pass -p 0 for classification or -p 1 for"
+            " regression."
         )
 
     reserved = {*targets, weight, group}
@@ -203,8 +203,7 @@ def _holds_labels(cells: CellReader, table: Table, index: int, task: Task | None
         what = "differs in nearly every row" if kind == "category" else f"holds {kind}s"
         raise DataError(
             f"{table.source}: the target {quoted(table.names[index])} {what}. Make it plain"
-            " numbers,"
-            " or pass -p 0 to take each value as a class."
+            " numbers, or pass -p 0 to take each value as a class."
         )
     return True
 

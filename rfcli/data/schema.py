@@ -5,6 +5,9 @@ import functools
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rfcli.data.spelling import Vocabulary, label_text
 from rfcli.errors import DataError, ModelError
 from rfcli.options import Task
@@ -89,6 +92,9 @@ class Schema:
         if self.layout is None:
             return [0] * self.n_features
         return [len(feature.categories) for feature in self.layout.features]
+
+    def is_categorical(self) -> NDArray[np.bool_]:
+        return np.array(self.category_counts()) > 0
 
     def check_outputs(self, model: "Schema", source: str) -> None:
         """Refuse to judge a model on a file whose header declares other answers."""

@@ -148,9 +148,8 @@ def open_source(path: PathLike, reading: Reading) -> Iterator[Source]:
             yield Source(stream, display_name(path), reading, tree)
     except UnicodeError:
         raise DataError(
-            f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8,"
-            " or name"
-            " its encoding, as in --encoding cp1252 or --encoding utf-16."
+            f"{display_name(path)} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8, or"
+            " name its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
 
 
@@ -169,10 +168,9 @@ def read_tables(
             yield from source.tables(model, task, streams, extra)
         return
     from rfcli.data.samples import join_parts, join_samples
-    from rfcli.data.table import Table
 
-    def whole(file: PathLike) -> Table:
-        return Table.join(read_tables(file, reading, model, extra=extra, task=task))
+    def whole(file: PathLike) -> "Table":
+        return _joined(read_tables(file, reading, model, extra=extra, task=task))
 
     if isinstance(path, Samples):
         files, sides = zip(*path.files(), strict=True)
@@ -195,33 +193,36 @@ def read_table(path: DataFiles, reading: Reading, task: Task | None) -> "Table":
     return _joined(read_tables(path, reading, extra=["*"], task=task))
 
 
-def read_training_data(path: DataFiles, reading: Reading, task: Task | None) -> Dataset:
+def _read_whole(
+    path: DataFiles, reading: Reading, model: Schema | None, signal: int, task: Task | None
+) -> "Table | Dataset":
+    """A plain `@header` file needs no interpreting, unless the model knows its columns by name."""
     if isinstance(path, Samples) or list_parts(path) != [path]:
-        table = _joined(read_tables(path, reading, task=task))
-    else:
-        with open_source(path, reading) as source:
-            if source.is_plain_header:
-                return source.read_header_format(task)
-            table = _joined(source.tables(task=task))
+        return _joined(read_tables(path, reading, model, signal, task=task))
+    with open_source(path, reading) as source:
+        if not source.is_plain_header or (model and model.layout):
+            return _joined(source.tables(model, task))
+        data = source.read_header_format(task)
+    return _fitting(data, model, source.name) if model else data
+
+
+def read_training_data(path: DataFiles, reading: Reading, task: Task | None) -> Dataset:
+    if isinstance(found := _read_whole(path, reading, None, 1, task), Dataset):
+        return found
     from rfcli.data.interpret import training_data
 
-    return training_data(table, reading, task)
+    return training_data(found, reading, task)
 
 
 def read_test_data(
     path: DataFiles, reading: Reading, model: Schema, signal: int = 1, with_groups: bool = False
 ) -> Dataset:
     """With the model's features and its places for the labels."""
-    if isinstance(path, Samples) or list_parts(path) != [path]:
-        table = _joined(read_tables(path, reading, model, signal))
-    else:
-        with open_source(path, reading) as source:
-            if source.is_plain_header and model.layout is None:
-                return _fitting(source.read_header_format(None), model, source.name)
-            table = _joined(source.tables(model))
+    if isinstance(found := _read_whole(path, reading, model, signal, None), Dataset):
+        return found
     from rfcli.data.match import Matcher
 
-    return Matcher(model, reading).test_data(table, with_groups)
+    return Matcher(model, reading).test_data(found, with_groups)
 
 
 def _fitting(data: Dataset, model: Schema, name: str) -> Dataset:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from rfcli.engine.grower import Batch, Plan, TreeGrower
 from rfcli.errors import OptionError
 from rfcli.options import Backend, Options
-from rfcli.parallel import blocks
+from rfcli.parallel import blocks, per_thread
 
 if TYPE_CHECKING:
     from rfcli.engine.cluster import Cluster
@@ -63,15 +63,8 @@ def open_backend(workers: Workers, plan: Plan, jobs: int) -> Iterator[Grow]:
             yield grow
         return
 
-    per_thread = threading.local()
-
-    def grow_here(numbers: range) -> Batch:
-        if not hasattr(per_thread, "grower"):
-            per_thread.grower = TreeGrower(plan)
-        batch: Batch = per_thread.grower(numbers)
-        return batch
-
-    yield grow_here
+    grower = per_thread(lambda: TreeGrower(plan))
+    yield lambda numbers: grower()(numbers)
 
 
 class _SharedPlan:

@@ -85,3 +85,8 @@ def redraw_bags(data: Dataset, forest: Forest, jobs: int) -> NDArray[np.uint8]:
 
     map_threads(redraw, blocks(options.trees, -(-options.trees // jobs)), jobs)
     return copies
+
+
+def as_bits(copies: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Bags in the form that the grower gives, and the predictor takes."""
+    return np.packbits(copies, axis=1, bitorder="little")

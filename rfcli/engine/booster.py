@@ -113,7 +113,7 @@ class Features(NamedTuple):
         cells = np.ascontiguousarray(data.x, np.float32 if is_single else np.float64).ravel()
         if data.schema.n_features < LANES:
             cells = np.pad(cells, (0, LANES))
-        is_categorical = np.array(data.schema.category_counts()) > 0
+        is_categorical = data.schema.is_categorical()
         is_coded = is_categorical | (options.cuts == EXACT_CUTS)
         columns = no_columns()
         if is_coded.any():

@@ -13,9 +13,10 @@ from rfcli.engine.bagging import training_weights
 from rfcli.engine.booster import Boosted, Features, Round
 from rfcli.errors import NoTreeHelpsError, log, quoted
 from rfcli.kernels.boosting import state
+from rfcli.kernels.marks import LEAF
 from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF, Trees
+from rfcli.model.trees import Trees
 from rfcli.options import Options
 
 _SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a call to end

@@ -97,8 +97,8 @@ def train_partitioned(
     n_used, saw_missing = map(sum, zip(*dealt, strict=True))
     notes = [
         f"{n_used:,} rows in {len(paths)} part(s) were mixed into {n_shares} share(s), as"
-        " --share-rows"
-        f" {math.ceil(n_rows / n_shares)} does. The counts below are those of a sample.",
+        f" --share-rows {math.ceil(n_rows / n_shares)} does. The counts below are those of a"
+        " sample.",
         *[f"Only {options.trees} of the shares have a tree."] * (n_shares > options.trees),
         *draft.notes,
     ]

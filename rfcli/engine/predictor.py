@@ -1,6 +1,6 @@
 """The one predictor: for new rows, and for the rows in or out of the bags."""
 
-import threading
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -12,13 +12,14 @@ from rfcli.data.schema import Schema
 from rfcli.engine.buffers import floats
 from rfcli.errors import RfcliError
 from rfcli.kernels import predict, shallow
+from rfcli.kernels.marks import IS_SUBSET
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.state import PADDING
 from rfcli.kernels.walk import Walkers
-from rfcli.model.trees import IS_SUBSET, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 from rfcli.options import Voting
-from rfcli.parallel import blocks, count_jobs, map_threads
+from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
@@ -71,7 +72,11 @@ class Predictor:
         )
         self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
         self._few_rows = min(_FEW_ROWS, 1 + _FEW_CELLS // max(schema.n_features, schema.n_outputs))
-        self._schema, self._per_thread = schema, threading.local()
+        self._schema = schema
+        # Setting a block up would take longer than its walks, so each thread keeps one.
+        self._small_block = per_thread(
+            functools.partial(_own_block, self.packed, schema, self._few_rows)
+        )
 
     def add_to(
         self,
@@ -84,7 +89,9 @@ class Predictor:
         """Add the trees' votes. Each row's sum is in tree order, whatever the jobs."""
 
         def add_block(rows: slice, values: NDArray[np.float64]) -> bool:
-            return predict.add_leaves(self._block(values, tally, rows, bags), len(values), which)
+            return predict.add_leaves(
+                _block(self.packed, values, tally, rows, bags), len(values), which
+            )
 
         def add_shallow(rows: slice, values: NDArray[np.float64]) -> bool:
             scratch = floats(shallow.scratch_size(values.shape[1]))
@@ -123,35 +130,12 @@ class Predictor:
         return found
 
     def _add_few(self, x: NDArray[Any], which: int) -> predict.Block:
-        """Setting a block up would take longer than its walks, so each thread keeps one."""
-        try:
-            block = self._per_thread.block
-        except AttributeError:
-            values = np.empty((self._few_rows, self.packed.n_features))
-            tally, rows = Tally(len(values), self._schema), slice(0, len(values))
-            block = self._per_thread.block = self._block(values, tally, rows, _NO_BAGS)
+        block = self._small_block()
         block.x[: len(x)] = x
         block.sums.fill(0.0)
         if not predict.add_leaves(block, len(x), which):
             check_no_infinity(x)
         return block
-
-    def _block(
-        self, values: NDArray[np.float64], tally: Tally, rows: slice, bags: NDArray[np.uint8]
-    ) -> predict.Block:
-        return predict.Block(
-            walkers=new_walkers(self.packed, len(values)),
-            x=values,
-            open_rows=np.empty(len(values), np.int32),
-            sums=tally.sums[rows],
-            votes=tally.votes[rows],
-            bags=bags,
-            bag_bytes=bags.shape[1],
-            first_row=rows.start,
-            n_centres=tally.squares.shape[1],
-            centre=_NO_CENTRE if tally.centre is None else tally.centre,
-            squares=tally.squares[rows],
-        )
 
     def _each_block(
         self, walk: Callable[[slice, NDArray[np.float64]], bool], x: NDArray[Any], jobs: int
@@ -166,6 +150,33 @@ class Predictor:
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
         if n_rows:
             map_threads(walk_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+
+
+def _block(
+    packed: PackedTrees,
+    values: NDArray[np.float64],
+    tally: Tally,
+    rows: slice,
+    bags: NDArray[np.uint8],
+) -> predict.Block:
+    return predict.Block(
+        walkers=new_walkers(packed, len(values)),
+        x=values,
+        open_rows=np.empty(len(values), np.int32),
+        sums=tally.sums[rows],
+        votes=tally.votes[rows],
+        bags=bags,
+        bag_bytes=bags.shape[1],
+        first_row=rows.start,
+        n_centres=tally.squares.shape[1],
+        centre=_NO_CENTRE if tally.centre is None else tally.centre,
+        squares=tally.squares[rows],
+    )
+
+
+def _own_block(packed: PackedTrees, schema: Schema, n_rows: int) -> predict.Block:
+    values = np.empty((n_rows, packed.n_features))
+    return _block(packed, values, Tally(n_rows, schema), slice(0, n_rows), _NO_BAGS)
 
 
 def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> Walkers:

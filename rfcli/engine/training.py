@@ -10,7 +10,7 @@ import numpy as np
 
 from rfcli.data.dataset import Dataset
 from rfcli.engine.backends import Workers, open_backend
-from rfcli.engine.bagging import plan_bags, redraw_bags, training_weights
+from rfcli.engine.bagging import as_bits, plan_bags, redraw_bags, training_weights
 from rfcli.engine.encoding import encode_columns, encode_targets
 from rfcli.engine.grower import Batch, Plan
 from rfcli.engine.predictor import Predictor, Tally
@@ -57,8 +57,7 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
         )
     targets = encode_targets(data, training_weights(data, options), options.normalize_targets)
     bagging = plan_bags(data, options, targets.source_row)
-    is_categorical = np.array(data.schema.category_counts()) > 0
-    columns = encode_columns(data.x, is_categorical, targets.source_row, jobs)
+    columns = encode_columns(data.x, data.schema.is_categorical(), targets.source_row, jobs)
     return Plan(columns, targets, bagging, options)
 
 
@@ -124,7 +123,7 @@ def _stages_of(
     forest: Forest, data: Dataset, stage_size: int, jobs: int
 ) -> Iterator[tuple[int, Batch]]:
     """What `grow_stages` gave for these trees."""
-    bags = np.packbits(redraw_bags(data, forest, jobs), axis=1, bitorder="little")
+    bags = as_bits(redraw_bags(data, forest, jobs))
     stages = blocks(len(forest.trees), stage_size)
     for stage, trees in zip(stages, forest.trees.parts(s.stop for s in stages), strict=True):
         yield stage.stop, Batch(trees, bags[stage])

@@ -11,9 +11,10 @@ from typing import IO, Any
 import numpy as np
 
 from rfcli.errors import OptionError
+from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, starts_of
+from rfcli.model.trees import starts_of
 
 DEFAULT_PREFIX = "rfcli"
 _PER_LINE = 8

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from rfcli.data.schema import Feature
 from rfcli.errors import listed
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, starts_of
+from rfcli.model.trees import starts_of
 
 # Deeper levels are numbered and not indented further, so that the text grows only linearly.
 _MOST_INDENTED_LEVELS = 40

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
 from rfcli.errors import ModelError
+from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest, parse_description
-from rfcli.model.trees import LEAF, Trees
+from rfcli.model.trees import Trees
 from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 
 MAGIC = b"\x89RFCLI\r\n"

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import RfcliError, import_extra
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 5}, 10
 _LESS_OR_EQUAL, _MEMBER = 0, 6

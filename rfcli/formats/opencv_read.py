@@ -7,8 +7,9 @@ import numpy as np
 from rfcli.data.schema import MAX_FEATURES, Feature, Layout, Schema, numbered
 from rfcli.errors import ModelError, OptionError
 from rfcli.formats.float32 import float32_nearest, widen_thresholds
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees
+from rfcli.model.trees import Trees
 from rfcli.options import Options
 
 

@@ -7,8 +7,9 @@ from typing import IO, Any
 from rfcli.data.spelling import label_text
 from rfcli.errors import RfcliError, listed
 from rfcli.formats.float32 import float32_for_tables, is_too_coarse
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 
 _Node = tuple[dict[str, Any], dict[str, Any] | None]  # its entries, and its split's
 

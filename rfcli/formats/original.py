@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from rfcli.data.schema import MAX_OUTPUTS, Schema
 from rfcli.errors import ModelError
 from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
+from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest, parse_description, stored_options
-from rfcli.model.trees import LEAF, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 
 # The version of what we add to these formats.
 VERSION = 3

@@ -16,8 +16,9 @@ from rfcli.files import TextInput
 from rfcli.formats import original
 from rfcli.formats.original import runs, whole_numbers
 from rfcli.formats.rf_text_write import IS_DUMMY, SETTINGS
+from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 
 FIRST_WORD = b"Trees_in_forest"
 # A node's line starts with its number, its two children, its feature and its threshold.

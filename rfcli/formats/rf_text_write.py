@@ -8,8 +8,9 @@ from rfcli.data.schema import Schema
 from rfcli.formats import original
 from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import spell, spell_numbers
+from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 
 SETTINGS = {
     "trees": "Trees_in_forest",

@@ -14,9 +14,10 @@ from rfcli.errors import ModelError, quoted
 from rfcli.formats import original
 from rfcli.formats.original import runs, whole_numbers
 from rfcli.formats.rf_xml_write import ROOTS, SETTINGS
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.tags import name_code, scan_tags
 from rfcli.model.forest import Forest
-from rfcli.model.trees import IS_SUBSET, LEAF, MISSING_LEFT, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 from rfcli.safe_xml import Element, finished_elements
 
 _PIECE_BYTES = 1 << 20

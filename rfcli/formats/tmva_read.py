@@ -12,9 +12,10 @@ from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.errors import ModelError, OptionError, quoted
 from rfcli.formats.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.formats.original import unpack_description
+from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest, stored_options
-from rfcli.model.trees import LEAF, MISSING_LEFT, Trees
+from rfcli.model.trees import Trees
 from rfcli.options import Options
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.tmva_options import is_true, translate

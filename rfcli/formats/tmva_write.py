@@ -11,9 +11,10 @@ from rfcli.errors import RfcliError, listed
 from rfcli.formats.float32 import is_too_coarse
 from rfcli.formats.original import number, pack_description
 from rfcli.formats.tmva_read import BOOST_WEIGHT_PER_ALPHA, first_right
+from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
-from rfcli.model.trees import LEAF, MISSING_LEFT, Trees, starts_of
+from rfcli.model.trees import Trees, starts_of
 from rfcli.safe_xml import Element
 from rfcli.tmva_options import as_tmva_options
 

@@ -3,17 +3,9 @@
 import sys
 
 from rfcli.kernels.jit import helper, inline
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.memory import Bytes
-from rfcli.kernels.state import (
-    GO_HEAVIER,
-    GO_LEFT,
-    GO_RIGHT,
-    IS_SUBSET,
-    LEAF,
-    MISSING_LEFT,
-    Draft,
-    Grown,
-)
+from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Draft, Grown
 
 # The threshold of a split that only tells missing values from known ones.
 ABOVE_ALL = sys.float_info.max

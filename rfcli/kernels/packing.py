@@ -16,8 +16,8 @@ import math
 
 from rfcli.kernels.jit import helper, inline, kernel
 from rfcli.kernels.lanes import Lanes, every, ints, lane_max, larger, load, store, where
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words, as_ints, rarely
-from rfcli.kernels.state import IS_SUBSET, LEAF, MISSING_LEFT
 
 _MAGNITUDE = 2**31 - 1
 _INFINITY = 0x7FF00000

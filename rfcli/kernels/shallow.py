@@ -8,9 +8,9 @@ import math
 
 from rfcli.kernels.jit import kernel
 from rfcli.kernels.lanes import floats, load, store, where
+from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.kernels.memory import Floats
 from rfcli.kernels.packing import PackedTrees, left_child, split_feature
-from rfcli.kernels.state import LEAF, MISSING_LEFT
 
 MOST_NODES = 41
 STRIP = 64  # rows

@@ -10,9 +10,6 @@ from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
 # Lanes may read and write this many elements past the end of a range, so buffers have them spare.
 PADDING = 16
 NO_GAIN = -1e300
-LEAF = -1
-# A finished node's flags, as `model.trees` has them.
-MISSING_LEFT, IS_SUBSET = 1, 2
 # Where a split sends missing values. The heavier side is known only once both children are.
 GO_RIGHT, GO_LEFT, GO_HEAVIER = 0, 1, 2
 

@@ -11,13 +11,11 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.options import Voting
 from rfcli.parallel import map_threads
 
 _NODES_PER_JOB = 200_000
-LEAF = -1
-# A node's flags.
-MISSING_LEFT, IS_SUBSET = 1, 2
 
 
 def starts_of(sizes: NDArray[Any]) -> NDArray[np.int64]:

@@ -131,8 +131,7 @@ def _curves(study: Study) -> Iterator[str]:
 def _importance(result: Result) -> Iterator[str]:
     yield paragraph(
         f"The {result['measure']} when a feature is shuffled, with its standard error. Features"
-        " that"
-        " carry the same information hide each other."
+        " that carry the same information hide each other."
     )
     yield picture(result, "Permutation importance")
 

@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import logging
 import os
-import pkgutil
 import re
 import sys
 import traceback
@@ -19,16 +18,16 @@ import atheris
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 ROOT = Path(__file__).resolve().parents[2]
-PARSING = [
-    f"rfcli.{name}" for name in ("data", "formats", "model", "config", "tmva_options", "setting")
+# Numba cannot compile instrumented code. Bounds checks watch over the kernels instead.
+KERNELS = [
+    ".".join(file.relative_to(ROOT).with_suffix("").parts)
+    for file in ROOT.glob("rfcli/kernels/**/*.py")
 ]
 
-with atheris.instrument_imports(include=["rfcli"], exclude=["rfcli.kernels", "rfcli.engine"]):
-    import rfcli
-
-    for module in pkgutil.walk_packages(rfcli.__path__, "rfcli."):
-        if module.name.startswith(tuple(PARSING)):
-            __import__(module.name)
+with atheris.instrument_imports(include=["rfcli"], exclude=KERNELS):
+    import rfcli.analyze
+    import rfcli.data.match
+    from rfcli.data.readers import delimited, libsvm, typed  # noqa: F401
 
 TABLES = [
     'a,b,label\n1.5,x,yes\n2,y,no\n,x,no\n4e1,"z, z",yes\n',

@@ -5,6 +5,7 @@ group takes its donors at its own random distance along that order.
 """
 
 from rfcli.kernels.jit import inline, kernel
+from rfcli.kernels.marks import LEAF
 from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words
 from rfcli.kernels.packing import (
     PackedTrees,
@@ -15,7 +16,6 @@ from rfcli.kernels.packing import (
     write_keys,
 )
 from rfcli.kernels.sampling import nth_uniform, tree_state
-from rfcli.kernels.state import LEAF
 from rfcli.kernels.walk import Walkers, walk
 
 

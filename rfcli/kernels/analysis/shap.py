@@ -11,9 +11,9 @@ are summed upwards and each edge takes its feature's part, less that of the feat
 
 from rfcli.kernels.jit import helper, kernel
 from rfcli.kernels.lanes import floats, load, store, where
+from rfcli.kernels.marks import LEAF
 from rfcli.kernels.memory import Floats, Ints, Longs, Struct
 from rfcli.kernels.packing import PackedTrees, left_child, side_of, split_feature
-from rfcli.kernels.state import LEAF
 
 BLOCK_ROWS = 64
 

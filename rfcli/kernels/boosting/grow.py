@@ -39,8 +39,8 @@ from rfcli.kernels.draft import (
 )
 from rfcli.kernels.jit import helper, inline, kernel, spliced
 from rfcli.kernels.lanes import floats, load, store
+from rfcli.kernels.marks import LEAF
 from rfcli.kernels.memory import Floats
-from rfcli.kernels.state import LEAF
 
 _WEIGH, _SUM, _RATE, _SPLIT = 0, 1, 2, 3
 # Below so many values or slots for each thread, the leader is faster alone.

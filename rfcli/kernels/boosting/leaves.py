@@ -22,7 +22,8 @@ from rfcli.kernels.boosting.state import (
 )
 from rfcli.kernels.draft import make_leaf
 from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.state import LEAF, Draft
+from rfcli.kernels.marks import LEAF
+from rfcli.kernels.state import Draft
 
 # Newton's step has no bound where a leaf's events are confidently wrong. tanh(20) rounds to 1.
 _LONGEST_STEP = 20.0
