@@ -60,7 +60,9 @@ def draw_randomness(out, name, data):
         found, trees = analyze.curve(model, data), model.forest.trees
         is_shown = found["trees"] >= 10
         errors.plot(
-            found["trees"][is_shown], 100 * found["error"][is_shown], label=f"{randomness}: {label}"
+            found["trees"][is_shown],
+            100 * found["error_rate"][is_shown],
+            label=f"{randomness}: {label}",
         )
         facts = f"{trees.tree_size.mean():.0f} nodes\ndepth {trees.depths().mean():.1f}"
         sizes.bar_label(sizes.bar(label, trees.tree_size.mean()), [facts])

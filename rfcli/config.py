@@ -75,11 +75,15 @@ def write_config(path: PathLike, values: dict[str, Any]) -> None:
 def read_config(path: PathLike) -> dict[str, Any]:
     try:
         with open_input(path) as stream:
+            if stream.peek(8)[1:6] == b"RFCLI":
+                raise OptionError("that is a model. Here -c takes a config.")
             root = next(finished_elements(stream, (_ROOT,), OptionError))
     except OptionError as error:
         raise OptionError(f"{path}: {error}") from None
     if root.tag.lower() != _ROOT.lower():
         raise OptionError(f"{path}: a config starts with <{_ROOT}>, not <{root.tag}>.")
+    for name in (name for name in root.attrib if name.lower() in _NAMES):
+        raise OptionError(f"{path}: write {name} as an element, as in <{name}>...</{name}>.")
     values: dict[str, Any] = {}
     for element in root:
         place = f"{path}, line {element.sourceline}: <{element.tag}>"

@@ -21,8 +21,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 @contextlib.contextmanager
 def open_input(path: PathLike) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     """The bytes of the file, or of stdin for -, unpacked if gzipped. The stream can `peek`."""
+    stream: Any
     try:
-        with _stdin() if path == "-" else Path(path).open("rb") as stream:
+        with _stdin() if path == "-" else Path(path).open("rb", buffering=1 << 16) as stream:
             yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise RfcliError(f"{path}: the gzip file is damaged or cut short ({error}).") from None

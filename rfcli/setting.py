@@ -44,7 +44,9 @@ class Setting:
             return self.check(_TRUTHS.get(text.lower(), text), name)
         if self.kind is not int:
             return self.check(text, name)
-        if not (whole := re.fullmatch(r"([-+]?\d{1,30})(\.0*)?", text)):
+        if not (
+            whole := re.fullmatch(r"([-+]?\d{1,30})(\.0?0?|\.0{4,})?", text)
+        ):  # 1.000 may be a thousand
             raise OptionError(f"{name} must be a whole number, not {quoted(text)}.")
         return self.check(int(whole[1]), name)
 

@@ -147,7 +147,7 @@ def test_parts_sorted_by_class_give_a_good_model(cluster, parts):
         "m",
     )
     assert (found["rows"], found["trees"]) == (6000, 60)
-    assert "6 share(s)" in found["table"][0]
+    assert "6 share(s)" in found["notes"][0]
     run("rf-train", "-d", "whole.parquet", *arguments, "-o", "whole")
     model, whole, test = rfcli.load("m"), rfcli.load("whole"), mixed_frame(3000, seed=1)
     assert model.forest.schema == whole.forest.schema
@@ -198,7 +198,7 @@ def test_rare_values_and_a_part_without_labels(cluster):
     frame.assign(y=1 * (rows % 200_000 == 9)).to_parquet("p0.parquet")
     frame[:50].assign(y=None).to_parquet("p1.parquet")
     there = "-d", "p*.parquet", "--scheduler", cluster.address
-    assert run_json("rf-train", *there, "--partitioned", "--trees", 2, "-o", "m")["features"] == 2
+    assert run_json("rf-train", *there, "--partitioned", "--trees", 2, "-o", "m")["n_features"] == 2
     assert run_json("rf-test", *there, "-c", "m")["rows"] == 400_000
 
 

@@ -34,7 +34,7 @@ def curve(study: Study) -> Result:
     for values, is_scored in study.stages(ends):
         if schema.classes:
             errors = np.where(is_scored, values.argmax(axis=1) != data.y, np.nan)
-            points.append({"error": _mean(errors, weight)})
+            points.append({"error_rate": _mean(errors, weight)})
             continue
         point = {}
         for name, truth, predicted in zip(schema.target_names, data.y.T, values.T, strict=True):

@@ -11,10 +11,10 @@ from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study
 from rfcli.data.dataset import Dataset
 from rfcli.data.filling import fill_column
-from rfcli.data.interpret import without_totals
 from rfcli.data.match import Matcher
 from rfcli.data.schema import Layout
 from rfcli.data.table import Column, Table
+from rfcli.data.totals import without_totals
 from rfcli.engine.backends import Workers
 from rfcli.engine.training import train_forest
 from rfcli.errors import DataError, OptionError

@@ -203,6 +203,14 @@ def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_progress(lines: Iterable[str]) -> None:
+    """The work goes on if nobody reads any more, as after `| head`."""
+    try:
+        print_lines(lines)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_json(value: Any) -> None:
     """NaN, which JSON lacks, becomes null."""
     import json

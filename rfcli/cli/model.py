@@ -36,7 +36,8 @@ def _load(path: str | None, model: str | None) -> tuple["Forest", ModelFormat]:
 @_model_argument
 @_model_option
 @common.json_option
-def info(path: str | None, model: str | None, as_json: bool) -> None:
+@common.quiet_option
+def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> None:
     """Show what a model predicts, from which columns, and how it was grown."""
     forest, format = _load(path, model)
     from rfcli.cli import report
@@ -45,11 +46,7 @@ def info(path: str | None, model: str | None, as_json: bool) -> None:
     schema = forest.schema
     facts: dict[str, Any] = {
         "format": format,
-        "task": schema.task,
-        "targets": schema.target_names,
-        "classes": schema.classes,
         "features": [vars(feature) for feature in schema.features],
-        "training_rows": forest.n_training_rows or None,
         "has_intervals": forest.calibration is not None,
         **report.forest_facts(forest),
     }
@@ -90,6 +87,7 @@ def info(path: str | None, model: str | None, as_json: bool) -> None:
     help="Text, or Graphviz's dot. [default: dot for an output named .dot or .gv, else text]",
 )
 @common.file_option("o", "output", "Write here, not to stdout.")
+@common.quiet_option
 def tree(
     path: str | None,
     model: str | None,
@@ -97,6 +95,7 @@ def tree(
     depth: int | None,
     format: str | None,
     output: str | None,
+    quiet: bool,
 ) -> None:
     """Print one tree as text or for Graphviz."""
     from rfcli.files import check_output, write_whole
@@ -118,10 +117,11 @@ def tree(
 
 
 @command.command(cls=common.Command)
-@click.argument("source", metavar="IN")
-@click.argument("output", metavar="OUT")
+@click.argument("names", metavar="[IN] [OUT]", nargs=-1)
+@common.file_option("c", "model", "The model, in place of IN.")
+@common.file_option("o", "output", "The model to write, in place of OUT.")
 @click.option(
-    "--to",
+    *("--to", "--format", "to"),
     type=click.Choice(get_args(ModelFormat), case_sensitive=False),
     help="The format. [default: xml for .xml, or tmva if boosted; text for .txt; opencv for .yml"
     " and .yaml; onnx for .onnx; c for .c; else native]",
@@ -141,8 +141,9 @@ def tree(
 @flags.reading_options("target", "ignore", is_hidden=True)
 @common.quiet_option
 def convert(
-    source: str,
-    output: str,
+    names: tuple[str, ...],
+    model: str | None,
+    output: str | None,
     to: ModelFormat | None,
     allow_changes: bool,
     verify: str | None,
@@ -151,6 +152,9 @@ def convert(
     **values: Any,
 ) -> None:
     """Write the model IN to OUT in another format."""
+    if len(files := [name for name in (model, *names, output) if name]) != 2:
+        raise click.UsageError("Name one model to read and one to write.")
+    source, output = files
     from rfcli import formats
     from rfcli.files import check_output, write_whole
 

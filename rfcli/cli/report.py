@@ -96,6 +96,11 @@ def progress_line(n_trees: int, score: "BagScore") -> str:
 def forest_facts(forest: Forest) -> dict[str, Any]:
     trees = forest.trees
     return {
+        "task": forest.schema.task,
+        "classes": forest.schema.classes,
+        "targets": forest.schema.target_names,
+        "n_features": forest.schema.n_features,
+        "training_rows": forest.n_training_rows or None,
         "trees": len(trees),
         "mean_depth": float(trees.depths().mean()),
         "mean_nodes": float(trees.tree_size.mean()),

@@ -121,7 +121,7 @@ def command(
             summary = _facts(forest, notes, None) | {
                 "seconds": {"fit": time.perf_counter() - started}
             }
-            common.print_lines([] if as_json else notes)
+            common.print_progress([] if as_json else notes)
         else:
             if begun:
                 values = {"config": config, "tmva_options": tmva_options, **settings}
@@ -159,13 +159,13 @@ def _fit(
 
     def show_score(n_trees: int, score: "BagScore") -> None:
         if not (as_json or quiet) and score.unscored_share < 1:
-            print(report.progress_line(n_trees, score), flush=True)
+            common.print_progress([report.progress_line(n_trees, score)])
 
     started, options = (
         time.perf_counter(),
         options.for_data(data.schema.task, data.schema.n_features),
     )
-    common.print_lines([] if as_json else [*data.notes, *report.opening(data, options)])
+    common.print_progress([] if as_json else [*data.notes, *report.opening(data, options)])
     with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
         watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
         trained = fit(data, options, jobs, workers, watcher, begun)
@@ -177,12 +177,10 @@ def _facts(forest: "Forest", notes: list[str], stopped_because: str | None) -> d
     from rfcli.cli import report
 
     return {
-        "task": forest.schema.task,
         "rows": forest.n_training_rows,
-        "features": forest.schema.n_features,
         "stopped_because": stopped_because,
         **report.forest_facts(forest),
-        "table": notes,
+        "notes": notes,
     }
 
 

@@ -5,6 +5,7 @@ Text is examined once for each distinct spelling, not once for each cell.
 
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Words(NamedTuple):
 class Values(NamedTuple):
     numbers: NDArray[np.float64]  # NaN where missing or stray
     stray_rows: NDArray[np.intp]  # rows that hold something else
+    is_percent: bool = False  # they are written with %, and have become hundredths
 
     @property
     def n_read(self) -> int:
@@ -52,17 +54,21 @@ def is_text(column: Column) -> bool:
 def native_kind(column: Column) -> Kind | None:
     """The kind that the column's type implies. None for text, and for types such as lists."""
     types, kind = pa.types, column.type
+    if types.is_floating(kind):  # by far the most columns
+        return "number"
     if types.is_timestamp(kind) or types.is_date(kind):
         return "date"
     if types.is_time(kind):
         return "time"
     if types.is_dictionary(kind) or types.is_boolean(kind):
         return "category"
-    checks = types.is_integer, types.is_floating, types.is_decimal, types.is_duration, types.is_null
+    checks = types.is_integer, types.is_decimal, types.is_duration, types.is_null
     return "number" if any(check(kind) for check in checks) else None
 
 
 def _native_numbers(column: Column) -> NDArray[np.float64]:
+    if pa.types.is_float64(column.type):
+        return column.to_numpy(zero_copy_only=False)
     if not pa.types.is_temporal(column.type):
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     if pa.types.is_time(column.type):
@@ -151,7 +157,10 @@ class CellReader:
             numbers = _each(words, to_time)
         # An infinity marks a stray until `_finish`.
         spread = words.spread(np.where(np.isnan(numbers), np.inf, numbers))
-        return self._finish(spread) if kind == "number" else _without_strays(spread)
+        if kind != "number":
+            return _without_strays(spread)
+        is_percent = any(word.endswith("%") for word in words.spellings[:100])
+        return self._finish(spread)._replace(is_percent=is_percent)
 
     def _finish(self, numbers: NDArray[np.float64]) -> Values:
         if self._missing_numbers:
@@ -163,6 +172,11 @@ class CellReader:
         marks, own = self.decimal_marks(table), decimal_mark(words.spellings)
         mark = self._reading.decimal or own or (min(marks) if len(marks) == 1 else None)
         numbers = _each(words, lambda word: to_number(word, mark or "."))
+        if mark == "." and not (own or (table.shows_marks and table.decimal_marks)):
+            mark, marks = (
+                None,
+                frozenset(),
+            )  # training's points do not make this file's commas thousands
         if self._reading.decimal or mark == "." or not _is_mostly_read(numbers):
             return numbers
         for place, word in enumerate(words.spellings):
@@ -181,6 +195,7 @@ class CellReader:
         }
         if all(word[:4].isdigit() for word in words.spellings):
             return by_order["dmy"]
+        _refuse_half_converted(table, index, words)
         by_order["mdy"] = _each(words, lambda word: to_date(word, "mdy"))
         dmy, mdy = by_order.values()
         if np.array_equal(dmy, mdy, equal_nan=True):
@@ -205,6 +220,19 @@ class CellReader:
         return by_order[self.date_order or "dmy"]
 
 
+def _refuse_half_converted(table: Table, index: int, words: Words) -> None:
+    """A spreadsheet that expects the other order swaps day and month wherever it can, and leaves
+    the other cells as text."""
+    days = [int(word[8:10]) for word in words.spellings if re.match(r"\d{4}-\d\d-\d\d", word)]
+    texts = [word for word in words.spellings if re.match(r"\d\d?[-/.]\d\d?[-/.]\d\d", word)]
+    if texts and len(days) >= 10 and max(days) <= 12:
+        raise DataError(
+            f"{table.source}: column {quoted(table.names[index])} mixes dates up to the 12th with"
+            f" text such as {quoted(texts[0])}, so a spreadsheet seems to have swapped days and"
+            " months. Import the file again in its own date order."
+        )
+
+
 def _are_single_words(values: Column) -> bool:
     """Many, and all plain ASCII without spaces, which `clean` would leave as it is."""
     if len(values) < 100 or not is_text(values) or values.null_count:
@@ -221,7 +249,7 @@ def _is_mostly_read(numbers: NDArray[np.float64]) -> bool:
 
 
 def _without_strays(numbers: NDArray[np.float64]) -> Values:
-    stray_rows = np.flatnonzero(np.isinf(numbers))
+    (stray_rows,) = np.isinf(numbers).nonzero()
     return Values(
         np.where(np.isinf(numbers), np.nan, numbers) if len(stray_rows) else numbers, stray_rows
     )

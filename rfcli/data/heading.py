@@ -35,7 +35,7 @@ class Heading(NamedTuple):
     notes: list[str]
 
 
-def _is_value(word: str) -> bool:
+def is_value(word: str) -> bool:
     """A number, a date or a time, in any spelling."""
     if not re.search(r"\d", word):
         return False
@@ -60,7 +60,7 @@ class _Sample:
         self.typed = []
         for place, column in enumerate(zip(*self.rows[len(given) // 2 :], strict=True)):
             words = [word for word in column if not is_missing(word)]
-            if words and sum(map(_is_value, words)) >= 0.8 * len(words):
+            if words and sum(map(is_value, words)) >= 0.8 * len(words):
                 self.typed.append(place)
 
         # The top rows that are too full to be a title.
@@ -76,7 +76,7 @@ class _Sample:
 
     def n_values(self, place: int) -> int:
         """In the typed columns."""
-        return sum(_is_value(self.rows[place][i]) for i in self.typed)
+        return sum(is_value(self.rows[place][i]) for i in self.typed)
 
     def n_words(self, place: int) -> int:
         """In the typed columns."""
@@ -162,9 +162,10 @@ def _names(header: Row, width: int, below: Sequence[Row]) -> list[str]:
     names = [clean(cell) for cell in header]
     if names[0] == "#" and len(names) == width + 1:  # as NumPy writes a header
         del names[0]
+    names[0] = names[0].removeprefix("# ")
     if len(names) == width - 1 and any(row[-1] for row in below):
         firsts = [row[0] for row in below]
-        are_numbered = firsts[:2] in (["0", "1"], ["1", "2"]) or not any(map(_is_value, firsts))
+        are_numbered = firsts[:2] in (["0", "1"], ["1", "2"]) or not any(map(is_value, firsts))
         if not are_numbered or len(set(firsts)) < len(firsts):
             return names  # the rows are then refused for their length
         names.insert(0, "")  # R gives its row names no heading

@@ -21,23 +21,24 @@ from rfcli.data.cells import (
     required_numbers,
 )
 from rfcli.data.dataset import Dataset, check_size, check_weights, encode_answers, infer_task
-from rfcli.data.schema import Feature, Kind, Layout
-from rfcli.data.spelling import category_key, clean, common_unit, to_number
+from rfcli.data.heading import is_value
+from rfcli.data.schema import MAX_CATEGORIES, PERCENT, Feature, Kind, Layout
+from rfcli.data.spelling import category_key, common_unit, to_number
 from rfcli.data.table import Column, Table
+from rfcli.data.totals import without_totals
 from rfcli.errors import DataError, NoAnswersError, listed, log, quoted
 from rfcli.options import Task
-from rfcli.reading import Reading
+from rfcli.reading import DecimalMark, Reading
 
 USUAL_TARGET_NAMES = "target", "label", "class", "y"
-_TOTAL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
-)
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid)$|^(.id|index|row.?(no|num|number)?|unnamed: 0|__index_level_0__)$)"
     r"|[a-z]I[dD]$"
 )
 # Below this many rows, anything can look like an id or like free text.
 _ROWS_TO_JUDGE = 10
+_SAMPLED_ROWS = 2000
+_MOST_FOR_UNIT = 100_000  # spellings
 
 
 class _Read(NamedTuple):
@@ -107,27 +108,6 @@ def find_targets(table: Table, reading: Reading) -> list[int]:
         )
         raise DataError(f"{table.source}: choose the column to predict with --target. {columns}")
     return usual
-
-
-def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
-    """Drop a last row that a spreadsheet has added below the data: a word, then only numbers."""
-    if len(table) < 3 or reading.header or not any(map(is_text, table.columns[:3])):
-        return table
-    first, *others = [text for c in table.columns if (text := clean(str(c[-1].as_py() or "")))] or [
-        ""
-    ]
-    is_totals = _TOTAL.fullmatch(first) and all(
-        to_number(word, ".") is not None or to_number(word, ",") is not None for word in others
-    )
-    column = (
-        next((c for c in table.columns if isinstance(c[-1].as_py(), str)), None)
-        if is_totals
-        else None
-    )
-    if column is None or column.index(column[-1]).as_py() < len(table) - 1:  # it is a category
-        return table
-    notes.append(f"left out: {table.unit} {table.lines[-1]}, a row of totals")
-    return table.rows(np.arange(len(table)) < len(table) - 1)
 
 
 def with_answers_only(table: Table, has_answer: NDArray[np.bool_], notes: list[str]) -> Table:
@@ -243,11 +223,16 @@ def read_features(
                 f"{table.source}: column {quoted(table.names[index])} holds"
                 f" {table.columns[index].type}."
             )
+        elif len(read.feature.categories) > MAX_CATEGORIES:
+            raise DataError(
+                f"{table.source}: column {quoted(table.names[index])} has over {MAX_CATEGORIES:,}"
+                " categories. Leave it out with --ignore."
+            )
         else:
             table.named(read.feature.name)  # refuses a name that two columns have
             x[:, len(kept)] = read.numbers
             kept.append(read.feature)
-            n_missing.append(int(np.isnan(read.numbers).sum()))
+            n_missing.append(int(np.count_nonzero(np.isnan(read.numbers))))
     if not kept:
         reasons = f" Left out: {listed(left_out)}." if left_out else ""
         raise DataError(f"{table.source} has no column to learn from.{reasons}")
@@ -262,9 +247,16 @@ def read_features(
         columns=tuple(table.names),
         missing=cells.missing,
         date_order=cells.date_order,
-        decimal=min(marks) if len(marks := cells.decimal_marks(table)) == 1 else None,
+        decimal=reading.decimal or _shown_mark(cells.decimal_marks(table), x),
     )
     return x, layout
+
+
+def _shown_mark(marks: frozenset[DecimalMark], x: NDArray[Any]) -> DecimalMark | None:
+    """Whole numbers between commas say nothing about the points of a later file."""
+    if len(marks) != 1 or ("." in marks and not (np.floor(x[:1000]) < x[:1000]).any()):
+        return None
+    return min(marks)
 
 
 def find_row_ids(table: Table, reading: Reading) -> dict[str, str]:
@@ -315,13 +307,18 @@ def _read_feature(cells: CellReader, table: Table, index: int, forced: Kind | No
         may_be_number = forced == "number" or (
             forced is None and is_text(column) and len(words.spellings) > 10
         )
-        if may_be_number and (unit := common_unit(words.spellings)):
+        if may_be_number and (unit := common_unit(words.spellings[:_MOST_FOR_UNIT])):
             kind, values = "number", cells.read(table, index, "number", unit)
+        if values is None and len(words.spellings) > MAX_CATEGORIES:  # to be left out or refused
+            return _Read(
+                Feature(name, "category", tuple(words.spellings)),
+                words.spread(np.arange(len(words.spellings), dtype=float)),
+            )
         if values is None:
             return _categories(words, name)
     if len(values.stray_rows):
         log.warning(f"{describe_stray(table, index, values, kind)} It counts as missing.")
-    return _Read(Feature(name, kind, unit=unit), values.numbers)
+    return _Read(Feature(name, kind, unit=PERCENT if values.is_percent else unit), values.numbers)
 
 
 def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Values | None]:
@@ -333,6 +330,11 @@ def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Valu
     words = cells.words(table, index)
     if not words.spellings:
         return "number", Values(words.spread([]), np.empty(0, np.intp))
+    # A column of values shows them among the words of a few of its rows.
+    filled = words.places[words.places >= 0]
+    some = np.unique(filled[:: 1 + len(filled) // _SAMPLED_ROWS])
+    if len(words.spellings) > _SAMPLED_ROWS and not any(is_value(words.spellings[i]) for i in some):
+        return "category", None
     if not any(character.isdigit() for word in words.spellings[:1000] for character in word):
         return "category", None
     best: tuple[Kind, Values | None] = "category", None
@@ -393,12 +395,13 @@ def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | 
     if read is None:
         return f"holds {table.columns[index].type}"
     (feature, numbers), n_rows = read, len(table)
-    n_known = n_rows - int(np.isnan(numbers).sum())
+    n_known = n_rows - int(np.count_nonzero(np.isnan(numbers)))
     if n_known == 0:
         return "empty"
     if n_known < _ROWS_TO_JUDGE or table.declared or table.is_sparse:
         return None
-    has_id_name = bool(_ID_NAME.search(feature.name))
+    is_unnamed_first = table.is_named and feature.name == "column1"  # as pandas writes its index
+    has_id_name = is_unnamed_first or bool(_ID_NAME.search(feature.name))
     if feature.kind == "category" and is_text(table.columns[index]):
         n_distinct = len(feature.categories)
         if n_distinct == n_known or (n_distinct > 50 and 2 * n_distinct > n_known):

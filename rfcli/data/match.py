@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from rfcli.data.cells import CellReader, describe_stray, required_numbers
 from rfcli.data.dataset import MAX_TARGET, Dataset
-from rfcli.data.interpret import find_targets, row_fields, with_answers_only, without_totals
-from rfcli.data.schema import Feature, Layout, Schema
+from rfcli.data.interpret import find_targets, row_fields, with_answers_only
+from rfcli.data.schema import PERCENT, Feature, Layout, Schema, numbered
 from rfcli.data.spelling import Vocabulary, decimal_mark, label_text, to_number
 from rfcli.data.table import Table
+from rfcli.data.totals import without_totals
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, listed, log, quoted
 from rfcli.reading import Choice, Reading
 
@@ -29,7 +30,7 @@ class Matcher:
         self._vocabularies = model.vocabularies
         self._unseen: dict[str, Counter[str]] = {}
         self._n_unseen: Counter[str] = Counter()
-        self._first_stray: dict[str, str] = {}
+        self._remarks: dict[str, str] = {}  # the first on each column
         self._notes: list[str] = []
         self._n_empty_rows = 0
 
@@ -58,8 +59,8 @@ class Matcher:
                 f"Column {quoted(name)} has {self._n_unseen[name]} cell(s) with a category that"
                 f" training never saw: {_examples(values)}. They count as missing."
             )
-        for problem in self._first_stray.values():
-            log.warning(f"{problem} It counts as missing.")
+        for remark in self._remarks.values():
+            log.warning(remark)
 
     def test_data(self, table: Table, with_groups: bool = False) -> Dataset:
         data = self._labelled(table, with_groups)
@@ -179,13 +180,29 @@ class Matcher:
                 raise DataError(
                     f"{problem} The model was trained on {feature.kind}s in this column."
                 )
-            self._first_stray.setdefault(feature.name, problem)
+            self._remarks.setdefault(feature.name, f"{problem} It counts as missing.")
+        if (
+            feature.unit == PERCENT
+            and not values.is_percent
+            and (is_over := np.abs(values.numbers) > 1).any()
+        ):
+            raise DataError(
+                f"{table.place(int(is_over.argmax()), index)}: training had % in this column, so a"
+                f" plain {values.numbers[is_over][0]:g} could mean that many percent, or times. Add the %."
+            )
+        if values.is_percent and not feature.unit:
+            remark = (
+                f"Column {quoted(feature.name)} has %, which training had not. 50% counts as 0.5."
+            )
+            self._remarks.setdefault(feature.name, remark)
         return values.numbers
 
     def _locate(self, table: Table) -> tuple[Sequence[int | None], list[int]]:
         """The column of each feature, and those of the targets if they are there."""
         layout, reading = self._layout, self._reading
         targets = table.find(reading.target) or list(table.targets)
+        if table.is_sparse and "x0" not in reading.ignore:
+            self._check_first_index(table)
         by_name = table.is_sparse or (table.is_named and layout.is_named)
         if not by_name:
             return self._locate_by_position(table, targets)
@@ -208,6 +225,24 @@ class Matcher:
         if own and None not in own and (not reading.target or set(own) == set(targets)):
             targets = [place for place in own if place is not None]
         return places, targets
+
+    def _check_first_index(self, table: Table) -> None:
+        """LIBSVM files count from 1 or from 0, and the other way would shift every feature."""
+        names, last = [f.name for f in self._layout.features], len(self._layout.features)
+        if names == list(numbered("x", last)) and table.columns[1].to_numpy().any():
+            found, own = 0, 1
+        elif (
+            names[0] == "x0"
+            and table.names[-1] == f"x{last}"
+            and not table.columns[1].to_numpy().any()
+        ):
+            found, own = 1, 0
+        else:
+            return
+        raise DataError(
+            f"{table.source} counts its indices from {found}, and the model from {own}. Save it that"
+            " way or, if they do agree, pass --ignore x0."
+        )
 
     def _locate_by_position(self, table: Table, targets: list[int]) -> tuple[list[int], list[int]]:
         layout, reading, n_features = self._layout, self._reading, self._model.n_features

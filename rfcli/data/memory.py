@@ -101,7 +101,12 @@ def _plain_row(cells: dict[Any, Any], model: Schema) -> NDArray[np.float64] | No
         cell = cells.get(feature.name, ...)
         if feature.categories and isinstance(cell, str):
             row.append(model.vocabularies[feature.name].exact.get(cell, math.inf))
-        elif feature.kind == "number" and isinstance(cell, float | int) and not abs(cell) > 1e300:
+        elif (
+            feature.kind == "number"
+            and not feature.unit
+            and isinstance(cell, float | int)
+            and not abs(cell) > 1e300
+        ):
             row.append(cell)
         else:
             row.append(

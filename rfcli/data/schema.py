@@ -17,8 +17,12 @@ Label: TypeAlias = int | float | str | bool
 # A date is seconds since 1970, a time seconds since midnight, a category a place in a list.
 Kind: TypeAlias = Literal["number", "date", "time", "category"]
 
+# The unit of a feature that was written with %. It is no suffix, so reading removes nothing.
+PERCENT = "% as hundredths"
+
 MAX_ROWS = 1_000_000_000
 MAX_FEATURES = 4_000_000
+MAX_CATEGORIES = 2_000_000  # of one feature
 MAX_OUTPUTS = 10_000  # classes or targets
 
 

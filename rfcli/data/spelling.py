@@ -15,7 +15,7 @@ NO_FORMULA = r"^\s*[+\-]?[\d.,]*([eE][+\-]?\d+)?%?\s*$"
 def _number_pattern(point: str, group: str) -> re.Pattern[str]:
     whole = rf"[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+"
     digits = rf"(?:(?:{whole})(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?"
-    return re.compile(rf"([-+\u2212]?)[$€£¥]? ?({digits}) ?([%$€£¥]?)", re.ASCII)
+    return re.compile(rf"([-+\u2212\u2013]?)[$€£¥]? ?({digits}) ?([%$€£¥]?)", re.ASCII)
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -24,6 +24,9 @@ _DROP_GROUPING = {
     ",": str.maketrans(",", ".", ". '\u2019"),
 }
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,:+-][^\d\s]{0,9})")
+# Accountants' negatives, (1.50) and 1.50-, and ="007", which keeps Excel from dropping zeros.
+_WRAPPED = re.compile(r'''[$€£¥]? ?\(([^-()"]+)\)|([^-()"]*\d[.,]\d+)-|="([^"()]+)"''')
+_TRUTHS = {"true", "yes", "t", "y", "1"}, {"false", "no", "f", "n", "0"}
 _WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:\.0*)?")
 
 
@@ -42,9 +45,16 @@ def to_number(word: str, mark: DecimalMark) -> float | None:
         word if word.isascii() else unicodedata.normalize("NFKC", word)
     )
     if match is None:
-        return None
+        return _wrapped_number(word, mark) if word.endswith((")", "-", '"')) else None
     value = float(match[2].translate(_DROP_GROUPING[mark])) / (100 if match[3] == "%" else 1)
     return value if match[1] in ("", "+") else -value
+
+
+def _wrapped_number(word: str, mark: DecimalMark) -> float | None:
+    if not (match := _WRAPPED.fullmatch(word)):
+        return None
+    value = to_number(match[1] or match[2] or match[3], mark)
+    return value if value is None or match[3] else -value
 
 
 def decimal_mark(words: Iterable[str]) -> DecimalMark | None:
@@ -59,7 +69,7 @@ def decimal_mark(words: Iterable[str]) -> DecimalMark | None:
 
 def name_key(name: str) -> str:
     """Equal for column names that differ only in case, spaces or underscores."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"^# |[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def category_key(word: str) -> str:
@@ -99,7 +109,11 @@ def as_cell(text: str) -> str:
 def common_unit(words: Sequence[str]) -> str:
     """What follows the number in most of these words, if it is the same in all that have one."""
     endings = [match[1] for word in words if (match := _WITH_UNIT.fullmatch(word))]
-    return endings[0] if 2 * len(endings) > len(words) and len(set(endings)) == 1 else ""
+    return (
+        endings[0]
+        if 2 * len(endings) > len(words) and len(set(endings) - {"%"}) == len(set(endings)) == 1
+        else ""
+    )
 
 
 class Vocabulary:
@@ -108,6 +122,11 @@ class Vocabulary:
     def __init__(self, known: Sequence[str]) -> None:
         self.exact = {clean(word): place for place, word in enumerate(known)}
         self._loose = {category_key(word): place for word, place in self.exact.items()}
+        for sides in (_TRUTHS, _TRUTHS[::-1]) if len(known) == 2 else ():
+            if all(word.lower() in side for word, side in zip(known, sides, strict=True)):
+                # Yes and no, which a later file may spell in another way.
+                for place, side in enumerate(sides):
+                    self._loose |= dict.fromkeys([*side, *map(str.upper, side)], place)
 
     def find(self, word: str) -> int | None:
         return self.exact[word] if word in self.exact else self._loose.get(category_key(word))

@@ -38,6 +38,7 @@ _CHANGES = {
     "tmva": ("TMVA", tmva_write.changes),
     "onnx": ("ONNX", onnx_graph.changes),
 }
+_START = 1 << 16  # bytes, which tell the format
 YAML_ENDINGS = ".yml", ".yaml"
 EXPORTS: dict[str, ModelFormat] = {".onnx": "onnx", ".c": "c"}  # that rfcli cannot load
 
@@ -62,8 +63,8 @@ def choose_format(
 def save(
     forest: Forest, path: PathLike, format: ModelFormat | None = None, allow_changes: bool = False
 ) -> None:
-    if format is None and (ending := Path(path).suffix.lower()) in EXPORTS:
-        log.warning(f"{path} is in rfcli's own format. `rf-model convert` exports to {ending}.")
+    if format is None and (ending := Path(path).suffix.lower()) in (*EXPORTS, *YAML_ENDINGS):
+        log.warning(f"{path} is in rfcli's own format. `rf-model convert` writes {ending}.")
     # Whoever names no other tool's format wants the model for rfcli, which reads it whole.
     write = choose_writer(forest, path, format, allow_changes or format is None)
     with write_whole(path) as stream:
@@ -104,7 +105,7 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
     format: ModelFormat
     try:
         with open_input(path) as stream:
-            start = stream.peek(1024)[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
+            start = stream.peek(_START)[:_START].removeprefix(b"\xef\xbb\xbf").lstrip()
             if start.startswith(native.MAGIC):
                 forest, format = native.read(stream), "native"
             elif opencv_storage.is_storage(start):
@@ -119,7 +120,9 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
             elif start.startswith(rf_text_read.FIRST_WORD):
                 forest, format = rf_text_read.read(stream), "text"
             else:
-                raise ModelError("it is in none of the formats of rfcli, rf_train, OpenCV or TMVA.")
+                raise ModelError(
+                    "it is in none of the formats of rfcli, rf_train, OpenCV or TMVA, or not UTF-8."
+                )
         forest.check()
     except ModelError as error:
         raise ModelError(f"{path} is not a usable model: {error}") from None

@@ -79,7 +79,7 @@ def test_rf_gap_times_the_targets_is_the_out_of_bag_prediction():
 def test_bags_are_drawn_again_as_they_were(settings):
     frame = mixed_frame().assign(g=np.arange(400) // 3).drop(columns="score")
     model = rfcli.train(frame, target="kind", group="g", trees=30, **settings)
-    assert rfcli.analyze.curve(model, frame)["error"][-1] == pytest.approx(model.oob_error)
+    assert rfcli.analyze.curve(model, frame)["error_rate"][-1] == pytest.approx(model.oob_error)
 
 
 @pytest.mark.parametrize("large", [0, 0.6, 1000])

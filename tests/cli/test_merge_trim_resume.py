@@ -14,9 +14,9 @@ def test_a_merged_forest_votes_with_all_trees_and_keeps_its_bags():
     run("rf-model", "merge", "a", "b.xml", "-o", "m")
     merged, (first, second) = rfcli.load("m"), (part.predict_proba(PENGUINS) for part in parts)
     assert merged.predict_proba(PENGUINS) == pytest.approx((first + 3 * second) / 4)
-    errors = rfcli.analyze.curve(rfcli.merge(parts[::-1]), PENGUINS)["error"]
+    errors = rfcli.analyze.curve(rfcli.merge(parts[::-1]), PENGUINS)["error_rate"]
     assert errors[29] == parts[1].oob_error
-    assert errors[-1] == rfcli.analyze.curve(merged, PENGUINS)["error"][-1] > 0
+    assert errors[-1] == rfcli.analyze.curve(merged, PENGUINS)["error_rate"][-1] > 0
     assert merged.trim(12).forest.runs == ((10, 10), (30, 2))
 
 

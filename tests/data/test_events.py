@@ -64,7 +64,7 @@ def test_several_files_of_any_format_and_a_weight_in_only_some(samples):
     assert found["events"]["signal"]["weight"] == pytest.approx(
         samples["mcWeight"][:300].sum() + 100
     )
-    assert found["features"] == 1
+    assert found["n_features"] == 1
 
 
 @pytest.mark.parametrize("kind", ["mktree", "mkrntuple"])
@@ -115,7 +115,7 @@ def test_patterns_empty_files_and_names_that_differ_in_case():
     found = run_json(
         "rf-train", "--signal", "s*.root:t", "--background", "b.root", *QUICK, "-o", "m.xml"
     )
-    assert (found["rows"], found["features"], found["ranking"][0]["feature"]) == (140, 5, "MET")
+    assert (found["rows"], found["n_features"], found["ranking"][0]["feature"]) == (140, 5, "MET")
     run("rf-predict", "-c", "m.xml", "-d", "b.root", "--keep", "-o", "out.root")
     assert len(uproot.open("out.root:predictions").arrays()["p_1"]) == 60
 
@@ -186,4 +186,7 @@ def test_the_higgs_file_does_not_give_its_label_away(shared):
     file = shared / "data/raw/higgs.root"
     samples = "--signal", f"{file}:sig_tree", "--background", f"{file}:bkg_tree"
     found = run_json("rf-train", *samples, "--tmva-options", "", "--holdout", 0.5)
-    assert (found["features"], found["holdout"]["roc_auc"]) == (28, pytest.approx(0.757, abs=0.01))
+    assert (found["n_features"], found["holdout"]["roc_auc"]) == (
+        28,
+        pytest.approx(0.757, abs=0.01),
+    )

@@ -2,7 +2,15 @@ import pickle
 
 import numpy as np
 import pytest
-from support import ARM, DIABETES, PENDIGITS, PENGUINS, all_leaf_values, rows_on_the_cuts
+from support import (
+    ARM,
+    DIABETES,
+    PENDIGITS,
+    PENGUINS,
+    all_leaf_values,
+    mixed_frame,
+    rows_on_the_cuts,
+)
 
 import rfcli
 
@@ -70,3 +78,22 @@ def test_small_trees_answer_alike_for_one_row_and_for_many(depth):
         assert model.response(rows).tolist() == [model.response(row) for row in rows]
     with pytest.raises(rfcli.DataError, match="is inf"):
         model.response(np.where(np.isnan(x), np.inf, x))
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard", "confidence"])
+@pytest.mark.parametrize(("n_classes", "trees"), [(2, 1), (2, 40), (3, 7), (30, 33)])
+def test_stopping_at_a_safe_lead_changes_no_label(voting, n_classes, trees):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((3000, 4)) < 0.1, np.nan, rng.normal(size=(3000, 4)))
+    y = (np.nan_to_num(x[:600, 0]) * 2 + rng.normal(size=600)).astype(int) % n_classes
+    model = rfcli.train(x[:600], y, task="classification", trees=trees, voting=voting)
+    sums = model._answerer.predictor.sums(x, 1)
+    assert np.array_equal(model.predict(x), model.classes[sums.argmax(axis=1)])
+    assert [model.predict(row) for row in x[:50]] == list(model.predict(x[:50]))
+
+
+def test_a_dict_is_read_like_a_frames_row():
+    frame = mixed_frame()
+    model = rfcli.train(frame, target="score", trees=10)
+    rows = [*frame[:40].to_dict("records"), {"size": 1, "colour": "RED", "town": "x", "kind": None}]
+    assert [model.predict(row) for row in rows] == list(model.predict(rows))

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from rfcli.data.heading import SAMPLE_ROWS, Expectation, find_heading
 from rfcli.data.readers.grid import table_from_grid
 from rfcli.data.spelling import MISSING_WORDS
 from rfcli.data.table import Table
-from rfcli.errors import DataError
+from rfcli.errors import DataError, log, quoted
 from rfcli.files import TextInput
 from rfcli.reading import DecimalMark, Reading
 
@@ -29,7 +30,7 @@ _USUAL_MARKS: dict[str, frozenset[DecimalMark]] = {
 }
 _BLOCK_CHARACTERS = 1 << 22
 _LEAST_BLOCK_LINES = 250
-_FILLER = re.compile(r"""[\s,;|"]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
+_FILLER = re.compile(r"""[\s,;|"\x1a]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
 # Catching the usual spellings while parsing lets columns of numbers take the quick way.
 _NULLS = sorted(
     {
@@ -67,11 +68,12 @@ def read_delimited(
     marks = heading.decimal_marks | (_USUAL_MARKS[","] if separator == "," else frozenset())
     shows_marks = bool(marks)
     marks = marks or _USUAL_MARKS.get(separator, marks)
+    header = heading.names if heading.is_named and len(heading.names) > 1 else []
     while True:
         columns, lines, n_empty = _parse(
             _tidy(block, separator), separator, len(heading.names), source, first_line
         )
-        yield Table(
+        table = Table(
             source,
             heading.names,
             columns,
@@ -82,9 +84,24 @@ def read_delimited(
             notes=heading.notes,
             n_empty_rows=n_empty,
         )
+        yield _without_headers(table, header)
         first_line += block.count("\n")
         if not (block := _next_block(text)):
             return
+
+
+def _without_headers(table: Table, names: list[str]) -> Table:
+    """Files that were joined with `cat` have a header each."""
+    is_header = np.full(len(table), bool(names))
+    for name, column in reversed(list(zip(names, table.columns, strict=False))):
+        if not is_header.any():
+            return table
+        cells = pc.utf8_trim(column, " \ufeff").fill_null("")
+        same = pa.array([name, ""] if re.fullmatch(r"column\d+", name) else [name])
+        is_header &= pc.is_in(cells, same).to_numpy(zero_copy_only=False)
+    if is_header.any():
+        log.warning(f"{table.place(int(is_header.argmax()))}: left out a repeat of the header.")
+    return table.rows(~is_header)
 
 
 def _next_block(text: TextInput) -> str:
@@ -197,9 +214,10 @@ def _parse(
     except pa.ArrowInvalid as error:
         for record in records:
             if len(record.cells) != width and not _FILLER.fullmatch(separator.join(record.cells)):
+                hint = f" If {quoted(record.cells[0])} is a note, start it with '# '."
                 raise DataError(
                     f"{source}, line {record.start}: expected {width} columns, found"
-                    f" {len(record.cells)}."
+                    f" {len(record.cells)}.{hint * (len(record.cells) == 1)}"
                 ) from None
         raise DataError(f"{source}: {error}") from None
     columns = [column.combine_chunks() for column in table.columns]

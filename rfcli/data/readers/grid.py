@@ -60,6 +60,7 @@ def read_workbook(content: bytes, source: str, reading: Reading, expected: Expec
     """One sheet of an Excel or OpenDocument workbook."""
     import python_calamine
 
+    is_excel = b"opendocument" not in content[:100]
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
@@ -67,11 +68,20 @@ def read_workbook(content: bytes, source: str, reading: Reading, expected: Expec
             raise DataError(
                 f"{source} has no sheet {quoted(reading.sheet)}. {suggest(reading.sheet, names)}"
             )
+        shown = [
+            s.name
+            for s in book.sheets_metadata
+            if s.visible == python_calamine.SheetVisibleEnum.Visible
+        ]
         sheets = (
-            book.get_sheet_by_name(name) for name in ([reading.sheet] if reading.sheet else names)
+            book.get_sheet_by_name(name, load_merged_cells=is_excel)
+            for name in ([reading.sheet] if reading.sheet else shown)
         )
         filled = list(itertools.islice((sheet for sheet in sheets if sheet.height), 2))
         grid: list[list[Any]] = filled[0].to_python(skip_empty_area=False) if filled else []
+        for (top, left), (bottom, _) in filled[0].merged_cell_ranges if filled and is_excel else ():
+            for row in grid[top + 1 : bottom + 1]:  # a cell that spans rows belongs to each
+                row[left : left + 1] = grid[top][left : left + 1]
     except python_calamine.CalamineError as error:
         raise DataError(f"{source} is not a usable workbook ({error}).") from None
     if len(filled) > 1:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,16 @@ from rfcli.data.table import Column, Table
 from rfcli.errors import DataError
 
 _BLOCK_CELLS = 1 << 20
+_MANY_COLUMNS = 100
+_ARFF_DATE = re.compile(
+    r"""(?im)^([ \t]*@attribute[ \t]+)('[^'\n]*'|"[^"\n]*"|\S+)[ \t]+date\b(.*)$"""
+)
+# Java's, which ARFF uses, and Python's.
+_DATE_CODES = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
+    **{"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"},
+    **{"mm": "%M", "ss": "%S", "SSS": "%f"},
+}
 
 
 def typed_table(
@@ -59,26 +70,40 @@ def read_arff(text: str, source: str) -> Table:
     """Its last attribute is the target, as in Weka."""
     import arff
 
-    # The library has no dates. As text, they are recognised like those of any other table.
-    text = re.sub(
-        r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$""", r"\1string", text
-    )
+    # The library has no dates, so they go through it as text.
+    date_forms = {name.strip("'\""): form.strip() for _, name, form in _ARFF_DATE.findall(text)}
+    text = _ARFF_DATE.sub(r"\1\2 string", text)
     # It also cuts off the fractions of an "integer".
-    text = re.sub(r"(?im)^(\s*@attribute\s.*\s)integer\s*$", r"\1numeric", text)
+    text = re.sub(r"(?im)^([ \t]*@attribute\s.*\s)integer[ \t]*$", r"\1numeric", text)
     try:
         content = arff.loads(text.replace("\t", " "))
     except (arff.ArffException, ValueError) as error:
         raise DataError(f"{source} is not a usable ARFF file. {error}") from None
     columns = []
-    for place, (_, kind) in enumerate(content["attributes"]):
+    for place, (name, kind) in enumerate(content["attributes"]):
         is_number = kind in ("NUMERIC", "REAL")
         column = pa.array(
             [row[place] for row in content["data"]], pa.float64() if is_number else pa.string()
         )
+        column = _as_dates(column, date_forms[name]) if date_forms.get(name) else column
         columns.append(column.dictionary_encode() if isinstance(kind, list) else column)
     return typed_table(
         source, [name for name, _ in content["attributes"]], columns, targets=(len(columns) - 1,)
     )
+
+
+def _as_dates(column: Column, java_form: str) -> Column:
+    """Cells that do not fit stay text, and are recognised like those of any other table."""
+    form = re.sub(
+        r"'([^']*)'|([a-zA-Z])\2*",
+        lambda part: part[1] or _DATE_CODES.get(part[0], "?"),
+        java_form[1:-1] if java_form[0] == java_form[-1] in "'\"" else java_form,
+    )
+    try:
+        moments = [cell and datetime.strptime(cell, form) for cell in column.to_pylist()]
+        return pa.array(moments, pa.timestamp("us"))
+    except (ValueError, re.error, pa.ArrowException):
+        return column
 
 
 def table_from_memory(x: Any) -> Table:
@@ -86,7 +111,7 @@ def table_from_memory(x: Any) -> Table:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(x, pandas.DataFrame):
         names = list(x.columns) if all(isinstance(name, str) for name in x.columns) else None
-        return typed_table("x", names, [_column(values) for _, values in x.items()], 0)
+        return typed_table("x", names, _pandas_columns(x), 0)
     if isinstance(x, list) and x and all(isinstance(row, dict) for row in x):
         x = {
             name: [row.get(name) for row in x]
@@ -110,6 +135,15 @@ def table_from_memory(x: Any) -> Table:
             f" {rows.shape}."
         )
     return typed_table("x", None, [_column(values) for values in rows.T], 0)
+
+
+def _pandas_columns(frame: Any) -> list[Column]:
+    """pandas takes long to hand out a column, so a wide frame's floats are fetched together."""
+    is_float = [kind == np.float64 for kind in frame.dtypes]
+    if sum(is_float) < _MANY_COLUMNS:
+        return [_column(values) for _, values in frame.items()]
+    floats = iter(np.ascontiguousarray(frame.iloc[:, is_float].to_numpy().T))
+    return [_column(next(floats) if f else frame.iloc[:, i]) for i, f in enumerate(is_float)]
 
 
 def _column(values: Any) -> Column:

@@ -1,0 +1,68 @@
+"""Find the rows that a spreadsheet has added below the data: totals, and notes under those."""
+
+import dataclasses
+import re
+
+import numpy as np
+
+from rfcli.data.cells import CellReader, is_text
+from rfcli.data.spelling import clean, to_number
+from rfcli.data.table import Table
+from rfcli.errors import DataError
+from rfcli.reading import Reading
+
+_TOTAL = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|average|mean|合計|合计|总计):?", re.IGNORECASE
+)
+_MOST_ROWS = 6
+_FEWEST_TO_SUM = 10
+_MOST_COLUMNS = 50  # that are looked at
+
+
+def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
+    if reading.header or not any(map(is_text, table.columns[:3])):
+        return table
+    end = len(table)
+    for row in range(len(table) - 1, max(1, len(table) - 1 - _MOST_ROWS), -1):
+        cells = [clean(str(column[row].as_py() or "")) for column in table.columns[:_MOST_COLUMNS]]
+        if _is_named_total(table, row, cells) or _is_sum(table, reading, row, cells):
+            end = row
+        elif sum(map(bool, cells)) > 1 or any(map(_is_number, cells)):  # more than a note
+            break
+    if end == len(table):
+        return table
+    more = f", and the {len(table) - end - 1} below it" * (end < len(table) - 1)
+    notes.append(f"left out: {table.unit} {table.lines[end]}, a row of totals{more}")
+    return table.rows(np.arange(len(table)) < end)
+
+
+def _is_number(word: str) -> bool:
+    return to_number(word, ".") is not None or to_number(word, ",") is not None
+
+
+def _is_named_total(table: Table, row: int, cells: list[str]) -> bool:
+    """A word such as Total that is no category of its column, and then only numbers."""
+    filled = [place for place, cell in enumerate(cells) if cell]
+    if not (filled and _TOTAL.fullmatch(cells[filled[0]]) and is_text(table.columns[filled[0]])):
+        return False
+    column = table.columns[filled[0]]
+    is_new = column.index(column[row]).as_py() == row
+    return is_new and all(_is_number(cells[place]) for place in filled[1:])
+
+
+def _is_sum(table: Table, reading: Reading, row: int, cells: list[str]) -> bool:
+    """Whatever its label, each of its numbers is the sum of those above, and no row's own size."""
+    above = dataclasses.replace(
+        table, columns=[c[: row + 1] for c in table.columns[:_MOST_COLUMNS]]
+    )
+    is_beyond = False
+    for place in (place for place, cell in enumerate(cells) if _is_number(cell)):
+        try:
+            numbers = CellReader(reading).read(above, place, "number").numbers
+        except DataError:  # it is reported if the column is used
+            return False
+        rest = np.nan_to_num(numbers[:-1])
+        if not abs(rest.sum() - numbers[-1]) <= 1e-4 * np.abs(rest).sum():
+            return False
+        is_beyond |= abs(numbers[-1]) > 3 * np.abs(rest).max()
+    return is_beyond and row >= _FEWEST_TO_SUM
