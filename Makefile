@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo boost-demo test lint docs figures bench experiments models metrics clean
+.PHONY: help demo boost-demo test fuzz lint docs figures bench experiments models metrics clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -12,8 +12,9 @@ help:
 	@echo 'make demo         train and test on pendigits'
 	@echo 'make boost-demo   boost trees on two observables, and plot the overtraining check'
 	@echo 'make test         run the tests'
+	@echo 'make fuzz         fuzz the parsers [DURATION=300 for each]'
 	@echo 'make lint         run ruff, mypy and the import check'
-	@echo 'make docs         regenerate the command reference'
+	@echo 'make docs         regenerate the command reference and the chart'
 	@echo 'make metrics      train and test on every data file [DATA=folder CONFIGS=files FLAGS=... OUT=folder]'
 	@echo 'make figures      redraw the experiments of the original article [PUBLISHED=folder]'
 	@echo 'make experiments  rerun a table of published errors [PUBLISHED=folder]'
@@ -27,8 +28,8 @@ $(VENV)/installed: pyproject.toml
 # Each extra waits for the one before it, so that `make -j` never runs two pips at once.
 $(VENV)/plot-installed: $(VENV)/installed
 $(VENV)/dev-installed: $(VENV)/plot-installed
-$(VENV)/bench-installed: $(VENV)/dev-installed
-$(VENV)/plot-installed $(VENV)/dev-installed $(VENV)/bench-installed: $(VENV)/%-installed:
+$(VENV)/bench-installed $(VENV)/fuzz-installed: $(VENV)/dev-installed
+$(VENV)/plot-installed $(addprefix $(VENV)/,$(addsuffix -installed,dev bench fuzz)): $(VENV)/%-installed:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 
@@ -51,13 +52,21 @@ boost-demo: $(VENV)/plot-installed
 test: $(VENV)/dev-installed
 	$(BIN)/python -m pytest
 
+DURATION ?= 300
+
+fuzz: $(VENV)/fuzz-installed
+	for target in table model native settings; do \
+		$(BIN)/python tests/fuzz/fuzz.py $$target -max_total_time=$(DURATION) || exit; done
+	@! ls build/fuzz/found | grep .
+
 lint: $(VENV)/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: $(VENV)/installed
+docs: $(VENV)/plot-installed
+	$(BIN)/python docs/chart.py
 	$(BIN)/python docs/reference.py > docs/commands.md
 
 PUBLISHED ?= $(if $(RFCLI_SHARED),$(RFCLI_SHARED),../shared)/data
@@ -72,6 +81,9 @@ bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/one_row.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/model_files.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/scaling.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting_scale.py
 	$(BIN)/python benchmarks/analyses.py --data '$(PUBLISHED)'

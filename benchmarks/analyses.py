@@ -6,47 +6,28 @@ on the PATH; its time is that of a fit with importance less that of one without.
 
 import multiprocessing
 import resource
-import shutil
-import subprocess
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 import contenders
 import numpy as np
+import ranger
 from peers import best_time, print_table
-from workloads import MAX_DEPTH, NODE_SIZE, WORKLOADS
+from workloads import WORKLOADS
 
 import rfcli
 from rfcli.parallel import count_jobs
 
 SETS = "pendigits", "spambase", "magic", "higgs", "elevators"
 N_EXPLAINED = 100
-RANGER = """
-arguments <- commandArgs(TRUE)
-rows <- read.csv(arguments[1], header = FALSE)
-y <- if (arguments[2] == "classification") factor(rows[[1]]) else rows[[1]]
-numbers <- as.integer(arguments[-(1:2)])
-seconds <- function(importance) min(replicate(3, {
-    start <- Sys.time()
-    ranger::ranger(
-        x = rows[-1], y = y, num.trees = numbers[1], mtry = numbers[2], max.depth = numbers[3],
-        min.node.size = numbers[4], num.threads = numbers[5], importance = importance,
-        verbose = FALSE, seed = 1)
-    as.numeric(Sys.time() - start, units = "secs")
-}))
-cat(seconds("permutation") - seconds("none"))
-"""
 
 
 def ranger_importance(work, jobs):
-    settings = work.trees, work.split_variables, MAX_DEPTH, NODE_SIZE, jobs
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(f"{folder}/rows.csv", np.column_stack([work.y, work.x]), "%.9g", ",")
-        Path(folder, "run.R").write_text(RANGER)
-        command = ["Rscript", f"{folder}/run.R", f"{folder}/rows.csv", work.task]
-        return float(subprocess.check_output([*command, *map(str, settings)]))
+    without, with_it = (
+        min(ranger.run(work, jobs, on)[0] for _ in range(3)) for on in (False, True)
+    )
+    return with_it - without
 
 
 def measure(key, name, set_name, folder, jobs):
@@ -103,7 +84,7 @@ def main(data, only):
         (
             "importance",
             "Importance, s",
-            ["rfcli", "scikit-learn", *["ranger"] * bool(shutil.which("Rscript"))],
+            ["rfcli", "scikit-learn", *["ranger"] * ranger.is_installed()],
         ),
         ("shap", f"SHAP for {N_EXPLAINED} rows, s", ["rfcli", "shap", "YDF"]),
     ):

@@ -111,6 +111,41 @@ def compare_commands(data):
     print(f"\nThe first run, which compiles, took {seconds:.1f} s.")
 
 
+def growing_seconds(file):
+    """Of the trees alone, from data that is already encoded."""
+    from rfcli.api import prepare_training
+    from rfcli.engine.backends import Workers
+    from rfcli.engine.training import grow_stages, make_plan
+    from rfcli.parallel import count_jobs
+
+    plan = make_plan(*prepare_training(file, {}), jobs := count_jobs(None))
+    start = time.perf_counter()
+    for _ in grow_stages(plan, 0, 20, jobs, Workers()):
+        pass
+    return time.perf_counter() - start
+
+
+def compare_shares(data):
+    import numpy as np
+    from workloads import two_classes
+
+    x, y = two_classes(20, np.random.default_rng(0), 100_000)
+    headers = {
+        "100000x20.tra": "@total_sample_num=100000\n@variable_num=20\n@class_num=2",
+        "100000x20.csv": " ".join(["label", *(f"x{i}" for i in range(20))]).replace(" ", ","),
+    }
+    for name, header in headers.items():
+        np.savetxt(
+            name, np.c_[y, x], "%.6g", "," if "csv" in name else " ", header=header, comments=""
+        )
+    print("\n| rf-train, 200 trees | Whole, s | Growing, s | The rest |\n|---|---|---|---|")
+    files = *map(Path, headers), Path("mnist.tra"), data / "Regression/flights.data.gz"
+    for file in filter(Path.exists, files):
+        whole, _ = run(BIN / "rf-train", "-d", file, "-o", "m.model", repeats=2)
+        growing = min(growing_seconds(file) for _ in range(2))
+        print(f"| {file.name} | {whole:.2f} | {growing:.2f} | {1 - growing / whole:.0%} |")
+
+
 def compare_sizes(data):
     import contenders
     from workloads import WORKLOADS
@@ -118,7 +153,7 @@ def compare_sizes(data):
     print(
         "\n| Model size, MB | rfcli | scikit-learn's pickle | Pickle / rfcli |\n|---|---|---|---|"
     )
-    for name in "pendigits", "magic", "elevators", "flights", "26-class", "multi-target":
+    for name in "pendigits", "magic", "elevators", "flights", "26-classes", "4-targets":
         if work := WORKLOADS[name](data):
             contenders.rfcli(work, -1)[0]().save("m.model")
             ours = Path("m.model").stat().st_size / 1e6
@@ -132,6 +167,7 @@ def main(data):
     data = data.resolve()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         compare_commands(data)
+        compare_shares(data)
         compare_sizes(data)
 
 

@@ -13,6 +13,9 @@ import numpy as np
 import pandas as pd
 from workloads import MAX_DEPTH, NODE_SIZE
 
+# skl2onnx converts value by value, which takes minutes for larger forests.
+_MOST_ONNX_VALUES = 8_000_000
+
 
 def as_frames(work):
     """The training and the test features, if any are categorical; else their arrays."""
@@ -173,6 +176,9 @@ def onnx_session(forest, work, jobs):
 
 
 def onnxruntime(forest, work, jobs):
+    n_values = sum(tree.tree_.value.size for tree in forest.estimators_)
+    if n_values > _MOST_ONNX_VALUES:
+        return None
     session, test = onnx_session(forest, work, jobs), {"X": work.test_x.astype(np.float32)}
     first_output = [session.get_outputs()[0].name]
     return lambda: session.run(first_output, test)[0].reshape(work.test_y.shape)

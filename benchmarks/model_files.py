@@ -2,42 +2,47 @@
 
 import multiprocessing
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 import contenders
+from peers import best_time
 from workloads import WORKLOADS
 
 import rfcli
 
-SETS = "pendigits", "magic", "elevators", "26-classes", "4-targets"
+SETS = "pendigits", "elevators", "26-classes", "4-targets"
 
 
-def megabytes(field):
+def _megabytes(field):
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1000
 
 
+def peak_rise(action):
+    """In MB."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = _megabytes("VmRSS")
+    action()
+    return _megabytes("VmHWM") - before
+
+
 def measure(native, path, format, is_saving):
-    """The best of three times, and the rise in peak memory during the first."""
     model, small = rfcli.load(native), path.with_name("small")
     rfcli.train([[0], [1]], [0, 1], trees=1).save(small, format, allow_changes=True)
     rfcli.load(small)  # so that no import is charged
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, times, rises = megabytes("VmRSS"), [], []
-    for _ in range(3):
-        start = time.perf_counter()
+
+    def action():
         model.save(path, format, allow_changes=True) if is_saving else rfcli.load(path)
-        times.append(time.perf_counter() - start)
-        rises.append(megabytes("VmHWM") - before)
-    return min(times), rises[0]
+
+    rise = peak_rise(action)
+    return best_time(action, 2)[0], rise
 
 
 @click.command(help=__doc__)
 @click.argument("sets", nargs=-1)
-@click.option("--format", "formats", multiple=True, default=["native", "xml", "text"])
+@click.option("--format", "formats", multiple=True, default=["native", "xml", "text", "opencv"])
 @click.option("--data", type=Path, default="DataSet", help="The folder of the published sets.")
 def main(sets, formats, data):
     header = "Forest", "In memory, MB", "Format", "File, MB", "Save, s", "MB/s", "Adds, MB"
@@ -54,7 +59,7 @@ def main(sets, formats, data):
             model = contenders.rfcli(work, -1)[0]()
             model.save(native)
             in_memory = sum(array.nbytes for array in vars(model.forest.trees).values()) / 1e6
-            for format in formats:
+            for format in (f for f in formats if f != "opencv" or name == "pendigits"):
                 runs = [
                     pool.submit(measure, native, path, format, s).result() for s in (True, False)
                 ]

@@ -5,6 +5,7 @@ and OpenCV, which is the slowest by far, only when named.
 """
 
 import json
+import logging
 import multiprocessing
 import statistics
 import time
@@ -14,7 +15,7 @@ from pathlib import Path
 import click
 import numpy as np
 import ranger
-from contenders import CONTENDERS, RUNTIMES
+from contenders import CONTENDERS, RUNTIMES, as_frames
 from workloads import WORKLOADS
 
 from rfcli.parallel import count_jobs
@@ -42,6 +43,7 @@ def time_prediction(predict, work):
 
 def measure(contender, runtimes, workload, data, jobs):
     """The contender's figures by its name; after scikit-learn's, those of the runtimes too."""
+    logging.getLogger("rfcli").setLevel(logging.ERROR)
     work = WORKLOADS[workload](data)
     if work and contender == "ranger" and work.y.ndim == 1:
         seconds, answers = ranger.run(work, jobs)
@@ -55,10 +57,14 @@ def measure(contender, runtimes, workload, data, jobs):
     fit, predict = functions
     seconds, model = best_time(fit, 3)
     figures = {contender: {"fit": seconds, **time_prediction(lambda: predict(model), work)}}
+    if contender == "rfcli" and work.is_classes:  # unlike labels, shares need every tree
+        test_x = as_frames(work)[1]
+        figures[contender]["shares"] = best_time(lambda: model.predict_proba(test_x, jobs=jobs), 1)[
+            0
+        ]
     for name in runtimes if contender == "scikit-learn" else ():
-        figures[name] = {
-            "predict": time_prediction(RUNTIMES[name](model, work, jobs), work)["predict"]
-        }
+        if run := RUNTIMES[name](model, work, jobs):
+            figures[name] = {"predict": time_prediction(run, work)["predict"]}
     return figures
 
 
@@ -73,20 +79,22 @@ def print_table(results, names, key, title, unit):
     rows = {
         workload: {name: figures[key] for name, figures in row.items() if key in figures}
         for workload, row in results.items()
+        if any(key in figures for figures in row.values())
     }
     names = [name for name in names if any(name in row for row in rows.values())]
     has_ratio = key != "error" and "rfcli" in names and len(names) > 1
     header = [title, *names] + ["Fastest peer / rfcli"] * has_ratio
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    ratios = []
+    ratios = {}
     for workload, row in rows.items():
         cells = [f"{row[name] * unit:.4g}" if name in row else "-" for name in names]
         if has_ratio and (peers := [row[name] for name in row if name != "rfcli"]):
-            ratios.append(min(peers) / row["rfcli"])
-            cells.append(f"{ratios[-1]:.2f}")
+            ratios[workload] = min(peers) / row["rfcli"]
+            cells.append(f"{ratios[workload]:.2f}")
         print("| " + " | ".join([workload, *cells]) + " |")
     if ratios:
-        print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}.")
+        mean, worst = statistics.geometric_mean(ratios.values()), min(ratios.values())
+        print(f"\nGeometric mean {mean:.2f}, worst {worst:.2f}.")
 
 
 LIBRARIES = [*CONTENDERS, "ranger", *RUNTIMES]
@@ -110,6 +118,11 @@ def main(workloads, only, jobs, data):
         click.echo(f"{workload}: {json.dumps(row) if row else 'skipped'}", err=True)
     print_table(results, names, "fit", "Fit, s", 1)
     print_table(results, names, "predict", "Predict, ms", 1000)
+    for row in results.values():  # the peers take the same time for both
+        for name, figures in row.items():
+            if name != "rfcli" and "predict" in figures and "shares" in row.get("rfcli", ()):
+                figures["shares"] = figures["predict"]
+    print_table(results, names, "shares", "Class shares, ms", 1000)
     print_table(results, names, "error", "Test error rate or MSE", 1)
 
 

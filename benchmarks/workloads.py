@@ -65,7 +65,7 @@ def _score(rng, x):
     )
 
 
-def _two_classes(n_features, rng, n_rows):
+def two_classes(n_features, rng, n_rows):
     x = rng.normal(size=(n_rows, n_features))
     return x, (_score(rng, x) > 0).astype(int)
 
@@ -129,7 +129,7 @@ def _many_categories(rng, n_rows):
 
 
 def _missing_values(rng, n_rows):
-    x, y = _two_classes(20, rng, n_rows)
+    x, y = two_classes(20, rng, n_rows)
     return np.where(rng.random(x.shape) < 0.3, np.nan, x), y
 
 
@@ -151,8 +151,8 @@ WORKLOADS = {
     "mnist": partial(_published, "Classification/mnist.tra.gz", 40),
     "elevators": partial(_published, "Regression/elevators.data", 100),
     "flights": partial(_published, "Regression/flights.data.gz", 20),
-    "small": _classes(partial(_two_classes, 12), 200, 500, 500),
-    "tall": _classes(partial(_two_classes, 28), 8, 1_000_000, 100_000),
+    "small": _classes(partial(two_classes, 12), 200, 500, 500),
+    "tall": _classes(partial(two_classes, 28), 8, 1_000_000, 100_000),
     "wide": _classes(_wide, 500, 200, 1000),
     "mostly-zeros": _classes(_mostly_zeros, 40, 30_000, 10_000),
     "heavy-ties": _classes(_heavy_ties, 40, 80_000, 20_000),
@@ -163,9 +163,9 @@ WORKLOADS = {
     "1%-positives": _classes(_rare_positives, 20, 150_000, 50_000),
     "10000-categories": _classes(_many_categories, 30, 60_000, 20_000, categorical=(0,)),
     "30%-missing": _classes(_missing_values, 40, 50_000, 20_000),
-    "weights": _classes(partial(_two_classes, 20), 40, 50_000, 20_000, is_weighted=True),
+    "weights": _classes(partial(two_classes, 20), 40, 50_000, 20_000, is_weighted=True),
     "4-targets": _amounts(partial(_several_targets, 4, 12), 48, 20_000, 10_000),
     "20-targets": _amounts(partial(_several_targets, 20, 18), 40, 15_000, 10_000),
-    "randomness-2": _classes(partial(_two_classes, 20), 40, 50_000, 20_000, randomness=2),
-    "randomness-3": _classes(partial(_two_classes, 20), 100, 50_000, 20_000, randomness=3),
+    "randomness-2": _classes(partial(two_classes, 20), 40, 50_000, 20_000, randomness=2),
+    "randomness-3": _classes(partial(two_classes, 20), 100, 50_000, 20_000, randomness=3),
 }

@@ -20,7 +20,23 @@ Generated from `--help` by `make docs`.
 Results go to stdout, and warnings and the progress bar to stderr. The exit status is 0 on success,
 1 for bad data or a failed run, 2 for bad usage, and 130 after Ctrl-C. An output file is written
 whole or not at all, and its name is checked before the work starts.
-"""
+
+`-d` is the data and `-o` the output. `-c` is the config for commands that train, and the model for
+all others.
+
+`--json` prints one object, in which rates are fractions, values per target are lists, and a figure
+that is undefined is null. A key means the same in every command:
+
+| Keys | Meaning | Commands |
+|---|---|---|
+| `task`, `classes`, `targets`, `n_features`, `training_rows`, `trees`, `settings`, `mean_depth`, `mean_nodes`, `mean_leaves` | The model | rf-train, rf-model info |
+| `features` | A list of features | rf-model info, rf-analyze dependence |
+| `rows` | The rows that the command has used | rf-train, rf-test, rf-analyze |
+| `oob_error`, `oob_mse`, `in_bag_error`, `in_bag_mse` | A forest's own scores | rf-train |
+| `error_rate`, `accuracy`, `balanced_accuracy`, `roc_auc`, `log_loss`, `confusion`, `mse`, `mae`, `r2` | Metrics; `unweighted` has them without weights | rf-test; rf-train under `holdout` and `training` |
+| `notes`, `seconds` | How the table was read; the time to `read`, `fit` and `save` | rf-train |
+| `table` | The columns that `-o` or `--table` writes | rf-analyze, rf-tune |
+"""  # noqa: E501
 
 
 def sections(command, parent=None):

@@ -16,6 +16,7 @@ from typing import IO, Any, TypeAlias
 from rfcli.errors import RfcliError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+MAX_LINE = 200_000_000  # characters
 
 
 @contextlib.contextmanager
@@ -83,7 +84,7 @@ class TextInput:
         self, stream: io.BufferedReader | gzip.GzipFile, encoding: str | None = None
     ) -> None:
         self._rest = io.TextIOWrapper(stream, encoding or "utf-8")
-        self.start = (self._rest.read(1 << 16) + self._rest.readline()).removeprefix("\ufeff")
+        self.start = (self._rest.read(1 << 16) + self._next_line()).removeprefix("\ufeff")
         self._start = io.StringIO(self.start)
 
     def read(self, size: int = -1) -> str:
@@ -91,7 +92,12 @@ class TextInput:
         return text + self._rest.read(-1 if size < 0 else size - len(text))
 
     def readline(self) -> str:
-        return self._start.readline() or self._rest.readline()
+        return self._start.readline() or self._next_line()
+
+    def _next_line(self) -> str:
+        if len(line := self._rest.readline(MAX_LINE)) == MAX_LINE:
+            raise OSError(f"a line has over {MAX_LINE:,} characters")
+        return line
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:

@@ -1,10 +1,16 @@
+import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
-from support import ROOT
+import uproot
+from support import BIN, ROOT, run, run_json
+
+import rfcli
 
 PAGES = [ROOT / "README.md", ROOT / "DataSet/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -14,13 +20,77 @@ def test_the_command_reference_is_current():
     assert generated == (ROOT / "docs/commands.md").read_text(), "run `make docs`"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_python_examples_run(page):
-    Path("DataSet").symlink_to(ROOT / "DataSet")
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if examples(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def clone(monkeypatch):
+    """The top folder, with the files that the examples name."""
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    for name in "DataSet", "configs":
+        Path(name).symlink_to(ROOT / name)
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(
+        {"age": rng.integers(18, 70, 200), "home": rng.choice(["own", "rent"], 200)}
+    )
+    for name in "train.csv", "test.csv":
+        people.assign(label=np.where(people["age"] < 40, "young", "old")).to_csv(name, index=False)
+    for name, trees in ("mc.root", ["ttH", "ttbar", "wjets"]), ("data.root", ["events"]):
+        with uproot.recreate(name) as file:
+            for shift, tree in enumerate(trees):
+                events = {"pt": rng.normal(shift, 1, 500), "eventNumber": np.arange(500)}
+                file[tree] = events | ({"mcWeight": rng.random(500)} if name == "mc.root" else {})
+
+
+@pages_with("python")
+def test_python_examples_run(page, clone):
     names = {}
-    exec("".join(examples), names)
+    exec("".join(examples(page, "python")), names)
     assert names["model"].n_trees > 0
+
+
+@pages_with("sh")
+def test_shell_examples_run(page, clone):
+    """But for those that install, which CI does by itself, and the one that needs a cluster."""
+    blocks = [block for block in examples(page, "sh") if "#SBATCH" not in block]
+    script = re.sub(r"(?m)^(pip|make) .*", "", "".join(blocks))
+    result = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_c_and_make_examples_run(clone):
+    page = ROOT / "docs/shipping.md"
+    Path("Makefile").write_text(examples(page, "make")[0])
+    subprocess.run(["make", "-j2", "model.rf"], check=True, env=os.environ | {"MAKEFLAGS": ""})
+    run("rf-model", "convert", "model.rf", "model.c", "--prefix", "credit")
+    includes, body = examples(page, "c")[0].split("\n\n")
+    main = f"#include <stdio.h>\n{includes}\nint main(void) {{\n{body}puts(label);\n}}\n"
+    Path("main.c").write_text(main)
+    subprocess.run(["cc", "main.c", "model.c"], check=True)
+    assert subprocess.check_output("./a.out", text=True) == "young\n"
+
+
+def test_the_example_config_is_read(clone):
+    Path("c.xml").write_text(examples(ROOT / "docs/forest.md", "xml")[0])
+    assert rfcli.train("train.csv", config="c.xml").n_trees == 500
+
+
+def test_the_json_keys_are_as_listed(clone):
+    found = {*run_json("rf-train", "-d", "train.csv", "-o", "m")}
+    found |= {*run_json("rf-train", "-d", "train.csv", "--target", "age", "-p", 1, "-o", "r")}
+    for model in "m", "r":
+        found |= {*run_json("rf-test", "-c", model, "-d", "test.csv")}
+    about_the_model = {*run_json("rf-model", "info", "m")}
+    rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/commands.md").read_text())
+    shared, *others = ({*re.findall(r"\w+", row)} for row in rows)
+    assert shared <= found & about_the_model
+    assert set().union(*others) - found == {"features", "table"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

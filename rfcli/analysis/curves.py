@@ -11,6 +11,7 @@ from rfcli.errors import OptionError
 
 # Each point costs a pass over the rows, so large jobs get fewer than one for each tree.
 _CELLS_IN_ALL_STAGES = 10**8
+_ZERO = 1e-190  # dividing by a smaller target could overflow
 _FEWEST_STAGES, _MOST_STAGES = 20, 1000
 
 
@@ -39,7 +40,7 @@ def curve(study: Study) -> Result:
         point = {}
         for name, truth, predicted in zip(schema.target_names, data.y.T, values.T, strict=True):
             ending = f"_{name}" * (schema.n_targets > 1)
-            relative = (predicted - truth) / np.where(truth, truth, np.nan)
+            relative = (predicted - truth) / np.where(np.abs(truth) > _ZERO, truth, np.nan)
             point[f"mse{ending}"] = _mean(np.square(predicted - truth), weight)
             point[f"relative_deviation{ending}"] = _mean(np.abs(relative), weight)
         points.append(point)

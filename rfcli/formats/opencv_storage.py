@@ -49,7 +49,9 @@ def _from_xml(element: Element) -> Any:
 def _from_yaml(text: str) -> Any:
     import yaml
 
-    if re.search(r"[\s\[{,:][&*]\w", text) or re.search(r"(?:[\[{][^\]}\[{]*){50}", text):
+    if re.search(r"[\s\[{,:][&*]\w", text) or re.search(
+        r"(?:[\[{][^\]}\[{]*){50}|(?:[-?] +){50}", text
+    ):
         raise ModelError("its YAML has anchors or deep nesting, which OpenCV never writes.")
     # Its first line is no valid directive, and its flow maps have no space after the colon.
     text = re.sub(r"(?<=[a-z]):(?=\S)", ": ", text.partition("\n")[2])

@@ -50,13 +50,12 @@ def _choose_buckets(node: Node, candidate: Candidate) -> int:
 
 
 @inline
-def _gain_bound(node: Node, reach: Lanes, before: Lanes, after: Lanes) -> Lanes:
+def _gain_bound(node: Node, reach: Lanes, least: Lanes, before: Lanes, after: Lanes) -> Lanes:
     """The most gain for |S|^2 up to `reach` and a right weight between `before` and `after`.
 
     The gain's denominator is concave, so it is smallest at one end. The outer buckets' ends would
-    make it 0, but a side needs a weight of |S| / residual_limit to build up S at all.
+    make it 0, but a side needs the `least` weight to build up S at all.
     """
-    least = math.sqrt(reach) * (1.0 / node.residual_limit)
     right, left = larger(before, least), larger(node.total - after, least)
     balance = smaller(right * (node.total - right), left * (node.total - left))
     return reach / larger(balance, node.least_divisor)
@@ -93,6 +92,7 @@ def _score_buckets(
     # One of two classes mirrors the other, so it is enough to follow the first.
     n_followed = 1 if is_classes and n_outputs == 2 else n_outputs
     mirrors = 1.0 if n_followed == n_outputs else 2.0
+    weight_per_length = math.sqrt(mirrors) / node.residual_limit  # at the least, to add 1 to S
     # The cut after the last bucket needs rows that are not members to its left.
     n_cuts = n_used - (turn | (candidate.lowest_member == candidate.lowest))
 
@@ -109,7 +109,7 @@ def _score_buckets(
             weight = every(cells, 0, 4) + every(cells, 2, 4)
         after = running_sum(weight) + repeat_last(after)
 
-        squares = reach = zeros
+        squares = reach = longest = zeros
         for output in range(n_followed):
             cell = output * n_buckets + first
             if is_classes:
@@ -129,7 +129,7 @@ def _score_buckets(
             squares += centred * centred
             # Inside the bucket S lies between centred - rise and centred + fall.
             farthest = larger(centred + fall, rise - centred)
-            reach += farthest * farthest
+            reach, longest = reach + farthest * farthest, larger(longest, farthest)
 
         squares, reach = squares * mirrors, reach * mirrors
         buckets = to_floats(lane_numbers(4) + first)
@@ -138,7 +138,11 @@ def _score_buckets(
         best_gains = where(is_better, gains, best_gains)
         best_buckets = where(is_better, buckets, best_buckets)
         if candidate.shift > 0:
-            bounds = where(weight > 0.0, _gain_bound(node, reach, after - weight, after), NO_GAIN)
+            bounds = where(
+                weight > 0.0,
+                _gain_bound(node, reach, longest * weight_per_length, after - weight, after),
+                NO_GAIN,
+            )
             if turn:
                 bounds = larger(bounds, load(candidate.bound, first, 4))
             store(candidate.bound, first, bounds)

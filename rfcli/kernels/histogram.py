@@ -26,10 +26,14 @@ def fill_histogram(grower: Grower, candidate: Candidate) -> None:
     """Add the members to `grower.histogram`, which is all zero."""
     node, cells, positions = grower.node, grower.spare, candidate.positions
     n_buckets, padded = candidate.n_buckets, (candidate.count + 7) & -8
+    has_all_rows = candidate.count == node.size  # then a member is its position, which saves a load
     if node.is_classes:
         histogram, weight, size = grower.histogram, node.weight, node.n_outputs * n_buckets
         is_copied = _place_members(grower, candidate, node.output_of, n_buckets, 1, size, size)
-        for first in range(0, padded, 8):
+        for first in range(0, padded * has_all_rows, 8):
+            for member in range(first, first + 8):
+                histogram[cells[member]] += weight[member]
+        for first in range(padded * has_all_rows, padded, 8):
             for member in range(first, first + 8):
                 histogram[cells[member]] += weight[positions[member]]
         _tidy(histogram, size, is_copied)
@@ -41,15 +45,18 @@ def fill_histogram(grower: Grower, candidate: Candidate) -> None:
             node.output_of[target * node.plane :],
         )
         is_copied = _place_members(grower, candidate, is_below, 2, 4, size, n_buckets)
-        for first in range(0, padded, 8):
+        for first in range(0, padded * has_all_rows, 8):
             for member in range(first, first + 8):
-                cell = cells[member]
-                store(
-                    histogram,
-                    cell,
-                    load(histogram, cell, 2) + load(pairs, 2 * positions[member], 2),
-                )
+                _add_pair(histogram, cells[member], pairs, member)
+        for first in range(padded * has_all_rows, padded, 8):
+            for member in range(first, first + 8):
+                _add_pair(histogram, cells[member], pairs, positions[member])
         _tidy(histogram, size, is_copied)
+
+
+@inline
+def _add_pair(histogram: Floats, cell: int, pairs: Floats, position: int) -> None:
+    store(histogram, cell, load(histogram, cell, 2) + load(pairs, 2 * position, 2))
 
 
 @inline

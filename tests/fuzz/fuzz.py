@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import logging
 import os
+import random
 import re
 import sys
 import traceback
@@ -72,6 +73,30 @@ def samples(target):
     return [content[:-32] if is_native else content for content in found]
 
 
+WORDS = (
+    (
+        "0 1 2 -1 -2 255 65536 2147483647 4294967296 1e30 1e308 1e999 5e-324 0.5 nan inf -0 x null true [] {}"
+        ' "" [[1]] %22a%22 1,5 1.000 12/13/14 NA Total "'
+    )
+    .encode()
+    .split()
+)
+
+
+def mutate(content, most, seed):
+    """Half the time whole words and lines, since most changes to single bytes break the syntax."""
+    rng = random.Random(seed)
+    if rng.random() < 0.5:
+        return atheris.Mutate(content, most)
+    parts = re.split(rb"(\n)" if rng.random() < 0.3 else rb"(%..|[^\w.+-])", content)
+    places = [place for place in range(0, len(parts), 2) if parts[place]] or [0]
+    for place in rng.choices(places, k=rng.choice([1, 1, 2, 4])):
+        parts[place] = rng.choice(
+            [rng.choice(WORDS), rng.choice(WORDS), parts[rng.choice(places)], b""]
+        )
+    return b"".join(parts)[:most]
+
+
 def main(target, *flags):
     from targets import TARGETS
 
@@ -98,8 +123,13 @@ def main(target, *flags):
     for content in samples(target):
         (corpus / hashlib.sha1(content).hexdigest()).write_bytes(content)
         try_input(content)  # compiling must not count as a hang
-    limits = ["-timeout=20", "-rss_limit_mb=3000", f"-artifact_prefix={found}/{target}-"]
-    atheris.Setup([sys.argv[0], *limits, *flags, str(corpus)], try_input)
+    limits = [
+        "-timeout=20",
+        "-max_len=8000",
+        "-rss_limit_mb=3000",
+        f"-artifact_prefix={found}/{target}-",
+    ]
+    atheris.Setup([sys.argv[0], *limits, *flags, str(corpus)], try_input, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -38,7 +38,9 @@ def model(content):
 
 
 def native(content):
-    """With a checksum that lets it reach the parser."""
+    """With the checksum, and the length of its description, that let it reach the parser."""
+    if (end := content.find(b"}}", content.find(b'"arrays"'))) >= 16:
+        content = content[:12] + (end + 2 - 16).to_bytes(4, "little") + content[16:]
     model(content + hashlib.sha256(content).digest())
 
 

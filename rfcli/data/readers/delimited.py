@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from rfcli.data.heading import SAMPLE_ROWS, Expectation, find_heading
 from rfcli.data.readers.grid import table_from_grid
+from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.data.spelling import MISSING_WORDS
 from rfcli.data.table import Table
 from rfcli.errors import DataError, log, quoted
@@ -48,6 +49,12 @@ def read_delimited(
     block, first_line = _next_block(text), 1
     if re.match(r'\s*(\[\s*)?\{\s*"', block):
         raise DataError(f"{source} is JSON, which rfcli does not read. Save it as CSV or Parquet.")
+    first = block[: block.find("\n")]
+    if (
+        len(first) > MAX_FEATURES
+        and max(map(first.count, _SEPARATORS[:-1])) > MAX_FEATURES + MAX_OUTPUTS
+    ):
+        raise DataError(f"{source} has too many columns. The limit is {MAX_FEATURES:,} features.")
     separator = reading.separator
     if declared := re.match(r'"?sep=(.)"?\n', block):  # Excel's way to name it
         separator, block, first_line = separator or declared[1], block[declared.end() :], 2

@@ -34,7 +34,7 @@ def table_from_grid(
         if any(len(row) < width for row in rows[1:]):
             raise DataError(f"{source}: its rows differ in length.")
         grid = list(zip(*([""] * (width - len(row)) + list(row) for row in rows), strict=True))
-    lines = [number for number, row in enumerate(grid, 1) if any(map(str.strip, row))]
+    lines = [number for number, row in enumerate(grid, 1) if "".join(row).strip()]
     if not lines:
         raise DataError(f"{source} is empty.")
     heading = find_heading([grid[line - 1] for line in lines[:SAMPLE_ROWS]], expected)
@@ -88,6 +88,6 @@ def read_workbook(content: bytes, source: str, reading: Reading, expected: Expec
         log.warning(
             f"{source} has several sheets. Reading {quoted(filled[0].name)}; --sheet names another."
         )
-    return table_from_grid(
-        [list(map(label_text, row)) for row in grid], source, reading.transpose, expected
-    )
+    # One stray cell far below the table makes a million empty rows.
+    texts = [row if row.count("") == len(row) else list(map(label_text, row)) for row in grid]
+    return table_from_grid(texts, source, reading.transpose, expected)

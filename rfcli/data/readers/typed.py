@@ -78,7 +78,10 @@ def read_arff(text: str, source: str) -> Table:
     try:
         content = arff.loads(text.replace("\t", " "))
     except (arff.ArffException, ValueError) as error:
-        raise DataError(f"{source} is not a usable ARFF file. {error}") from None
+        # The library formats its message with the line's text in it, which a % would break.
+        reason = getattr(error, "message", "") or str(error)
+        reason = reason.replace("%d", str(getattr(error, "line", "")), 1)
+        raise DataError(f"{source} is not a usable ARFF file. {reason}") from None
     columns = []
     for place, (name, kind) in enumerate(content["attributes"]):
         is_number = kind in ("NUMERIC", "REAL")
