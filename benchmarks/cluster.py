@@ -73,10 +73,15 @@ def compare_accuracy(folder, data):
             write_part(folder / "test.parquet", x[test], y[test])
             for part, rows in enumerate(np.array_split(train[np.argsort(y[train])], 8)):
                 write_part(folder / f"sorted{part}.parquet", x[rows], y[rows])
-            arguments, errors = (
-                ["-p", int("Regression" in file), "-d", folder / "sorted*", "-o", folder / "m"],
-                [],
-            )
+            arguments = [
+                "-p",
+                int("Regression" in file),
+                "-d",
+                folder / "sorted*",
+                "-o",
+                folder / "m",
+            ]
+            errors = []
             for n_shares in 0, *shares:
                 more = [
                     "--partitioned",

@@ -85,10 +85,8 @@ def compare_commands(data):
         script(ONE_NUMBA_CALL),
     )
     tra, tes = (DATASET / f"Classification/pendigits.{ending}" for ending in ("tra", "tes"))
-    trained, tested = (
-        script(SCIKIT_LEARN_TRAIN, tra, "m.pkl"),
-        script(SCIKIT_LEARN_TEST, tes, "m.pkl"),
-    )
+    trained = script(SCIKIT_LEARN_TRAIN, tra, "m.pkl")
+    tested = script(SCIKIT_LEARN_TEST, tes, "m.pkl")
     for model, kind in ("m.xml", "XML"), ("m.model", "binary"):
         show(f"rf-train, pendigits, {kind}", run(train, "-d", tra, "-o", model), peer, trained)
         show(

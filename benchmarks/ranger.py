@@ -24,7 +24,8 @@ start <- Sys.time()
 forest <- ranger::ranger(
     x = train, y = y, case.weights = weight, num.trees = s$trees, mtry = s$split_variables,
     max.depth = s$depth, min.node.size = s$node_size, num.threads = s$jobs,
-    splitrule = if (s$is_extra) "extratrees", importance = if (s$importance) "permutation" else "none",
+    splitrule = if (s$is_extra) "extratrees",
+    importance = if (s$importance) "permutation" else "none",
     respect.unordered.factors = "order", oob.error = FALSE, verbose = FALSE)
 seconds <- as.numeric(Sys.time() - start, units = "secs")
 cat(seconds, as.character(predict(forest, x[-seq_along(y), ], verbose = FALSE)$predictions))

@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 # Starting threads takes as long as predicting a hundred rows, so pools are kept, by their size.
 # Each serves one caller at a time, so that work may start more work.
 _idle_pools = collections.defaultdict[int, list[ThreadPoolExecutor]](list)
-os.register_at_fork(after_in_child=_idle_pools.clear)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_pools.clear)
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -61,7 +62,10 @@ def results_in_order(
         yield results()
     finally:
         wait([future for future in waiting if not future.cancel()])
-        _idle_pools[jobs].append(pool)
+        if jobs <= count_jobs(None):
+            _idle_pools[jobs].append(pool)
+        else:  # such as the hundreds that wait for a cluster
+            pool.shutdown()
 
 
 def map_threads(

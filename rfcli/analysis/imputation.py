@@ -111,10 +111,8 @@ def _rough_fill(
             return float(np.bincount(known.astype(np.intp)).argmax())
         return float(np.partition(known, len(known) // 2)[len(known) // 2])
 
-    filled, by_class = (
-        x.copy(),
-        [np.flatnonzero(labels == c) for c in np.unique(labels[labels >= 0])],
-    )
+    filled = x.copy()
+    by_class = [np.flatnonzero(labels == c) for c in np.unique(labels[labels >= 0])]
     for feature in np.flatnonzero(np.isnan(x).any(axis=0)):
         for rows in *by_class, np.arange(len(x)):
             missing = rows[np.isnan(filled[rows, feature])]

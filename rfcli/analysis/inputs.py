@@ -1,4 +1,4 @@
-"""Read the rows that a model is to be trained or judged on, and tell which of them it was trained on."""
+"""Read the rows to train or judge a model on, and tell which of them it has seen."""
 
 import dataclasses
 from collections.abc import Sequence

@@ -74,16 +74,12 @@ def target_metrics(
     def mean(values: NDArray[np.float64]) -> Any:
         return np.average(values, axis=0, weights=weight)
 
-    errors, spans = (
-        predicted - truth,
-        np.ptp(truth if weight is None else truth[weight > 0], axis=0),
-    )
+    errors = predicted - truth
+    spans = np.ptp(truth if weight is None else truth[weight > 0], axis=0)
     # In units of the span, the variance of tiny values does not underflow.
     units = np.where(spans, spans, 1)
-    missed, variances = (
-        mean(np.square(errors / units)),
-        mean(np.square((truth - mean(truth)) / units)),
-    )
+    missed = mean(np.square(errors / units))
+    variances = mean(np.square((truth - mean(truth)) / units))
     return {
         "mse": mean(np.square(errors)).tolist(),
         "mae": mean(np.abs(errors)).tolist(),

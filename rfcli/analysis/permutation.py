@@ -79,23 +79,17 @@ def permutation_importance(
 def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     """Breiman's: the mean over the trees, each with a shuffle of its own."""
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
-    trees, is_classes, n_outputs = (
-        forest.trees,
-        bool(forest.schema.classes),
-        forest.schema.n_outputs,
-    )
-    n_rows, n_groups, weight = (
-        len(data.y),
-        len(groups.names),
-        np.ascontiguousarray(data.weight_or_ones),
-    )
+    trees = forest.trees
+    is_classes = bool(forest.schema.classes)
+    n_outputs = forest.schema.n_outputs
+    n_rows = len(data.y)
+    n_groups = len(groups.names)
+    weight = np.ascontiguousarray(data.weight_or_ones)
     winner = np.zeros(len(trees.feature), np.int32)
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
-    packed, x = (
-        answerer.predictor.packed,
-        np.ascontiguousarray(answerer.as_seen(data.x), np.float64),
-    )
+    packed = answerer.predictor.packed
+    x = np.ascontiguousarray(answerer.as_seen(data.x), np.float64)
     keys = np.empty((n_rows, x.shape[1] + 1), np.uint32)
     if (found := write_all_keys(packed, x, n_rows, keys)) & HAS_INFINITY:
         check_no_infinity(x)
@@ -132,11 +126,9 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
         )
         return losses, by_output, float(used.sum())
 
-    sums, squares, output_sums = (
-        np.zeros(n_groups),
-        np.zeros(n_groups),
-        np.zeros((n_groups, n_outputs)),
-    )
+    sums = np.zeros(n_groups)
+    squares = np.zeros(n_groups)
+    output_sums = np.zeros((n_groups, n_outputs))
     n_trees, n_by_output = 0, np.zeros(n_outputs)
     with results_in_order(permute, range(len(trees)), study.jobs) as results:
         for losses, by_output, total in results:

@@ -134,11 +134,9 @@ def proximity(
         _, others, values = found.of_rows(np.array([first]), 0)
         n_trees = (found.asks[:, first] & found.asks[:, second if kind == "oob" else first]).sum()
         summary["proximity"] = values[others == second].sum() if n_trees else np.nan
-        rows, others, values = (
-            np.array([first]),
-            np.array([second]),
-            np.array([summary["proximity"]]),
-        )
+        rows = np.array([first])
+        others = np.array([second])
+        values = np.array([summary["proximity"]])
     else:
         rows, others, values = found.of_rows(np.arange(n_rows), min(nearest, n_rows))
     table = {"row": numbers[rows], "other": numbers[others], "proximity": values}

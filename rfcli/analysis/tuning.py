@@ -101,18 +101,11 @@ def tune(
             {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
         )
         advance = _by_trees(data, options, jobs, workers)
-        measure = "out-of-bag " + (
-            "error"
-            if data.schema.classes
-            else "MSE"
-            if data.schema.n_targets == 1
-            else "mean of MSE / variance"
-        )
+        losses = {0: "error", 1: "MSE"}  # by the number of targets
+        measure = "out-of-bag " + losses.get(data.schema.n_targets, "mean of MSE / variance")
     # One forest keeps a cluster busy, but one boosted model only a single thread of it.
-    alive, n_at_once = (
-        trials,
-        workers.cluster.n_calls if workers.cluster and options.is_boosted else 1,
-    )
+    alive = trials
+    n_at_once = workers.cluster.n_calls if workers.cluster and options.is_boosted else 1
     for rung, effort in enumerate(efforts):
         with results_in_order(functools.partial(advance, effort), alive, n_at_once) as finished:
             for done, (trial, _) in enumerate(zip(alive, finished, strict=True), 1):
@@ -220,10 +213,8 @@ class _Folds:
         from rfcli.engine.boosting import train_boosted
 
         data, signal, is_tested = self.data, self.signal, self.fold_of == fold
-        training, test = (
-            dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested),
-            data.rows(is_tested),
-        )
+        training = dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested)
+        test = data.rows(is_tested)
         try:
             forest, _ = train_boosted(training, options, jobs, features=self.features)
         except NoTreeHelpsError:

@@ -161,10 +161,8 @@ def _fit(
         if not (as_json or quiet) and score.unscored_share < 1:
             common.print_progress([report.progress_line(n_trees, score)])
 
-    started, options = (
-        time.perf_counter(),
-        options.for_data(data.schema.task, data.schema.n_features),
-    )
+    started = time.perf_counter()
+    options = options.for_data(data.schema.task, data.schema.n_features)
     common.print_progress([] if as_json else [*data.notes, *report.opening(data, options)])
     with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
         watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)

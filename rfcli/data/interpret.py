@@ -82,10 +82,8 @@ def training_data(table: Table, reading: Reading, task: Task | None) -> Dataset:
     )
     schema = dataclasses.replace(schema, n_features=x.shape[1], layout=layout)
     if table.declared and table.declared.classes and not reading.target:  # absent classes count too
-        y, schema = (
-            answers[:, 0].astype(np.int32),
-            dataclasses.replace(schema, classes=table.declared.classes),
-        )
+        y = answers[:, 0].astype(np.int32)
+        schema = dataclasses.replace(schema, classes=table.declared.classes)
     classes = [
         f"{label} ({n})"
         for label, n in zip(schema.classes, np.bincount(y) if schema.classes else [], strict=False)

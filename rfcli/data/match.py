@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rfcli.data.cells import CellReader, describe_stray, required_numbers
+from rfcli.data.cells import CellReader, describe_stray, is_text, required_numbers
 from rfcli.data.dataset import MAX_TARGET, Dataset
 from rfcli.data.interpret import find_targets, row_fields, with_answers_only
 from rfcli.data.schema import PERCENT, Feature, Layout, Schema, numbered
@@ -18,6 +21,7 @@ from rfcli.reading import Choice, Reading
 
 # Enough to report on, and no more, so that a stream's memory stays bounded.
 _MOST_UNSEEN_KEPT = 100
+_MANY_CATEGORIES = 40
 
 
 class Matcher:
@@ -125,10 +129,8 @@ class Matcher:
 
     def _labels(self, table: Table, index: int) -> tuple[NDArray[np.float64], tuple[str, ...]]:
         """Labels that training never saw get places after the model's classes."""
-        words, known = (
-            self._cells.words(table, index),
-            [label_text(label) for label in self._model.classes],
-        )
+        words = self._cells.words(table, index)
+        known = [label_text(label) for label in self._model.classes]
         vocabulary, unknown, places = Vocabulary(known), Counter[str](), []
         is_numeric = not isinstance(self._model.classes[0], str | bool)
         for word, count in zip(words.spellings, words.counts().tolist(), strict=True):
@@ -158,18 +160,7 @@ class Matcher:
 
     def _read(self, table: Table, index: int, feature: Feature) -> NDArray[np.float64]:
         if feature.categories:
-            words, vocabulary = self._cells.words(table, index), self._vocabularies[feature.name]
-            places = [vocabulary.find(word) for word in words.spellings]
-            if None in places:
-                for word, place, count in zip(
-                    words.spellings, places, words.counts().tolist(), strict=True
-                ):
-                    if place is None and count:
-                        self._n_unseen[feature.name] += count
-                        unseen = self._unseen.setdefault(feature.name, Counter())
-                        if word in unseen or len(unseen) < _MOST_UNSEEN_KEPT:
-                            unseen[word] += count
-            return words.spread(places)
+            return self._read_categories(table, index, feature)
         values = self._cells.read(table, index, feature.kind, feature.unit)
         if len(values.stray_rows):
             problem = describe_stray(table, index, values, feature.kind)
@@ -188,7 +179,8 @@ class Matcher:
         ):
             raise DataError(
                 f"{table.place(int(is_over.argmax()), index)}: training had % in this column, so a"
-                f" plain {values.numbers[is_over][0]:g} could mean that many percent, or times. Add the %."
+                f" plain {values.numbers[is_over][0]:g} could mean that many percent, or times."
+                " Add the %."
             )
         if values.is_percent and not feature.unit:
             remark = (
@@ -196,6 +188,28 @@ class Matcher:
             )
             self._remarks.setdefault(feature.name, remark)
         return values.numbers
+
+    def _read_categories(self, table: Table, index: int, feature: Feature) -> NDArray[np.float64]:
+        column, places = table.columns[index], np.full(len(table), np.nan)
+        is_open = np.ones(len(table), bool)
+        is_words = is_text(column.dictionary if pa.types.is_dictionary(column.type) else column)
+        if len(feature.categories) > _MANY_CATEGORIES and is_words and not self._reading.missing:
+            # Arrow finds those that are spelt as in training, and leaves only the others.
+            column = column.cast(pa.large_string())
+            found = pc.index_in(column, pa.array(feature.categories, column.type))
+            places = found.to_numpy(zero_copy_only=False).astype(np.float64)
+            is_open = np.isnan(places)
+            column = column.filter(pa.array(is_open))
+        words = self._cells.words(replace(table, names=[table.names[index]], columns=[column]), 0)
+        known = list(map(self._vocabularies[feature.name].find, words.spellings))
+        for word, place, count in zip(words.spellings, known, words.counts().tolist(), strict=True):
+            if place is None and count:
+                self._n_unseen[feature.name] += count
+                unseen = self._unseen.setdefault(feature.name, Counter())
+                if word in unseen or len(unseen) < _MOST_UNSEEN_KEPT:
+                    unseen[word] += count
+        places[is_open] = words.spread(known)
+        return places
 
     def _locate(self, table: Table) -> tuple[Sequence[int | None], list[int]]:
         """The column of each feature, and those of the targets if they are there."""
@@ -240,7 +254,8 @@ class Matcher:
         else:
             return
         raise DataError(
-            f"{table.source} counts its indices from {found}, and the model from {own}. Save it that"
+            f"{table.source} counts its indices from {found}, and the model from {own}. Save it"
+            " that"
             " way or, if they do agree, pass --ignore x0."
         )
 

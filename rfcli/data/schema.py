@@ -128,9 +128,9 @@ class Schema:
         """The inverse of `describe`, for a description read from a file."""
         try:
             classes = _tuple_of(int | float | str, description["classes"])
-            n_features, n_targets = _tuple_of(
-                int, [description["n_features"], description["n_targets"]]
-            )
+            n_features, n_targets = description["n_features"], description["n_targets"]
+            if {type(n_features), type(n_targets)} != {int}:  # which excludes true and false
+                raise TypeError
             layout = description.get("layout") and _restore_layout(description["layout"])
         except (KeyError, TypeError, ValueError):
             raise ModelError("its description of the columns is damaged.") from None

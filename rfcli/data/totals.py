@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from rfcli.data.cells import CellReader, is_text
+from rfcli.data.dataset import MAX_TARGET
 from rfcli.data.spelling import clean, to_number
 from rfcli.data.table import Table
 from rfcli.errors import DataError
@@ -61,7 +62,7 @@ def _is_sum(table: Table, reading: Reading, row: int, cells: list[str]) -> bool:
             numbers = CellReader(reading).read(above, place, "number").numbers
         except DataError:  # it is reported if the column is used
             return False
-        rest = np.nan_to_num(numbers[:-1])
+        rest = np.nan_to_num(numbers[:-1]).clip(-MAX_TARGET, MAX_TARGET)
         if not abs(rest.sum() - numbers[-1]) <= 1e-4 * np.abs(rest).sum():
             return False
         is_beyond |= abs(numbers[-1]) > 3 * np.abs(rest).max()

@@ -16,14 +16,14 @@ from rfcli.kernels.marks import IS_SUBSET
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.predict import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.state import PADDING
-from rfcli.kernels.walk import Walkers
+from rfcli.kernels.walk import STRIDE, Walkers
 from rfcli.model.trees import Trees, starts_of
 from rfcli.options import Voting
 from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 20
 _BLOCK_PER_TREE_BYTE = 4
 _LEAST_BLOCK_ROWS = 16
 _FEW_ROWS = 16
@@ -211,6 +211,7 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         n_outputs=schema.n_outputs,
         single_precision=single_precision,
         slot_bits=schema.n_features.bit_length(),
+        first_stride=max(STRIDE, (len(trees.feature) // len(trees)).bit_length() - 3),
         roots=np.empty(len(trees) + 1, np.int64),
         nodes=np.empty(2 * len(trees.feature), np.uint32),
         threshold=threshold,

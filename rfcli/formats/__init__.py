@@ -109,10 +109,8 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
             if start.startswith(native.MAGIC):
                 forest, format = native.read(stream), "native"
             elif opencv_storage.is_storage(start):
-                forest, format = (
-                    opencv_read.read(opencv_storage.read_first_entry(stream, start)),
-                    "opencv",
-                )
+                forest = opencv_read.read(opencv_storage.read_first_entry(stream, start))
+                format = "opencv"
             elif tmva_read.ROOT_TAG in start:
                 forest, format = tmva_read.read(stream), "tmva"
             elif start.startswith(b"<"):

@@ -113,7 +113,7 @@ def _read_uint32(body: io.BytesIO) -> int:
 
 
 def _read_array(body: io.BytesIO, size: Any, kind: type) -> NDArray[Any]:
-    if not isinstance(size, int) or not 0 <= size < 2**31:
+    if type(size) is not int or not 0 <= size < 2**31:
         raise ModelError("its list of arrays is wrong.")
     # Every block is read before any memory is set aside, so a false size costs nothing.
     parts = [(body.read(_read_uint32(body)), block) for block in blocks(size, _BLOCK)]

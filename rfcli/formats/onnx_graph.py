@@ -51,11 +51,9 @@ class _Graph:
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
     graph, schema = _Graph(), forest.schema
-    helper, types, from_array = (
-        graph.onnx.helper,
-        graph.onnx.TensorProto,
-        graph.onnx.numpy_helper.from_array,
-    )
+    helper = graph.onnx.helper
+    types = graph.onnx.TensorProto
+    from_array = graph.onnx.numpy_helper.from_array
     x = "x"
     if forest.float32_max_is_missing:
         x = graph.add("Where", graph.add("Less", x, 3.4028234e38), x, np.nan)
@@ -124,11 +122,9 @@ def _ensemble(trees: Trees) -> dict[str, NDArray[Any]]:
     """A leaf of ONNX has one entry. So the trees are repeated for the second entries, and so on,
     each time with only the paths that lead to one. Leaf 0 adds nothing, and entry i is leaf i + 1.
     """
-    is_leaf, left, roots = (
-        trees.feature == LEAF,
-        trees.left_children(),
-        starts_of(trees.tree_size)[:-1],
-    )
+    is_leaf = trees.feature == LEAF
+    left = trees.left_children()
+    roots = starts_of(trees.tree_size)[:-1]
     is_subset, first_entry = trees.flags & IS_SUBSET > 0, starts_of(trees.leaf_size)[:-1]
     # A list of members ends in NaN. It must not be empty, so each has -1 too.
     subsets = [[-1.0, *members, np.nan] for members in trees.subsets()]

@@ -54,10 +54,8 @@ def changes(forest: Forest) -> list[str]:
 
 def _header(forest: Forest) -> dict[str, Any]:
     schema, options = forest.schema, forest.options
-    is_classifier, types = (
-        int(bool(schema.classes)),
-        [int(bool(n)) for n in schema.category_counts()],
-    )
+    is_classifier = int(bool(schema.classes))
+    types = [int(bool(n)) for n in schema.category_counts()]
     bounds: list[int] = []
     values: list[int] = []
     for feature in schema.features:
@@ -95,15 +93,11 @@ def _header(forest: Forest) -> dict[str, Any]:
 
 def _nodes(tree: Trees, labels: list[int], n_categories: list[int]) -> Iterator[_Node]:
     """One tree in pre-order."""
-    feature, left, cuts = (
-        tree.feature.tolist(),
-        tree.left_children().tolist(),
-        float32_for_tables(tree.threshold).tolist(),
-    )
-    leaf_of, subset_of = (
-        starts_of(tree.feature == LEAF).tolist(),
-        starts_of(tree.flags & IS_SUBSET > 0).tolist(),
-    )
+    feature = tree.feature.tolist()
+    left = tree.left_children().tolist()
+    cuts = float32_for_tables(tree.threshold).tolist()
+    leaf_of = starts_of(tree.feature == LEAF).tolist()
+    subset_of = starts_of(tree.flags & IS_SUBSET > 0).tolist()
     winners, subsets = tree.largest_entries(), tree.subsets()
     outputs, values = tree.entry_output[winners].tolist(), tree.entry_value[winners].tolist()
     pending = [(0, 0)]

@@ -42,11 +42,9 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
 
 def _spell_trees(trees: Trees, schema: Schema, first_number: int) -> str:
     """Each node's line is put together from five pieces, which NumPy puts in their places."""
-    is_leaf, is_inner, roots = (
-        trees.feature == LEAF,
-        trees.feature != LEAF,
-        starts_of(trees.tree_size)[:-1],
-    )
+    is_leaf = trees.feature == LEAF
+    is_inner = trees.feature != LEAF
+    roots = starts_of(trees.tree_size)[:-1]
     root_of, counting = np.repeat(roots, trees.tree_size), range(trees.tree_size.max())
     pieces = np.empty((len(is_leaf), 5), object)
     pieces[:, 0] = np.array(list(map(str, counting)), object)[np.arange(len(is_leaf)) - root_of]

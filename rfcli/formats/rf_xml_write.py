@@ -107,17 +107,13 @@ def _leaf_details(trees: Trees, forest: Forest) -> list[str]:
     # A leaf's shares are cut from a run of zeros, with its few classes put in between.
     absent = [f' class{label}="0"' for label in range(n_outputs)]
     zeros, zero_at = "".join(absent), starts_of(np.array([len(text) for text in absent])).tolist()
-    labels, shares, bounds = (
-        trees.entry_output.tolist(),
-        values.tolist(),
-        starts_of(trees.leaf_size).tolist(),
-    )
+    labels = trees.entry_output.tolist()
+    shares = values.tolist()
+    bounds = starts_of(trees.leaf_size).tolist()
     details = []
     for leaf, winner in enumerate(trees.largest_entries().tolist()):
-        text, done = (
-            f'{start} leaf_node_label="{labels[winner]}" leaf_confidence="{shares[winner]}"',
-            0,
-        )
+        text = f'{start} leaf_node_label="{labels[winner]}" leaf_confidence="{shares[winner]}"'
+        done = 0
         for entry in range(bounds[leaf], bounds[leaf + 1]):
             label = labels[entry]
             text += f'{zeros[done : zero_at[label]]} class{label}="{shares[entry]}"'

@@ -1,7 +1,6 @@
 """Keep compiled kernels on disk, so that each is compiled once for a machine and a release."""
 
 import contextlib
-import fcntl
 import functools
 import hashlib
 import os
@@ -44,7 +43,9 @@ class _Cache(caching.FunctionCache):
             return found
         _say_once("Compiling rfcli's kernels for this machine. This happens once.")
         # Of the runs that `make -j` starts together, one compiles and the others wait for it.
-        with contextlib.suppress(OSError):  # some file systems have no locks
+        with contextlib.suppress(ImportError, OSError):  # some systems have no locks
+            import fcntl
+
             lock = Path(self.cache_path, f"{self._py_func.__name__}.lock").open("a")  # noqa: SIM115
             fcntl.flock(self.held.enter_context(lock), fcntl.LOCK_EX)
         return self._load_overload(signature, context)

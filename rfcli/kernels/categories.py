@@ -93,10 +93,8 @@ def _best_by_pairs(node: Node, subsets: Subsets) -> float:
             sums += where(is_left, cells[4 * slot + 1], 0.0)
         gains = gains_of(node, sums * sums * node.n_outputs, left)
         is_better = (gains > best_gains) & (left > 0.0) & (load(subsets.weight, first, 4) > 0.0)
-        best_gains, best_cuts = (
-            where(is_better, gains, best_gains),
-            where(is_better, cuts, best_cuts),
-        )
+        best_gains = where(is_better, gains, best_gains)
+        best_cuts = where(is_better, cuts, best_cuts)
     gain = lane_max(best_gains)
     cut = lane_min(where(best_gains == gain, best_cuts, math.inf))
     for first in range(0, n_slots, 4):

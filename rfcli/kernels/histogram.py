@@ -40,10 +40,8 @@ def fill_histogram(grower: Grower, candidate: Candidate) -> None:
         return
     for target in range(node.n_outputs):
         histogram, size = grower.histogram[4 * target * n_buckets :], 4 * n_buckets
-        pairs, is_below = (
-            node.pairs[2 * target * node.plane :],
-            node.output_of[target * node.plane :],
-        )
+        pairs = node.pairs[2 * target * node.plane :]
+        is_below = node.output_of[target * node.plane :]
         is_copied = _place_members(grower, candidate, is_below, 2, 4, size, n_buckets)
         for first in range(0, padded * has_all_rows, 8):
             for member in range(first, first + 8):
@@ -70,12 +68,10 @@ def _place_members(
     n_sums: int,
 ) -> bool:
     """Write each member's cell to `grower.spare`. Return whether copies are in use."""
-    cells, codes, positions, count = (
-        grower.spare,
-        candidate.codes,
-        candidate.positions,
-        candidate.count,
-    )
+    cells = grower.spare
+    codes = candidate.codes
+    positions = candidate.positions
+    count = candidate.count
     highest, shift = candidate.highest, candidate.shift
     is_copied = size <= _MOST_COPIED_CELLS and count >= _ROWS_PER_COPIED_CELL * n_sums
     turns = (lane_numbers(8) & _COPIES - 1) * (size * is_copied)

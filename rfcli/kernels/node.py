@@ -138,10 +138,8 @@ def _centre_residuals(grower: Grower) -> None:
     for target in range(node.n_outputs):
         residual = node.residual[target * node.plane :]
         offset, scale = node.offset[target], grower.targets.scale[target]
-        pairs, is_below = (
-            node.pairs[2 * target * node.plane :],
-            node.output_of[target * node.plane :],
-        )
+        pairs = node.pairs[2 * target * node.plane :]
+        is_below = node.output_of[target * node.plane :]
         limit = floats(0.0, 8)
         for position in range(0, node.size, 8):
             centred = (load(residual, position, 8) - offset) * scale

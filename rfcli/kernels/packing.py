@@ -45,6 +45,7 @@ class PackedTrees(Struct):
     n_outputs: int
     single_precision: bool
     slot_bits: int
+    first_stride: int  # steps from the root that few walkers can do without
     roots: Longs  # per tree, and then any one leaf
     nodes: Words
     threshold: Floats  # per node; for a subset, its number

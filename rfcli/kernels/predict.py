@@ -129,12 +129,10 @@ def _close_decided(block: Block, n_open: int, n_trees_left: int) -> int:
 
 @inline
 def _add(block: Block, n: int) -> None:
-    trees, at, row_of, sums = (
-        block.walkers.trees,
-        block.walkers.at,
-        block.walkers.row_of,
-        block.sums,
-    )
+    trees = block.walkers.trees
+    at = block.walkers.at
+    row_of = block.walkers.row_of
+    sums = block.sums
     nodes, values, n_outputs = trees.nodes, trees.values, trees.n_outputs
     is_single = trees.single_precision
     if trees.is_dense and not is_single and n_outputs > 1:

@@ -1,8 +1,8 @@
 """Turn feature values into codes: their ranks among the column's distinct values.
 
-A column of whole numbers in a narrow range is ranked by counting. For the others, NumPy sorts *keys*,
-which is several times as fast as finding an order: a key has the leading bits of a value, and then
-its row. Missing values, and the lowest one, which fills most of a sparse column, all have key 0.
+A column of whole numbers in a narrow range is ranked by counting. For the others NumPy sorts
+*keys*, which is several times as fast as finding an order: a key has the leading bits of a value,
+and then its row. Missing values have key 0, and so has the lowest, which fills a sparse column.
 """
 
 import math

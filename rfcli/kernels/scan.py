@@ -37,10 +37,8 @@ def _select_members(grower: Grower, candidate: Candidate) -> int:
         promising |= (bound[bucket] > to_beat) << (bucket >> group_shift)
     members, packing, n_rough = grower.spare, grower.packing, 0
     for first in range(0, n_members, 8):
-        groups, places = (
-            (highest - load(codes, first, 8)) >> shift >> group_shift,
-            lane_numbers(8) + first,
-        )
+        groups = (highest - load(codes, first, 8)) >> shift >> group_shift
+        places = lane_numbers(8) + first
         is_kept = ((ints(promising, 8) >> groups & 1) > 0) & (places < n_members)
         store(members, n_rough, marked_first(packing, mask_bits(is_kept), places))
         n_rough += mask_count(is_kept)
@@ -58,11 +56,9 @@ def _offer_cut(
     """Offer the cut that sends this key's row, and those before it, to the right."""
     best = grower.best
     if (gain > best.gain) & (key >> 32 != next_key >> 32):
-        best.gain, best.trial, best.cut = (
-            gain,
-            candidate.trial + turn,
-            candidate.highest - (key >> 32),
-        )
+        best.gain = gain
+        best.trial = candidate.trial + turn
+        best.cut = candidate.highest - (key >> 32)
 
 
 @inline

@@ -45,7 +45,7 @@ def scan_tags(text: Bytes, names: Longs, numbers: Ints, values: Bytes) -> tuple[
 
     Each gets the code of its name, the number in that name, and a line of `values`, where
     underscores become spaces. A tag's name starts with <. A value that is a word counts as the rest
-    of the name. Return how far `text` was well formed, and how much of `names` and `values` is filled.
+    of the name. Return how far `text` was well formed, and the sizes of `names` and `values`.
     """
     at = count = size = 0
     while True:

@@ -7,7 +7,7 @@ from rfcli.kernels.packing import FLAG_BITS, IS_MASK, PackedTrees, goes_right, k
 # Walkers in flight together. One alone would wait for memory at every step.
 _ABREAST = 8
 # Steps between two looks at which walkers have arrived.
-_STRIDE = 4
+STRIDE = 4
 
 
 class Walkers(Struct):
@@ -53,6 +53,7 @@ def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
     # The last group is filled up with a spare walker that stands on a leaf.
     spare = n
     at[spare], row_of[spare] = trees.roots[trees.n_trees], 0
+    stride = trees.first_stride
     while n:
         for lane in range(_ABREAST):
             moving[n + lane] = spare
@@ -61,7 +62,7 @@ def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
             group = moving[first:]
             for lane in range(_ABREAST):
                 places[lane], row_starts[lane] = at[group[lane]], row_of[group[lane]] * width
-            for _ in range(_STRIDE):
+            for _ in range(stride):
                 for lane in range(_ABREAST):
                     node = places[lane]
                     test, link = nodes[2 * node], nodes[2 * node + 1]
@@ -81,4 +82,4 @@ def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
                 walker = group[lane]
                 at[walker], moving[still_moving] = places[lane], walker
                 still_moving += nodes[2 * places[lane] + 1] != 0
-        n = still_moving
+        n, stride = still_moving, STRIDE

@@ -79,6 +79,9 @@ class Forest:
         if sum(counts) != len(self.trees) or min(*seeds, *counts) < 0 or max(seeds) >= 2**63:
             raise ModelError("its list of merged runs is damaged.")
         self.trees.check(self.leaf_schema)
+        most = float(np.finfo("f4" if self.single_precision else "f8").max) / len(self.trees)
+        if max(self.trees.entry_value.max(), -self.trees.entry_value.min()) > most:
+            raise ModelError("its leaves are too large to be added up.")
         if self.boosting:
             self.boosting.check(self.trees, schema, self.options)
 

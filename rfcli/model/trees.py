@@ -105,10 +105,8 @@ class Trees:
 
     def left_children(self) -> NDArray[np.int64]:
         """For each inner node, the place of its left child. The right one is next to it."""
-        inner_before, root = (
-            starts_of(self.feature != LEAF),
-            np.repeat(starts_of(self.tree_size)[:-1], self.tree_size),
-        )
+        inner_before = starts_of(self.feature != LEAF)
+        root = np.repeat(starts_of(self.tree_size)[:-1], self.tree_size)
         return root + 1 + 2 * (inner_before[:-1] - inner_before[root])
 
     def sum_upwards(self, leaf_values: NDArray[np.float64]) -> NDArray[np.float64]:

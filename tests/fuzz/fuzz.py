@@ -1,7 +1,7 @@
 """Fuzz one target with atheris: fuzz.py TARGET [libFuzzer's flags]. `make fuzz` runs them all.
 
 An input that ends in anything but an RfcliError is saved in build/fuzz/found, once for each place
-in the code. So is one that hangs or takes too much memory. Once mended, move it to tests/fuzz/found.
+in the code. So is one that hangs or takes too much memory. Once mended, it goes to ./found.
 """
 
 import contextlib
@@ -32,18 +32,20 @@ with atheris.instrument_imports(include=["rfcli"], exclude=KERNELS):
 
 TABLES = [
     'a,b,label\n1.5,x,yes\n2,y,no\n,x,no\n4e1,"z, z",yes\n',
-    "Report\n\ndate;price;time;class\n;EUR;h;\n31.01.2024;1.234,5;18:00;u\n01.02.2024;7,25;6:00 pm;v\nTotal;9;;\n",
+    "Report\n\ndate;price;time;class\n;EUR;h;\n31.01.2024;1.234,5;18:00;u\n01.02.2024;7,25;6:00"
+    " pm;v\nTotal;9;;\n",
     "1\t10%\t1/31/24\t0.5\n2\t$20\t2/3/24\t1.5\n3\t5 mm\t31 Jan 2024\t2.5\n",
     "label a b a\nsize 1 2 3\nage 4 5 NA\n",
     "@totoal_sample_num=3\n@variable_num=2\n@class_num=2\n0 1.5 2\n1 nan 3e2\n1 -4 .5\n",
     "@total_sample_num=2\n@variable_num_x=1\n@variable_num_y=2\n0.1 1.2345678901234567 2\n1 2 3\n",
     "1 1:0.5 3:2 # note\n-1 qid:3 2:1\n1 1:2\n",
-    "@relation r\n@attribute a numeric\n@attribute d date\n@attribute c {p,q}\n@data\n1,2024-01-31,p\n?,2024-02-01,q\n",
+    "@relation r\n@attribute a numeric\n@attribute d date\n@attribute c"
+    " {p,q}\n@data\n1,2024-01-31,p\n?,2024-02-01,q\n",
 ]
 
 
 def model_samples():
-    """One small model of each kind, in each format that holds it, as ours and as the other tool's."""
+    """One small model of each kind, in each format that holds it, as ours and as theirs."""
     x = {"size": [1.0, 2.5, None, 4.0, 5.5, 0.1] * 2, "colour": list("112233" * 2)}
     labels, small = [0, 1, 1] * 4, {"trees": 2, "max_depth": 2, "min_samples_split": 1}
     models = [
@@ -74,13 +76,10 @@ def samples(target):
 
 
 WORDS = (
-    (
-        "0 1 2 -1 -2 255 65536 2147483647 4294967296 1e30 1e308 1e999 5e-324 0.5 nan inf -0 x null true [] {}"
-        ' "" [[1]] %22a%22 1,5 1.000 12/13/14 NA Total "'
-    )
-    .encode()
-    .split()
-)
+    b"0 1 2 -1 -2 255 65536 2147483647 4294967296 1e30 1e308 1e999 5e-324 0.5 nan inf -0 x"
+    b" null true [] {}"
+    b' "" [[1]] %22a%22 1,5 1.000 12/13/14 NA Total "'
+).split()
 
 
 def mutate(content, most, seed):

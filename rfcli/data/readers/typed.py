@@ -20,11 +20,9 @@ _ARFF_DATE = re.compile(
     r"""(?im)^([ \t]*@attribute[ \t]+)('[^'\n]*'|"[^"\n]*"|\S+)[ \t]+date\b(.*)$"""
 )
 # Java's, which ARFF uses, and Python's.
-_DATE_CODES = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
-    **{"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"},
-    **{"mm": "%M", "ss": "%S", "SSS": "%f"},
-}
+_DATE_CODES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
+_DATE_CODES |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"}
+_DATE_CODES |= {"mm": "%M", "ss": "%S", "SSS": "%f"}
 
 
 def typed_table(

@@ -60,12 +60,10 @@ def write_all_keys(trees: PackedTrees, x: Floats, n_rows: int, keys: Words) -> i
 def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) -> None:
     """Add the weighted rise in errors or squared errors to `losses`, by group and output."""
     n_rows, n_bits = _shuffle(job, tree, is_used), _mark_paths(job, tree)
-    at, row_of, own_path, root = (
-        job.walkers.at,
-        job.walkers.row_of,
-        job.own_path,
-        job.trees.roots[tree],
-    )
+    at = job.walkers.at
+    row_of = job.walkers.row_of
+    own_path = job.own_path
+    root = job.trees.roots[tree]
     for first in range(0, n_rows if n_rows > 1 else 0, job.block_rows):
         size = min(job.block_rows, n_rows - first)
         _fill_block(job, first, size)
@@ -125,10 +123,8 @@ def _mark_paths(job: Permutation, tree: int) -> int:
     for node in range(root, trees.roots[tree + 1]):
         feature = split_feature(trees, node)
         if feature != LEAF:
-            bit, children = (
-                job.bit_of[job.group_of[feature]],
-                paths[(left_child(trees, node) - root) * n_words :],
-            )
+            bit = job.bit_of[job.group_of[feature]]
+            children = paths[(left_child(trees, node) - root) * n_words :]
             for word in range(n_words):
                 bits = paths[(node - root) * n_words + word] | int(word == bit >> 6) << (bit & 63)
                 children[word] = children[n_words + word] = bits
@@ -171,11 +167,9 @@ def _take_values(job: Permutation, group: int, n: int, offset: int, n_rows: int)
 def _add_losses(job: Permutation, n: int, rows: Ints, losses: Floats) -> None:
     trees, n_outputs, winner = job.trees, job.trees.n_outputs, job.winner
     for walker in range(n):
-        row, own, other = (
-            rows[job.walkers.row_of[walker]],
-            job.own_leaf[job.walkers.row_of[walker]],
-            job.walkers.at[walker],
-        )
+        row = rows[job.walkers.row_of[walker]]
+        own = job.own_leaf[job.walkers.row_of[walker]]
+        other = job.walkers.at[walker]
         if job.is_classes:
             if winner[own] != winner[other]:
                 label = job.labels[row]  # an unknown one is wrong both times

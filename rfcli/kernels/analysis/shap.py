@@ -133,10 +133,8 @@ def _credit(
         before = (1.0 - share) / (share * (1.0 - t) + t)
         if_following = weight * ((1.0 - new_share) / (new_share * (1.0 - t) + t) - before)
         if_left_here = weight * (-1.0 / (1.0 - t) - before)
-        own, above = (
-            sums[point * BLOCK_ROWS :],
-            job.sums[(place * job.n_points + point) * BLOCK_ROWS :],
-        )
+        own = sums[point * BLOCK_ROWS :]
+        above = job.sums[(place * job.n_points + point) * BLOCK_ROWS :]
         for row in range(0, n_rows, 8):
             total = load(own, row, 8) * factor
             part = where(load(followed, row, 8) > 0.0, if_left_here, 0.0)
