@@ -40,7 +40,12 @@ class Words(NamedTuple):
 class Values(NamedTuple):
     numbers: NDArray[np.float64]  # NaN where missing or stray
     stray_rows: NDArray[np.intp]  # rows that hold something else
-    is_percent: bool = False  # they are written with %, and have become hundredths
+    # If any cell is written with %, and has become hundredths: the rows of those.
+    is_percent: NDArray[np.bool_] | None = None
+
+    @property
+    def are_percentages(self) -> bool:
+        return self.is_percent is not None and 2 * int(self.is_percent.sum()) > self.n_read
 
     @property
     def n_read(self) -> int:
@@ -159,8 +164,8 @@ class CellReader:
         spread = words.spread(np.where(np.isnan(numbers), np.inf, numbers))
         if kind != "number":
             return _without_strays(spread)
-        is_percent = any(word.endswith("%") for word in words.spellings[:100])
-        return self._finish(spread)._replace(is_percent=is_percent)
+        is_percent = words.spread(["%" in word for word in words.spellings]) == 1
+        return self._finish(spread)._replace(is_percent=is_percent if is_percent.any() else None)
 
     def _finish(self, numbers: NDArray[np.float64]) -> Values:
         if self._missing_numbers:

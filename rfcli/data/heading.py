@@ -162,7 +162,6 @@ def _names(header: Row, width: int, below: Sequence[Row]) -> list[str]:
     names = [clean(cell) for cell in header]
     if names[0] == "#" and len(names) == width + 1:  # as NumPy writes a header
         del names[0]
-    names[0] = names[0].removeprefix("# ")
     if len(names) == width - 1 and any(row[-1] for row in below):
         firsts = [row[0] for row in below]
         are_numbered = firsts[:2] in (["0", "1"], ["1", "2"]) or not any(map(is_value, firsts))

@@ -316,7 +316,9 @@ def _read_feature(cells: CellReader, table: Table, index: int, forced: Kind | No
             return _categories(words, name)
     if len(values.stray_rows):
         log.warning(f"{describe_stray(table, index, values, kind)} It counts as missing.")
-    return _Read(Feature(name, kind, unit=PERCENT if values.is_percent else unit), values.numbers)
+    return _Read(
+        Feature(name, kind, unit=PERCENT if values.are_percentages else unit), values.numbers
+    )
 
 
 def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Values | None]:
@@ -398,7 +400,8 @@ def _reason_to_leave_out(table: Table, index: int, read: _Read | None) -> str | 
         return "empty"
     if n_known < _ROWS_TO_JUDGE or table.declared or table.is_sparse:
         return None
-    is_unnamed_first = table.is_named and feature.name == "column1"  # as pandas writes its index
+    # As pandas writes its index.
+    is_unnamed_first = table.is_named and feature.name == "column1" and "column2" not in table.names
     has_id_name = is_unnamed_first or bool(_ID_NAME.search(feature.name))
     if feature.kind == "category" and is_text(table.columns[index]):
         n_distinct = len(feature.categories)

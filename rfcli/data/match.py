@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rfcli.data.cells import CellReader, describe_stray, is_text, required_numbers
+from rfcli.data.cells import CellReader, Values, describe_stray, is_text, required_numbers
 from rfcli.data.dataset import MAX_TARGET, Dataset
 from rfcli.data.interpret import find_targets, row_fields, with_answers_only
 from rfcli.data.schema import PERCENT, Feature, Layout, Schema, numbered
@@ -172,20 +172,10 @@ class Matcher:
                     f"{problem} The model was trained on {feature.kind}s in this column."
                 )
             self._remarks.setdefault(feature.name, f"{problem} It counts as missing.")
-        if (
-            feature.unit == PERCENT
-            and not values.is_percent
-            and (is_over := np.abs(values.numbers) > 1).any()
-        ):
-            raise DataError(
-                f"{table.place(int(is_over.argmax()), index)}: training had % in this column, so a"
-                f" plain {values.numbers[is_over][0]:g} could mean that many percent, or times."
-                " Add the %."
-            )
-        if values.is_percent and not feature.unit:
-            remark = (
-                f"Column {quoted(feature.name)} has %, which training had not. 50% counts as 0.5."
-            )
+        if feature.unit == PERCENT:
+            _refuse_plain_percentages(table, index, values)
+        elif values.are_percentages:
+            remark = f"Column {quoted(feature.name)}: 50% counts as 0.5. Was that so in training?"
             self._remarks.setdefault(feature.name, remark)
         return values.numbers
 
@@ -293,6 +283,17 @@ class Matcher:
         raise DataError(
             f"{table.source} has {len(rest)} features, but the model has {n_features} and goes by"
             " position. Set other columns aside with --target or --ignore."
+        )
+
+
+def _refuse_plain_percentages(table: Table, index: int, values: Values) -> None:
+    """A spreadsheet holds 35% as 0.35, so plain numbers up to 1 are taken as they are."""
+    is_open = np.abs(values.numbers) > 1
+    if (is_open := is_open if values.is_percent is None else is_open & ~values.is_percent).any():
+        raise DataError(
+            f"{table.place(int(is_open.argmax()), index)}: training had % in this column, so a"
+            f" plain {values.numbers[is_open][0]:g} could be that many percent, or times. Add the"
+            " %."
         )
 
 

@@ -24,9 +24,9 @@ _DROP_GROUPING = {
     ",": str.maketrans(",", ".", ". '\u2019"),
 }
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,:+-][^\d\s]{0,9})")
-# Accountants' negatives, (1.50) and 1.50-, and ="007", which keeps Excel from dropping zeros.
+# Accountants' negatives, (1.50) and 1.50-, and ="1.50", which keeps Excel from reformatting it.
 _WRAPPED = re.compile(r'''[$€£¥]? ?\(([^-()"]+)\)|([^-()"]*\d[.,]\d+)-|="([^"()]+)"''')
-_TRUTHS = {"true", "yes", "t", "y", "1"}, {"false", "no", "f", "n", "0"}
+_TRUTHS = ("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"), ("1", "0")
 _WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:\.0*)?")
 
 
@@ -53,8 +53,10 @@ def to_number(word: str, mark: DecimalMark) -> float | None:
 def _wrapped_number(word: str, mark: DecimalMark) -> float | None:
     if not (match := _WRAPPED.fullmatch(word)):
         return None
-    value = to_number(match[1] or match[2] or match[3], mark)
-    return value if value is None or match[3] else -value
+    inner = match[1] or match[2] or match[3]
+    if inner.isdigit() or (value := to_number(inner, mark)) is None:  # (212) is rather a code
+        return None
+    return value if match[3] else -abs(value)
 
 
 def decimal_mark(words: Iterable[str]) -> DecimalMark | None:
@@ -122,11 +124,11 @@ class Vocabulary:
     def __init__(self, known: Sequence[str]) -> None:
         self.exact = {clean(word): place for place, word in enumerate(known)}
         self._loose = {category_key(word): place for word, place in self.exact.items()}
-        for sides in (_TRUTHS, _TRUTHS[::-1]) if len(known) == 2 else ():
-            if all(word.lower() in side for word, side in zip(known, sides, strict=True)):
-                # Yes and no, which a later file may spell in another way.
-                for place, side in enumerate(sides):
-                    self._loose |= dict.fromkeys([*side, *map(str.upper, side)], place)
+        words = tuple(word.lower() for word in known) if len(known) == 2 else ()
+        if words in _TRUTHS or words[::-1] in _TRUTHS:  # a later file may use another pair
+            for pair in _TRUTHS:
+                for place, word in enumerate(pair if words in _TRUTHS else pair[::-1]):
+                    self._loose[word] = self._loose[word.upper()] = place
 
     def find(self, word: str) -> int | None:
         return self.exact[word] if word in self.exact else self._loose.get(category_key(word))

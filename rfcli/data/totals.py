@@ -26,7 +26,8 @@ def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
     end = len(table)
     for row in range(len(table) - 1, max(1, len(table) - 1 - _MOST_ROWS), -1):
         cells = [clean(str(column[row].as_py() or "")) for column in table.columns[:_MOST_COLUMNS]]
-        if _is_named_total(table, row, cells) or _is_sum(table, reading, row, cells):
+        is_total = _is_named_total(cells) or _is_sum(table, reading, row, cells)
+        if is_total and not _has_category(table, row):
             end = row
         elif sum(map(bool, cells)) > 1 or any(map(_is_number, cells)):  # more than a note
             break
@@ -41,14 +42,18 @@ def _is_number(word: str) -> bool:
     return to_number(word, ".") is not None or to_number(word, ",") is not None
 
 
-def _is_named_total(table: Table, row: int, cells: list[str]) -> bool:
-    """A word such as Total that is no category of its column, and then only numbers."""
-    filled = [place for place, cell in enumerate(cells) if cell]
-    if not (filled and _TOTAL.fullmatch(cells[filled[0]]) and is_text(table.columns[filled[0]])):
-        return False
-    column = table.columns[filled[0]]
-    is_new = column.index(column[row]).as_py() == row
-    return is_new and all(_is_number(cells[place]) for place in filled[1:])
+def _is_named_total(cells: list[str]) -> bool:
+    first, *others = list(filter(None, cells)) or [""]
+    return bool(_TOTAL.fullmatch(first)) and all(map(_is_number, others))
+
+
+def _has_category(table: Table, row: int) -> bool:
+    """Whether any word of the row also stands above it, which makes it a row of data."""
+    words = ((c, c[row]) for c in table.columns if is_text(c) and c[row].is_valid)
+    return any(
+        (text := clean(word.as_py())) and not _is_number(text) and column.index(word).as_py() < row
+        for column, word in words
+    )
 
 
 def _is_sum(table: Table, reading: Reading, row: int, cells: list[str]) -> bool:

@@ -58,6 +58,8 @@ def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
     text = bytearray()
     while more := stream.read(max(_PIECE_BYTES, len(text))):
         text += more
+        if _TREE_END not in text:
+            text = bytearray(re.sub(rb"</Tree\s+>", _TREE_END, text))
         if b"!" in text:
             text = _without_comments(text)
         if (end := text.rfind(_TREE_END) + len(_TREE_END)) >= len(_TREE_END) and (

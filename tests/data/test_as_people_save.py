@@ -67,8 +67,22 @@ def test_the_same_model_as_from_a_clean_file(text):
     assert trees_of(write(text)) == trees_of(write(CLEAN))
 
 
-def test_a_last_row_that_is_merely_large_stays():
-    assert rfcli.train(write(CLEAN + "N,500,9000\n"), trees=1).forest.n_training_rows == 41
+@pytest.mark.parametrize("last", ["N,500,9000", f"N,{SUMS}"])
+def test_a_last_row_of_data_stays(last):
+    assert rfcli.train(write(CLEAN + last), trees=1).forest.n_training_rows == 41
+
+
+def test_codes_and_names_are_not_taken_for_something_else():
+    rows = "".join(
+        f"{n * 37 % 101},({n % 3}),{'5%' if n == 7 else n / 2},{n % 2}\n" for n in range(30)
+    )
+    model = rfcli.train(write("column1,column2,# of rooms,y\n" + rows), trees=1)
+    found = [(feature.name, feature.kind, feature.unit) for feature in model.features]
+    assert found == [
+        ("column1", "number", ""),
+        ("column2", "category", ""),
+        ("# of rooms", "number", ""),
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
@@ -85,6 +99,7 @@ def test_another_encoding_is_named_and_then_read(encoding):
         (CLEAN, "region;amount\nN;1,125\n", "decimals or thousands"),
         ("a,y\n1000,p\n4000,q\n", "a;b\n3.500;x\n", "decimals or thousands"),
         ("a,y\n10%,p\n40%,q\n", "a\n35\n", "training had %"),
+        ("a,y\n10%,p\n40%,q\n", "a\n120%\n35\n", "line 3.*training had %"),
         ("1 1:2 2:1\n0 1:3\n", "1 0:2 1:1\n", "indices from 0, and the model from 1"),
         ("1 0:2 1:1\n0 0:3\n", "1 1:2 2:1\n", "indices from 1, and the model from 0"),
         (CLEAN, CLEAN + "Source: our books\n", "line 42.*'Source: our books' is a note"),
@@ -153,6 +168,7 @@ def test_a_config_is_never_half_understood(config, cause):
     [
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace('"', "'").replace(" index=", "\n index = "),
+        lambda text: text.replace("</Tree>", "</Tree >"),
         lambda text: text.replace("<Tree ", "<!-- <Tree > </Tree> --><Tree "),
         lambda text: re.sub(r"(<elem_node .*)/>", r"\1></elem_node>", text),
         lambda text: re.sub(r'( class0="\S+")( class1="\S+")', r"\2\1", text),
