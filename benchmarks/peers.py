@@ -118,7 +118,7 @@ def main(workloads, only, jobs, data):
         click.echo(f"{workload}: {json.dumps(row) if row else 'skipped'}", err=True)
     print_table(results, names, "fit", "Fit, s", 1)
     print_table(results, names, "predict", "Predict, ms", 1000)
-    for row in results.values():  # the peers take the same time for both
+    for row in results.values():  # set against the peers' times for labels
         for name, figures in row.items():
             if name != "rfcli" and "predict" in figures and "shares" in row.get("rfcli", ()):
                 figures["shares"] = figures["predict"]
