@@ -86,12 +86,14 @@ def test_models_of_released_versions_still_open(name, ending):
     assert np.array_equal(found, np.loadtxt(stem.with_suffix(".expected")))
 
 
-@pytest.mark.parametrize(
-    "name", ["adaboost.model", "gradient.xml", "forest.model", "forest.xml", "forest.txt"]
-)
-def test_models_of_version_3_still_open(name):
-    file, rows = ROOT / "tests/models/v3" / name, ROOT / "tests/models/v2/rows.csv"
-    found = rfcli.load(file).predict_proba(rows)
+VERSION_3 = sorted(file for file in ROOT.glob("tests/models/v3/*") if file.suffix != ".expected")
+
+
+@pytest.mark.parametrize("file", VERSION_3, ids=lambda file: file.name)
+def test_models_of_version_3_still_open(file):
+    model, rows = rfcli.load(file), ROOT / "tests/models/v2/rows.csv"
+    rows = rfcli.read_data(PENGUINS).x[::40] if file.stem == "opencv" else rows
+    found = model.predict_proba(rows) if model.task == "classification" else model.predict(rows)
     assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
 
 
