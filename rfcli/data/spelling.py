@@ -15,7 +15,8 @@ NO_FORMULA = r"^\s*[+\-]?[\d.,]*([eE][+\-]?\d+)?%?\s*$"
 def _number_pattern(point: str, group: str) -> re.Pattern[str]:
     whole = rf"[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+"
     digits = rf"(?:(?:{whole})(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?"
-    return re.compile(rf"([-+\u2212\u2013]?)[$€£¥]? ?({digits}) ?([%$€£¥]?)", re.ASCII)
+    sign = r"(?:[$€£¥] ?(?=-))?([-+\u2212\u2013]?)"  # -$5 and $-5
+    return re.compile(rf"{sign}[$€£¥]? ?({digits}) ?([%$€£¥]?)", re.ASCII)
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}

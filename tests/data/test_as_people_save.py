@@ -58,6 +58,7 @@ def as_negative(form):
         "region,amount,y\n" + lines(as_negative("({})")),
         "region,amount,y\n" + lines(as_negative("{}-")),
         "region,amount,y\n" + lines(as_negative("\u2013{}")),
+        "region,amount,y\n" + lines("${}".format),
         "region,amount,y\n" + lines('="{}"'.format),
         pd.DataFrame(ROWS, np.arange(40) * 7 % 40, ["region", "amount", "y"]).to_csv(),
     ],
