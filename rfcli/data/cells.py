@@ -178,10 +178,8 @@ class CellReader:
         mark = self._reading.decimal or own or (min(marks) if len(marks) == 1 else None)
         numbers = _each(words, lambda word: to_number(word, mark or "."))
         if mark == "." and not (own or (table.shows_marks and table.decimal_marks)):
-            mark, marks = (
-                None,
-                frozenset(),
-            )  # training's points do not make this file's commas thousands
+            # Training's points do not make this file's commas thousands.
+            mark, marks = None, frozenset()
         if self._reading.decimal or mark == "." or not _is_mostly_read(numbers):
             return numbers
         for place, word in enumerate(words.spellings):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rfcli.data.dates import to_date, to_time
 from rfcli.data.schema import numbered
-from rfcli.data.spelling import clean, decimal_mark, is_missing, name_key, to_number
+from rfcli.data.spelling import clean, decimal_mark, is_missing, is_number, name_key
 from rfcli.reading import DecimalMark
 
 Row = Sequence[str]
@@ -39,10 +39,9 @@ def is_value(word: str) -> bool:
     """A number, a date or a time, in any spelling."""
     if not re.search(r"\d", word):
         return False
-    readings = to_number(word, "."), to_number(word, ","), to_time(word)
-    return any(r is not None for r in readings) or any(
-        to_date(word, o) is not None for o in ("dmy", "mdy")
-    )
+    if is_number(word) or to_time(word) is not None:
+        return True
+    return any(to_date(word, order) is not None for order in ("dmy", "mdy"))
 
 
 class _Sample:

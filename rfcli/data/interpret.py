@@ -330,10 +330,7 @@ def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Valu
     words = cells.words(table, index)
     if not words.spellings:
         return "number", Values(words.spread([]), np.empty(0, np.intp))
-    # A column of values shows them among the words of a few of its rows.
-    filled = words.places[words.places >= 0]
-    some = np.unique(filled[:: 1 + len(filled) // _SAMPLED_ROWS])
-    if len(words.spellings) > _SAMPLED_ROWS and not any(is_value(words.spellings[i]) for i in some):
+    if len(words.spellings) > _SAMPLED_ROWS and not _sample_has_values(words):
         return "category", None
     if not any(character.isdigit() for word in words.spellings[:1000] for character in word):
         return "category", None
@@ -346,6 +343,13 @@ def _infer_kind(cells: CellReader, table: Table, index: int) -> tuple[Kind, Valu
         if _are_strays(words, values) and (best[1] is None or values.n_read > best[1].n_read):
             best = kind, values
     return best
+
+
+def _sample_has_values(words: Words) -> bool:
+    """A column of numbers, dates or times shows them in a few of its rows."""
+    filled = words.places[words.places >= 0]
+    some = np.unique(filled[:: 1 + len(filled) // _SAMPLED_ROWS])
+    return any(is_value(words.spellings[place]) for place in some)
 
 
 def _are_strays(words: Words, values: Values) -> bool:

@@ -233,21 +233,15 @@ class Matcher:
     def _check_first_index(self, table: Table) -> None:
         """LIBSVM files count from 1 or from 0, and the other way would shift every feature."""
         names, last = [f.name for f in self._layout.features], len(self._layout.features)
-        if names == list(numbered("x", last)) and table.columns[1].to_numpy().any():
-            found, own = 0, 1
-        elif (
-            names[0] == "x0"
-            and table.names[-1] == f"x{last}"
-            and not table.columns[1].to_numpy().any()
-        ):
-            found, own = 1, 0
-        else:
-            return
-        raise DataError(
-            f"{table.source} counts its indices from {found}, and the model from {own}. Save it"
-            " that"
-            " way or, if they do agree, pass --ignore x0."
-        )
+        has_index_0 = bool(table.columns[1].to_numpy().any())
+        is_too_low = has_index_0 and names == list(numbered("x", last))
+        is_too_high = not has_index_0 and names[0] == "x0" and table.names[-1] == f"x{last}"
+        if is_too_low or is_too_high:
+            found, own = (0, 1) if is_too_low else (1, 0)
+            raise DataError(
+                f"{table.source} counts its indices from {found}, and the model from {own}. Save"
+                " it that way or, if they do agree, pass --ignore x0."
+            )
 
     def _locate_by_position(self, table: Table, targets: list[int]) -> tuple[list[int], list[int]]:
         layout, reading, n_features = self._layout, self._reading, self._model.n_features

@@ -98,21 +98,20 @@ def _plain_row(cells: dict[Any, Any], model: Schema) -> NDArray[np.float64] | No
     if not (layout and layout.is_named) or layout.missing:
         return None
     for feature in layout.features:
-        cell = cells.get(feature.name, ...)
-        if feature.categories and isinstance(cell, str):
-            row.append(model.vocabularies[feature.name].exact.get(cell, math.inf))
-        elif (
-            feature.kind == "number"
-            and not feature.unit
-            and isinstance(cell, float | int)
-            and not abs(cell) > 1e300
-        ):
+        if feature.name not in cells:
+            return None
+        cell, is_plain_number = cells[feature.name], feature.kind == "number" and not feature.unit
+        if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+            row.append(math.nan)
+        elif is_plain_number and isinstance(cell, float | int) and abs(cell) <= 1e300:
             row.append(cell)
+        elif feature.categories and isinstance(cell, str):
+            if (place := model.vocabularies[feature.name].exact.get(cell)) is None:
+                return None
+            row.append(place)
         else:
-            row.append(
-                math.nan if cell is None or (isinstance(cell, float) and cell != cell) else math.inf
-            )
-    return None if math.inf in row else np.array([row], np.float64)
+            return None
+    return np.array([row], np.float64)
 
 
 def data_to_test(

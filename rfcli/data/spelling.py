@@ -51,6 +51,11 @@ def to_number(word: str, mark: DecimalMark) -> float | None:
     return value if match[1] in ("", "+") else -value
 
 
+def is_number(word: str) -> bool:
+    """With either decimal mark."""
+    return to_number(word, ".") is not None or to_number(word, ",") is not None
+
+
 def _wrapped_number(word: str, mark: DecimalMark) -> float | None:
     if not (match := _WRAPPED.fullmatch(word)):
         return None
@@ -112,11 +117,8 @@ def as_cell(text: str) -> str:
 def common_unit(words: Sequence[str]) -> str:
     """What follows the number in most of these words, if it is the same in all that have one."""
     endings = [match[1] for word in words if (match := _WITH_UNIT.fullmatch(word))]
-    return (
-        endings[0]
-        if 2 * len(endings) > len(words) and len(set(endings) - {"%"}) == len(set(endings)) == 1
-        else ""
-    )
+    is_common = 2 * len(endings) > len(words) and len(set(endings)) == 1
+    return endings[0] if is_common and endings[0] != "%" else ""  # % is part of a number
 
 
 class Vocabulary:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rfcli.data.cells import CellReader, is_text
 from rfcli.data.dataset import MAX_TARGET
-from rfcli.data.spelling import clean, to_number
+from rfcli.data.spelling import clean, is_number
 from rfcli.data.table import Table
 from rfcli.errors import DataError
 from rfcli.reading import Reading
@@ -29,7 +29,7 @@ def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
         is_total = _is_named_total(cells) or _is_sum(table, reading, row, cells)
         if is_total and not _has_category(table, row):
             end = row
-        elif sum(map(bool, cells)) > 1 or any(map(_is_number, cells)):  # more than a note
+        elif sum(map(bool, cells)) > 1 or any(map(is_number, cells)):  # more than a note
             break
     if end == len(table):
         return table
@@ -38,20 +38,16 @@ def without_totals(table: Table, reading: Reading, notes: list[str]) -> Table:
     return table.rows(np.arange(len(table)) < end)
 
 
-def _is_number(word: str) -> bool:
-    return to_number(word, ".") is not None or to_number(word, ",") is not None
-
-
 def _is_named_total(cells: list[str]) -> bool:
     first, *others = list(filter(None, cells)) or [""]
-    return bool(_TOTAL.fullmatch(first)) and all(map(_is_number, others))
+    return bool(_TOTAL.fullmatch(first)) and all(map(is_number, others))
 
 
 def _has_category(table: Table, row: int) -> bool:
     """Whether any word of the row also stands above it, which makes it a row of data."""
     words = ((c, c[row]) for c in table.columns if is_text(c) and c[row].is_valid)
     return any(
-        (text := clean(word.as_py())) and not _is_number(text) and column.index(word).as_py() < row
+        (text := clean(word.as_py())) and not is_number(text) and column.index(word).as_py() < row
         for column, word in words
     )
 
@@ -62,7 +58,7 @@ def _is_sum(table: Table, reading: Reading, row: int, cells: list[str]) -> bool:
         table, columns=[c[: row + 1] for c in table.columns[:_MOST_COLUMNS]]
     )
     is_beyond = False
-    for place in (place for place, cell in enumerate(cells) if _is_number(cell)):
+    for place in (place for place, cell in enumerate(cells) if is_number(cell)):
         try:
             numbers = CellReader(reading).read(above, place, "number").numbers
         except DataError:  # it is reported if the column is used
