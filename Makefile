@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo boost-demo test fuzz lint docs figures bench experiments models metrics clean
+.PHONY: help demo boost-demo test test-lowest fuzz lint docs figures bench experiments models metrics clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -12,6 +12,7 @@ help:
 	@echo 'make demo         train and test on pendigits'
 	@echo 'make boost-demo   boost trees on two observables, and plot the overtraining check'
 	@echo 'make test         run the tests'
+	@echo 'make test-lowest  run them on the lowest versions that pyproject.toml allows'
 	@echo 'make fuzz         fuzz the parsers [DURATION=300 for each]'
 	@echo 'make lint         run ruff, mypy and the import check'
 	@echo 'make docs         regenerate the command reference and the chart'
@@ -51,6 +52,19 @@ boost-demo: $(VENV)/plot-installed
 
 test: $(VENV)/dev-installed
 	$(BIN)/python -m pytest
+
+# An environment of its own, in which each >= of pyproject.toml is an ==.
+LOWEST := $(VENV)-lowest
+
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	grep -oE '[a-z-]+>=[0-9.]+"' pyproject.toml | sed 's/>=/==/; s/"//' > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
+		--constraint $(LOWEST)/floors.txt --editable '.[dev]'
+	@touch $@
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python -m pytest
 
 DURATION ?= 300
 

@@ -17,7 +17,7 @@ import ranger
 from peers import print_table
 from workloads import Workload
 
-from rfcli.data.source import read_training_data
+from rfcli.data.inputs import training_data
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
 
@@ -45,7 +45,7 @@ def load(name, folder):
     file, target, task = FILES[name]
     if not (folder / "raw" / file).exists():
         return None
-    data = read_training_data(folder / "raw" / file, Reading(target=[target]), task)
+    data = training_data(folder / "raw" / file, Reading(target=[target]), task)
     return task, data.x, data.y.ravel(), tuple(np.flatnonzero(data.schema.is_categorical()))
 
 

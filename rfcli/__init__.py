@@ -9,7 +9,7 @@ from rfcli.reading import Samples
 if TYPE_CHECKING:
     from rfcli.api import Model, load, merge, read_data, train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "DataError",
     "Model",

@@ -22,16 +22,17 @@ from rfcli.analysis.inputs import (
     find_features,
     find_parts,
     labelled_rows,
-    table_and_rows,
 )
 from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study, some_rows
-from rfcli.api import Model, prepare_training, take_settings
+from rfcli.api import Model, log_notes, prepare_training, take_settings
 from rfcli.config import write_config
 from rfcli.data.events import find_signal
+from rfcli.data.inputs import training_data, training_table
 from rfcli.engine.backends import open_workers
 from rfcli.errors import OptionError, log
 from rfcli.files import PathLike, write_whole
+from rfcli.notes import Option
 from rfcli.options import Backend, ProximityKind
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
@@ -55,19 +56,12 @@ __all__ = [
 ]
 
 
-def _reading(values: dict[str, Any]) -> Reading:
-    reading = Reading.take_from(values)
-    if values:
-        raise OptionError(f"There is no keyword {min(values)!r}.")
-    return reading
-
-
 def _whole(number: Any, name: str, least: int, most: int = 2**31 - 1) -> int:
     return int(Setting(name, "", least=least, most=most, negative="refused").check(number, name))
 
 
 def _study(model: Model, data: Any, jobs: int | None, values: dict[str, Any]) -> Study:
-    rows = labelled_rows(model.forest, data, _reading(values))
+    rows = labelled_rows(model.forest, data, Reading.of(values))
     return Study.of(model.forest, rows, count_jobs(jobs))
 
 
@@ -90,6 +84,7 @@ def importance(
     """
     grouping = permutation.Groups.of(model.forest.schema, groups or {})
     if impurity:
+        Reading.of(values)
         if per_class:
             raise OptionError("Impurity importance is not given per class.")
         if (shares := split_importance(model.forest)) is None:
@@ -119,7 +114,7 @@ def curve(model: Model, data: Any, *, jobs: int | None = None, **values: Any) ->
 
 def outliers(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
     """How far each row is from the others of its class."""
-    rows = labelled_rows(model.forest, data, _reading(values))
+    rows = labelled_rows(model.forest, data, Reading.of(values))
     return _outliers.outliers(Study.of(model.forest, rows, count_jobs(jobs), judges=False))
 
 
@@ -139,7 +134,7 @@ def proximity(
     if sum(map(bool, (pair, nearest is not None, matrix or dense))) > 1:
         raise OptionError("Ask for only one of a pair, the nearest and a matrix.")
     forest, kind = model.forest, check_choice(kind, get_args(ProximityKind), "kind")
-    rows, n_jobs = any_rows(forest, data, _reading(values)), count_jobs(jobs)
+    rows, n_jobs = any_rows(forest, data, Reading.of(values)), count_jobs(jobs)
     # The original proximity holds for any rows.
     study = (
         Study(forest, rows, "held-out", n_jobs)
@@ -163,7 +158,7 @@ def explain(
 
     `result["values"]` has them as (rows, features, classes or targets).
     """
-    x = feature_rows(model.forest, data, _reading(values))
+    x = feature_rows(model.forest, data, Reading.of(values))
     chosen = np.array(
         [_whole(row, "A row", 0, len(x) - 1) for row in np.ravel(rows)] or range(len(x))
     )
@@ -184,7 +179,10 @@ def dependence(
 ) -> Result:
     """The mean prediction for a `sample` of rows, at some `points` of one or two features."""
     forest = model.forest
-    chosen, rows = find_features(forest.schema, features), any_rows(forest, data, _reading(values))
+    chosen, rows = (
+        find_features(forest.schema, features),
+        any_rows(forest, data, Reading.of(values)),
+    )
     sizes = _whole(points, "points", 2, 1000), _whole(sample, "sample", 1)
     return _dependence.dependence(forest, rows, chosen, *sizes, count_jobs(jobs))
 
@@ -195,7 +193,8 @@ def impute(data: Any, *, rounds: int = 2, jobs: int | None = None, **settings: A
     `result["x"]` has the filled features as numbers.
     """
     task, reading, options = take_settings(settings)
-    table, dataset = table_and_rows(data, reading, task)
+    table = training_table(data, reading, task)
+    log_notes(dataset := training_data(data if isinstance(data, tuple) else table, reading, task))
     n_rounds = _whole(rounds, "rounds", 0, 100)
     return imputation.impute_table(table, dataset, reading, options, n_rounds, count_jobs(jobs))
 
@@ -249,7 +248,7 @@ def overtraining(
 
     `by_trees` follows the ROC integral over the number of trees, which the plot needs.
     """
-    forest, reading, n_jobs = model.forest, _reading(values), count_jobs(jobs)
+    forest, reading, n_jobs = model.forest, Reading.of(values), count_jobs(jobs)
     chosen = forest.options.signal_class if signal_class is None else str(signal_class)
     signal = find_signal(forest.schema, chosen, "The overtraining check")
     if forest.boosting and signal != forest.signal:
@@ -265,7 +264,13 @@ def overtraining(
     elif training is None and forest.options.holdout:
         raise OptionError("This is not the model's training data, so its holdout cannot be found.")
     elif held_out is None:
-        raise OptionError("Name a test sample with --test, or train the model with --holdout.")
+        raise OptionError(
+            "Name a test sample with ",
+            Option("test"),
+            ", or train the model with ",
+            Option("holdout"),
+            ".",
+        )
     if training is None and forest.fingerprint:
         log.warning("These are not exactly the rows that the model was trained on.")
     yields = float(signal_yield), float(background_yield)
@@ -285,7 +290,7 @@ def report(
     **values: Any,
 ) -> None:
     """Write rf-report's page. This needs Matplotlib."""
-    forest, reading = model.forest, _reading(values)
+    forest, reading = model.forest, Reading.of(values)
     figures.picture_format("page.svg")
     train = labelled_rows(forest, data, reading)
     test = None if test is None else labelled_rows(forest, test, reading)

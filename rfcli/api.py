@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
-from rfcli.analysis.inputs import check_resumable, labelled_rows, training_rows
+from rfcli.analysis.inputs import check_resumable, labelled_rows
 from rfcli.config import gather_options, options_to_resume
-from rfcli.data import memory
 from rfcli.data.dataset import Dataset
+from rfcli.data.inputs import PLAIN, from_matrices, rows_to_predict, training_data
 from rfcli.data.schema import Feature
-from rfcli.data.source import read_features, read_header_file
 from rfcli.engine.answering import Answerer
 from rfcli.engine.backends import open_workers
 from rfcli.engine.fitting import fit
@@ -26,8 +25,9 @@ from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
 from rfcli.options import Backend, ModelFormat, Options, Task, Voting
 from rfcli.parallel import count_jobs
-from rfcli.reading import FILE_TYPES, Choice, Reading, TrainingValues
+from rfcli.reading import Choice, Reading, ReadingValues, TrainingValues
 from rfcli.setting import check_choice
+from rfcli.tables.source import read_header_file
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any
@@ -93,48 +93,60 @@ class Model:
         """The out-of-bag MSE per target of a regression forest that `train` returned, or None."""
         return self._out_of_bag.mse
 
-    def predict(self, x: Rows, *, jobs: int | None = None) -> Any:
+    def predict(self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]) -> Any:
         """The label or the targets of each row of `x`.
 
         The result has one value per row, or the shape (rows, targets) if there are several
         targets. For a single row, as a flat list or a dict, the first axis is left out.
+        Further keywords say how to read `x`, as rf-predict's flags do.
         """
-        rows, is_one_row = self._rows(x)
+        rows, is_one_row = self._rows(x, reading)
         if self.forest.schema.classes:
             places = self._answerer.winners(rows, jobs)
             return self.classes[places[0] if is_one_row else places]
         result = _per_target(self._answerer.answer(rows, jobs).values)
         return result[0] if is_one_row else result
 
-    def predict_proba(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.float64]:
+    def predict_proba(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> NDArray[np.float64]:
         """Each class's share of the vote, as (rows, classes), or (classes,) for one row."""
         if self.task != "classification":
             raise OptionError("predict_proba needs a classifier. Use predict for regression.")
-        rows, is_one_row = self._rows(x)
+        rows, is_one_row = self._rows(x, reading)
         shares = self._answerer.answer(rows, jobs).values
         return shares[0] if is_one_row else shares
 
-    def response(self, x: Rows, *, jobs: int | None = None) -> Any:
+    def response(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> Any:
         """The response of boosted trees to each row. High means signal."""
-        rows, is_one_row = self._rows(x)
+        rows, is_one_row = self._rows(x, reading)
         responses = self._answerer.answer(rows, jobs).responses
         if responses is None:
             raise OptionError("response needs boosted trees. Use predict_proba for a forest.")
         return responses[0] if is_one_row else responses
 
     def predict_interval(
-        self, x: Rows, level: float = 0.9, *, jobs: int | None = None
+        self,
+        x: Rows,
+        level: float = 0.9,
+        *,
+        jobs: int | None = None,
+        **reading: Unpack[ReadingValues],
     ) -> tuple[Any, Any]:
         """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
-        rows, is_one_row = self._rows(x)
+        rows, is_one_row = self._rows(x, reading)
         values, half_widths, _ = self._answerer.answer(rows, jobs, level)
         assert half_widths is not None
         lower, upper = _per_target(values - half_widths), _per_target(values + half_widths)
         return (lower[0], upper[0]) if is_one_row else (lower, upper)
 
-    def apply(self, x: Rows, *, jobs: int | None = None) -> NDArray[np.intp]:
+    def apply(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> NDArray[np.intp]:
         """For each row and tree, the number of the leaf that it reaches."""
-        rows, is_one_row = self._rows(x)
+        rows, is_one_row = self._rows(x, reading)
         roots = starts_of(self.forest.trees.tree_size)[:-1]
         leaves = self._answerer.leaves(rows, count_jobs(jobs)) - roots
         return leaves[0] if is_one_row else leaves
@@ -148,17 +160,14 @@ class Model:
     ) -> None:
         """Write the model, whole or not at all.
 
-        Without a `format`, names that end in `.xml` or `.txt` get the original's formats and others
-        the binary one; for boosted trees `.xml` is TMVA's. Other tools' formats need
-        `allow_changes` if that tool would predict differently.
+        Without a `format`, the name's ending chooses it, as for `rf-model convert`. Other tools'
+        formats need `allow_changes` if that tool would predict differently.
         """
         format = format and check_choice(format, get_args(ModelFormat), "format")
         formats.save(self.forest, path, format, allow_changes)
 
-    def _rows(self, x: Rows) -> tuple[NDArray[Any], bool]:
-        if type(x) is not np.ndarray and isinstance(x, FILE_TYPES):  # the first test is the quicker
-            return read_features(x, Reading(), self.forest.schema), False
-        return memory.rows_to_predict(x, self.forest.schema)
+    def _rows(self, x: Rows, keywords: Any) -> tuple[NDArray[Any], bool]:
+        return rows_to_predict(self.forest.schema, x, Reading.of(keywords) if keywords else PLAIN)
 
 
 def _per_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -172,7 +181,8 @@ class Data(NamedTuple):
 
 def read_data(path: PathLike) -> Data:
     """An `@header` file's features, and its labels or targets shaped like `predict`."""
-    data = read_header_file(path)
+    data = from_matrices(read_header_file(path))
+    log_notes(data)
     return Data(data.x, data.y if data.schema.classes else _per_target(data.y))
 
 
@@ -199,7 +209,7 @@ def train(
         y: Each row's label or target, or (rows, targets).
         task: "classification" or "regression". It may be left out where the data tells: text or
             two values mean classification, and fractions or several targets mean regression.
-        weight: Each row's weight or, without `y`, their column.
+        weight: Each row's weight, or the column of `x` that holds it. Several are multiplied.
         group: Likewise each row's group. A bag takes a group whole or not at all.
         config: A config file, whose values `settings` override.
         tmva_options: A TMVA option string, which `settings` override too.
@@ -217,9 +227,12 @@ def train(
         "tmva_options": tmva_options,
         **settings,
     }
-    if y is None:
-        values |= {"weight": weight, "group": group}
-    given, n_jobs = x if y is None else (x, y, weight, group), count_jobs(jobs)
+    # With `y`, a list is one value for each row, and only a name is a column.
+    roles = {"weight": weight, "group": group}
+    named = {k: v for k, v in roles.items() if y is None or isinstance(v, str)}
+    values |= named
+    given = x if y is None else (x, y, *(None if k in named else v for k, v in roles.items()))
+    n_jobs = count_jobs(jobs)
     begun = resume.forest if resume else None
     data, options = (
         prepare_resuming(begun, given, values, n_jobs) if begun else prepare_training(given, values)
@@ -235,8 +248,10 @@ def train(
 
 def take_settings(values: dict[str, Any]) -> tuple[Task | None, Reading, Options]:
     """From `train`'s keywords."""
-    if not all(isinstance(values.get(name), str | int | None) for name in ("weight", "group")):
-        raise DataError("Without y, weight and group must name columns.")
+    for choices in values.get("weight"), values.get("group"):
+        is_names = isinstance(choices, list | tuple) and all(isinstance(c, str) for c in choices)
+        if not (is_names or isinstance(choices, str | int | None)):
+            raise DataError("Without y, weight and group must name columns.")
     task, config, tmva_options = (
         values.pop(name, None) for name in ("task", "config", "tmva_options")
     )
@@ -247,7 +262,13 @@ def take_settings(values: dict[str, Any]) -> tuple[Task | None, Reading, Options
 def prepare_training(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
     """From `train`'s keywords, and `x` or a tuple (x, y, ...)."""
     task, reading, options = take_settings(values)
-    return training_rows(data, reading, task), options
+    log_notes(dataset := training_data(data, reading, task))
+    return dataset, options
+
+
+def log_notes(data: Dataset) -> None:
+    for note in data.notes:
+        log.log(note.level, note)
 
 
 def prepare_resuming(

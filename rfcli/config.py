@@ -7,7 +7,8 @@ from typing import Any
 from lxml import etree
 
 from rfcli.errors import OptionError, log, suggest
-from rfcli.files import PathLike, open_input, write_whole
+from rfcli.files import MODEL_SIGNATURE, PathLike, open_input, skip_blank_start, write_whole
+from rfcli.notes import Option
 from rfcli.options import SETTINGS, Options
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.setting import Setting
@@ -56,7 +57,9 @@ def options_to_resume(
             )
     if options.trees <= own.trees:
         raise OptionError(
-            f"The model has {own.trees} trees already. Give the new total with --trees."
+            f"The model has {own.trees} trees already. Give the new total with ",
+            Option("trees"),
+            ".",
         )
     return dataclasses.replace(own, trees=options.trees)
 
@@ -75,11 +78,12 @@ def write_config(path: PathLike, values: dict[str, Any]) -> None:
 def read_config(path: PathLike) -> dict[str, Any]:
     try:
         with open_input(path) as stream:
-            if stream.peek(8)[1:6] == b"RFCLI":
-                raise OptionError("that is a model. Here -c takes a config.")
+            if stream.peek(8).startswith(MODEL_SIGNATURE):
+                raise OptionError("that is a model. A config is expected here.")
+            skip_blank_start(stream)
             root = next(finished_elements(stream, (_ROOT,), OptionError))
     except OptionError as error:
-        raise OptionError(f"{path}: {error}") from None
+        raise OptionError(f"{path}: ", *error.args) from None
     if root.tag.lower() != _ROOT.lower():
         raise OptionError(f"{path}: a config starts with <{_ROOT}>, not <{root.tag}>.")
     for name in (name for name in root.attrib if name.lower() in _NAMES):

@@ -1,16 +1,24 @@
-"""The exceptions that rfcli raises, and how it words things for users."""
+"""The exceptions that rfcli raises, and its logger."""
 
 import difflib
 import importlib
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
+
+from rfcli.notes import listed, worded
 
 log = logging.getLogger("rfcli")
 
 
 class RfcliError(Exception):
-    """A failure that the user can act on. The message names the file, the place and the remedy."""
+    """A failure that the user can act on. The message names the file, the place and the remedy.
+
+    Its arguments are the message's parts: text, and each `notes.Option` that it names.
+    """
+
+    def __str__(self) -> str:
+        return worded(self.args)
 
 
 class DataError(RfcliError, ValueError):
@@ -52,12 +60,3 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]}?"
     return f"Choose from {listed(list(by_lower.values()))}."
-
-
-def quoted(text: str) -> str:
-    """Users' text for a message: short, and without control characters."""
-    return repr(text if len(text) <= 40 else text[:40] + "...")
-
-
-def listed(items: Sequence[str], most: int = 30) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -1,6 +1,8 @@
 """Opening inputs, and writing outputs whole or not at all."""
 
+import codecs
 import contextlib
+import errno
 import glob
 import gzip
 import io
@@ -11,12 +13,25 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 from rfcli.errors import RfcliError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+MODEL_SIGNATURE = b"\x89RFCLI\r\n"
 MAX_LINE = 200_000_000  # characters
+TABLE_SIGNATURES: dict[bytes, Literal["parquet", "root", "workbook"]] = {
+    b"PAR1": "parquet",
+    b"root\0": "root",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+_MODEL_START = re.compile(
+    rb"\x89RFCLI|Trees_in_forest|%YAML|.{0,200}<(Random\w+ForestModel|MethodSetup|opencv_storage)",
+    re.DOTALL,
+)
+# XML, HTML, JSON, C, PDF and ONNX
+_DOCUMENT_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<[?!a-zA-Z]|\{|/\*|%PDF|\x08)")
 
 
 @contextlib.contextmanager
@@ -31,17 +46,27 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     except BrokenPipeError:
         raise  # the reader of an output that is written meanwhile has left
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from None
         raise RfcliError(f"{path}: cannot read it ({error.strerror or error}).") from None
 
 
 @contextlib.contextmanager
 def _stdin() -> Iterator[io.BufferedReader]:
+    if sys.stdin is None:
+        raise OSError("stdin is closed")
     raw: Any = sys.stdin.buffer
     stream = io.BufferedReader(raw)
     try:
         yield stream
     finally:
         stream.detach()
+
+
+def skip_blank_start(stream: io.BufferedReader | gzip.GzipFile) -> None:
+    """XML allows nothing before its declaration, but TMVA and editors are less strict."""
+    while size := len(start := stream.peek(3)) - len(start.removeprefix(codecs.BOM_UTF8).lstrip()):
+        stream.read(size)
 
 
 def split_tree(path: PathLike) -> tuple[PathLike, str | None]:
@@ -62,6 +87,12 @@ def list_parts(path: PathLike) -> list[PathLike]:
     is_folder = Path(file).is_dir()
     names = map(str, Path(file).iterdir()) if is_folder else glob.glob(os.fspath(file))  # noqa: PTH207
     found = [name for name in names if Path(name).name[0] not in "._"]
+    for folder in {parent for name in found for parent in Path(name).absolute().parents}:
+        if any((folder / log).is_dir() for log in ("_delta_log", ".hoodie")):
+            raise RfcliError(
+                f"{folder} is a Delta Lake or Hudi table, whose folder also keeps rows that were"
+                " removed. Export its current rows to Parquet."
+            )
     if folders := [name for name in found if Path(name).is_dir()]:
         raise RfcliError(
             f"{folders[0]} is a folder. Name the files with a pattern, such as 'data/*/*.csv'."
@@ -100,8 +131,13 @@ class TextInput:
         return line
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse now an output that could not be written after the work, or that is an input."""
+def check_output(
+    path: PathLike, inputs: Iterable[PathLike | None] = (), holds_rows: bool = False
+) -> None:
+    """Refuse now an output that could not be written after the work, or would destroy a file.
+
+    An output that `holds_rows` of text or data replaces no model, and any other output no table.
+    """
     with _writing(path):
         if _is_stream(path):
             return
@@ -109,15 +145,40 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
         if target.is_dir() or os.fspath(path).endswith(os.sep):
             raise RfcliError(f"{path}: that is a folder. Name a file to write.")
         if target.exists():
-            files = [
-                Path(split_tree(other)[0]) for each in inputs if each for other in list_parts(each)
-            ]
-            if any(file.exists() and target.samefile(file) for file in files):
+            if any(os.path.samestat(target.stat(), other) for other in _statuses(inputs)):
                 raise RfcliError(f"{path}: that is also an input. Choose another output name.")
+            if (content := _content_of(target)) == ("a model" if holds_rows else "a table"):
+                raise RfcliError(
+                    f"{path} holds {content}, which this would replace. Choose another output name,"
+                    " or remove that file first."
+                )
             target.open("ab").close()
         draft = _draft_of(target)
         draft.touch(exist_ok=False)
         draft.unlink()
+
+
+def _statuses(inputs: Iterable[PathLike | None]) -> Iterator[os.stat_result]:
+    for file in (part for each in inputs if each for part in list_parts(each)):
+        with contextlib.suppress(OSError):
+            yield os.fstat(0) if file == "-" else Path(split_tree(file)[0]).stat()
+
+
+def _content_of(file: Path) -> Literal["a model", "a table"] | None:
+    try:
+        with open_input(file) as stream:
+            start = stream.read(1 << 16)
+    except RfcliError:
+        return None
+    if _MODEL_START.match(start):
+        return "a model"
+    is_text = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in start
+    has_rows = (
+        is_text
+        and not _DOCUMENT_START.match(start)
+        and (len(start.splitlines()) > 1 or len(start) == 1 << 16)
+    )
+    return "a table" if has_rows or start.startswith(tuple(TABLE_SIGNATURES)) else None
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError, log, suggest
+from rfcli.notes import Option
 from rfcli.setting import Method, Priors, Setting
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -297,8 +298,9 @@ class Options:
             setting = SETTINGS[name]
             if method not in setting.methods and value != getattr(defaults, name):
                 raise OptionError(
-                    f"{setting.element} (--{name.replace('_', '-')}) applies to --method"
-                    f" {' and '.join(setting.methods)}, not to {method}."
+                    f"{setting.element} (",
+                    Option(name),
+                    f") applies to the method {' and '.join(setting.methods)}, not to {method}.",
                 )
         return dataclasses.replace(defaults, **given)
 

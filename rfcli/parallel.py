@@ -2,11 +2,13 @@
 
 import collections
 import contextlib
+import functools
 import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import TypeVar
 
 from rfcli.errors import OptionError
@@ -25,12 +27,34 @@ if hasattr(os, "register_at_fork"):
 def count_jobs(jobs: int | None) -> int:
     """The number of workers. None or -1 means the CPUs that this process may use."""
     if jobs is None or jobs == -1:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        has_affinity = hasattr(os, "sched_getaffinity")
+        return min(
+            len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1, cpu_quota()
+        )
     if not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS:
         raise OptionError(f"jobs must be from 1 to {MAX_JOBS}, or -1 for all CPUs, not {jobs!r}.")
     return jobs
+
+
+@functools.cache
+def cpu_quota(root: Path = Path("/")) -> int:
+    """The CPUs that Linux's control groups allow this process, as in a container."""
+    quota, mount = MAX_JOBS, root / "sys/fs/cgroup"
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return quota
+    for _, controllers, group in (line.split(":", 2) for line in memberships):
+        # Version 2 has one tree for all controllers, and version 1 a tree for each.
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        own = Path(group.lstrip("/"))
+        for folder in (mount / controllers / path for path in (own, *own.parents)):
+            with contextlib.suppress(OSError, ValueError):  # no file, or "max" for no limit
+                time, period = map(int, " ".join((folder / f).read_text() for f in files).split())
+                quota = min(quota, -(-time // period)) if time > 0 else quota
+    return quota
 
 
 @contextlib.contextmanager

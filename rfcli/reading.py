@@ -4,17 +4,21 @@ import codecs
 import dataclasses
 import os
 import re
-from collections.abc import Sequence
+import zoneinfo
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
 from rfcli.files import PathLike, list_parts
+from rfcli.notes import Option
 from rfcli.options import OptionValues
-from rfcli.setting import check_choice
+from rfcli.setting import Setting, check_choice
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal[".", ","]
+PlainPercent: TypeAlias = Literal["points", "fractions"]
+DurationUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
 Choice: TypeAlias = str | int  # a column's name, or its position from 1
 
 
@@ -49,21 +53,40 @@ class Reading:
     ignore: Sequence[Choice] = ()
     categorical: Sequence[Choice] = ()
     numeric: Sequence[Choice] = ()
+    weight: Sequence[Choice] = ()
+    group: Sequence[Choice] = ()
     missing: Sequence[str | float] = ()
-    weight: Choice | None = None
-    group: Choice | None = None
+    not_missing: Sequence[str] = ()
+    decimal: DecimalMark | None = None
+    percent: PlainPercent | None = None
+    date_order: DateOrder | None = None
+    time_zone: str | None = None
+    duration_unit: DurationUnit | None = None
+    exact_spelling: bool = False
     transpose: bool = False
     header: bool | None = None
+    skip_rows: int | None = None
+    all_rows: bool = False
     separator: str | None = None
-    decimal: DecimalMark | None = None
-    date_order: DateOrder | None = None
     sheet: str | None = None
     encoding: str | None = None
 
     @property
     def chooses_columns(self) -> bool:
-        lists = self.target, self.features, self.ignore, self.categorical, self.missing
-        return any(lists) or self.weight is not None or self.group is not None
+        roles = self.target, self.features, self.ignore, self.weight, self.group
+        return any((*roles, self.categorical, self.numeric, self.missing))
+
+    @property
+    def keeps_all_rows(self) -> bool:
+        return self.all_rows or bool(self.header)
+
+    def refuse_unused(self, source: str, honoured: Iterable[str] = ()) -> None:
+        """Refuse the options on the form of a file, unless a reader has honoured them."""
+        for name in _FORM_OPTIONS:
+            if name not in honoured and getattr(self, name) != getattr(Reading, name):
+                value = getattr(self, name)
+                option = Option(name, value if isinstance(value, bool) else None)
+                raise OptionError(option, f" does not apply to {source}.")
 
     @staticmethod
     def take_from(values: dict[str, Any]) -> "Reading":
@@ -71,24 +94,51 @@ class Reading:
         given: dict[str, Any] = {}
         for field in dataclasses.fields(Reading):
             if (value := values.pop(field.name, None)) is not None:
-                is_single = field.default == () and isinstance(value, str | int | float)
-                given[field.name] = (
-                    (value,) if is_single else tuple(value) if field.default == () else value
-                )
-        for name, kind in ("decimal", DecimalMark), ("date_order", DateOrder):
-            if name in given:
-                given[name] = check_choice(given[name], get_args(kind), name)
-        if "separator" in given:
-            given["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(
-                given["separator"], given["separator"]
-            )
-            if not re.fullmatch(r"[\t -!#-~]", given["separator"]):
-                raise OptionError("The separator must be one ASCII character, tab or space.")
-        try:
-            "".encode(codecs.lookup(given.get("encoding", "utf-8")).name)
-        except LookupError:
-            raise OptionError(f"There is no encoding {given['encoding']!r}.") from None
+                is_list = field.default == ()
+                given[field.name] = _listed(value) if is_list else _checked(field.name, value)
         return Reading(**given)
+
+    @staticmethod
+    def of(keywords: dict[str, Any]) -> "Reading":
+        """Likewise, for a call that has no other keywords left."""
+        reading = Reading.take_from(keywords)
+        if keywords:
+            raise OptionError(f"There is no keyword {min(keywords)!r}.")
+        return reading
+
+
+_FORM_OPTIONS = "transpose", "header", "skip_rows", "separator", "sheet", "encoding"
+_CHOICES = {
+    "decimal": DecimalMark,
+    "date_order": DateOrder,
+    "percent": PlainPercent,
+    "duration_unit": DurationUnit,
+}
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in _CHOICES:
+        return check_choice(value, get_args(_CHOICES[name]), name)
+    if name == "skip_rows":
+        return Setting(name, "", least=0, negative="refused").check(value, name)
+    if name == "separator":
+        value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
+        if not re.fullmatch(r"[\t -!#-~]", value):
+            raise OptionError("The separator must be one ASCII character, tab or space.")
+    try:
+        if name == "encoding":
+            "".encode(codecs.lookup(value).name)
+        elif name == "time_zone":
+            return zoneinfo.ZoneInfo(value).key
+    except (LookupError, ValueError, OSError):
+        example = "cp1252" if name == "encoding" else "UTC or Europe/Paris"
+        what = name.replace("_", " ")
+        raise OptionError(f"There is no {what} {value!r}. Name one such as {example}.") from None
+    return value
 
 
 class ReadingValues(TypedDict, total=False):
@@ -100,11 +150,18 @@ class ReadingValues(TypedDict, total=False):
     categorical: Choice | Sequence[Choice]
     numeric: Choice | Sequence[Choice]
     missing: str | float | Sequence[str | float]
+    not_missing: str | Sequence[str]
+    decimal: DecimalMark
+    percent: PlainPercent
+    date_order: DateOrder
+    time_zone: str
+    duration_unit: DurationUnit
+    exact_spelling: bool
     transpose: bool
     header: bool
+    skip_rows: int
+    all_rows: bool
     separator: str
-    decimal: DecimalMark
-    date_order: DateOrder
     sheet: str
     encoding: str
 

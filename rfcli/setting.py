@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from rfcli.errors import OptionError, quoted, suggest
+from rfcli.errors import OptionError, suggest
+from rfcli.notes import quoted
 
 Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
 Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]

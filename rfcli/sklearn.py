@@ -22,8 +22,7 @@ from rfcli.analysis.importance import impurity_importance
 from rfcli.api import Model
 from rfcli.config import gather_options
 from rfcli.data.dataset import Dataset
-from rfcli.data.memory import features_and_targets
-from rfcli.data.spelling import label_text
+from rfcli.data.inputs import training_data
 from rfcli.engine.backends import Workers
 from rfcli.engine.fitting import fit
 from rfcli.engine.predictor import Tally
@@ -32,6 +31,7 @@ from rfcli.options import SETTINGS, NegativeWeights, Options, Separation, Task
 from rfcli.parallel import count_jobs
 from rfcli.reading import Reading
 from rfcli.setting import Method
+from rfcli.tables.spelling import label_text
 
 
 class _Estimator(BaseEstimator):
@@ -57,7 +57,7 @@ class _Estimator(BaseEstimator):
         reading = Reading(categorical=[c if isinstance(c, str) else int(c) + 1 for c in chosen])
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-        data = features_and_targets(X, self._checked_y(y), reading, self._task, sample_weight)
+        data = self._data(X, y, sample_weight, reading)
         trained = fit(self._weighted(data), self._options(*data.x.shape), self._jobs(), Workers())
         self.model_ = Model(trained.forest, trained.out_of_bag)
         self._after_fit(trained, data)
@@ -86,6 +86,9 @@ class _Estimator(BaseEstimator):
 
     def _checked_y(self, y: Any) -> Any:
         raise NotImplementedError
+
+    def _data(self, X: Any, y: Any, weight: Any, reading: Reading) -> Dataset:
+        return training_data((X, self._checked_y(y), weight), reading, self._task)
 
     def _after_fit(self, trained: Trained, data: Dataset) -> None:
         raise NotImplementedError
@@ -125,9 +128,17 @@ class _Classifier(ClassifierMixin, _Estimator):
             check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
         )
         check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_, places = np.unique(labels, return_inverse=True)
         self.n_classes_, self.n_outputs_ = len(self.classes_), 1
-        return labels
+        return places
+
+    def _data(self, X: Any, y: Any, weight: Any, reading: Reading) -> Dataset:
+        """scikit-learn has settled the classes."""
+        data = super()._data(X, y, weight, reading)
+        labels = tuple(
+            c if isinstance(c, int | float) else label_text(c) for c in self.classes_.tolist()
+        )
+        return dataclasses.replace(data, schema=dataclasses.replace(data.schema, classes=labels))
 
 
 class _Forest(_Estimator):

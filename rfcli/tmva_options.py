@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from rfcli.errors import OptionError, quoted, suggest
+from rfcli.errors import OptionError, suggest
+from rfcli.notes import quoted
 from rfcli.options import SETTINGS, Options
 from rfcli.setting import Setting, check_choice
 

@@ -139,3 +139,15 @@ def mixed_frame(n_rows=400, seed=0):
     for name in "size", "colour", "town":
         frame[name] = frame[name].mask(rng.random(n_rows) < 0.08)
     return frame
+
+
+def write_table(header, *rows, times=20, name="t.csv"):
+    """A CSV file with these lines, repeated."""
+    Path(name).write_text("\n".join([header, *list(rows) * times]) + "\n")
+    return name
+
+
+def memorise(data, y=None, **settings):
+    """A forest that answers each training row with its own target."""
+    exact = {"trees": 1, "bootstrap": False, "min_samples_split": 1}
+    return rfcli.train(data, y, **exact | settings)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -16,6 +17,7 @@ import pytest
 from support import ARM, BIN, PENDIGITS, PENGUINS, ROOT, mixed_frame, run, run_json
 
 import rfcli
+from rfcli.engine import cluster as cluster_module
 from rfcli.engine.cluster import open_cluster
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -71,7 +73,7 @@ def parts():
     """Sorted by class, with a row id, and with a rare class and a rare category in one part."""
     frame = mixed_frame(6000).drop(columns="score").sort_values("kind", ignore_index=True)
     frame.loc[5990:5995, ["kind", "colour"]] = "rare", "violet"
-    frame.insert(0, "n", frame.index)
+    frame.insert(0, "row", frame.index)
     Path("parts").mkdir()
     Path("parts/_SUCCESS").touch()
     for number, start in enumerate(range(0, 6000, 500)):
@@ -131,6 +133,24 @@ def test_a_killed_worker_changes_nothing(cluster, parts, data):
     assert Path("calm").read_bytes() == Path("disturbed").read_bytes()
 
 
+def test_data_that_travels_in_pieces(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_PIECE_BYTES", 50_000)
+    run("rf-train", "-d", PENDIGITS, "--trees", 20, "-o", "here")
+    run("rf-train", "-d", PENDIGITS, "--trees", 20, "--scheduler", cluster.address, "-o", "there")
+    assert Path("here").read_bytes() == Path("there").read_bytes()
+
+
+def test_a_full_scratch_folder_is_named(parts):
+    def limit_file_sizes():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    command = [BIN / "rf-train", "-d", "whole.parquet", "--target", "kind", "--partitioned", "-j1"]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit_file_sizes)
+    assert "cannot write the shares there (File too large)" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
 def test_parts_sorted_by_class_give_a_good_model(cluster, parts):
     arguments = "--target", "kind", "--trees", 60
     found = run_json(
@@ -151,7 +171,7 @@ def test_parts_sorted_by_class_give_a_good_model(cluster, parts):
     run("rf-train", "-d", "whole.parquet", *arguments, "-o", "whole")
     model, whole, test = rfcli.load("m"), rfcli.load("whole"), mixed_frame(3000, seed=1)
     assert model.forest.schema == whole.forest.schema
-    shuffled = parts.drop(columns="n").sample(frac=1, random_state=0)
+    shuffled = parts.drop(columns="row").sample(frac=1, random_state=0)
     by_hand = [
         rfcli.train(
             shuffled.assign(w=np.arange(6000) % 6 == i), target="kind", weight="w", trees=10, seed=i

@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 READ_A_NUMBER = """
-from rfcli.data.number_text import parse_numbers
+from rfcli.tables.readers.number_text import parse_numbers
 print(parse_numbers(b"25", 1).values[0])
 """
 

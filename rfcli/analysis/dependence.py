@@ -15,6 +15,7 @@ from rfcli.data.schema import Feature
 from rfcli.engine.answering import Answerer
 from rfcli.errors import DataError, OptionError
 from rfcli.model.forest import Forest
+from rfcli.notes import Option
 from rfcli.parallel import blocks
 
 _CELLS_PER_CALL = 1 << 22
@@ -33,7 +34,7 @@ def dependence(
     rows = used[some_rows(len(used), most_rows)]
     x, weight = data.x[rows].astype(np.float64), data.weight_or_ones[rows]
     if weight.sum() <= 0:
-        raise DataError("The rows in use have no positive weight. Take a larger --sample.")
+        raise DataError("The rows in use have no positive weight. Raise ", Option("sample"), ".")
     chosen = [schema.features[feature] for feature in features]
     axes = [
         _grid(data.x[used, place], f, n_points) for place, f in zip(features, chosen, strict=True)
@@ -67,11 +68,11 @@ def dependence(
 
 def _grid(column: NDArray[Any], feature: Feature, n_points: int) -> NDArray[np.float64]:
     """The commonest categories, or values at even quantiles; then NaN if any is missing."""
-    known = column[~np.isnan(column)].astype(np.float64)
+    known = column[np.isfinite(column)].astype(np.float64)
     values, counts = np.unique(known, return_counts=True)
     if feature.categories:
         values = np.sort(values[np.argsort(-counts, kind="stable")[:n_points]])
     elif len(values) > n_points:
         levels = (np.arange(n_points) + 0.5) / n_points
         values = np.unique(np.quantile(known, levels, method="inverted_cdf"))
-    return np.append(values, [np.nan] * (len(known) < len(column)))
+    return np.append(values, [np.nan] * bool(np.isnan(column).any()))

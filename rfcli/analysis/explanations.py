@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.analysis.result import Result
+from rfcli.data.dataset import finite
 from rfcli.engine.answering import Answerer
 from rfcli.engine.buffers import floats, ints
 from rfcli.errors import OptionError, log
@@ -13,6 +14,7 @@ from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
 from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads, per_thread
 
 MOST_VALUES = 500_000_000
@@ -26,7 +28,9 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     if boosting and not boosting.answers_missing and np.isnan(x[rows]).any():
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
     if len(rows) * schema.n_features * forest.leaf_schema.n_outputs > MOST_VALUES:
-        raise OptionError(f"That would be over {MOST_VALUES:,} SHAP values. Explain a --sample.")
+        raise OptionError(
+            f"That would be over {MOST_VALUES:,} SHAP values. Pass ", Option("sample"), "."
+        )
     if forest.options.voting == "confidence" and schema.classes:
         log.warning(
             "Confidence votes sum to less than 1. These values add up to them, before scaling."
@@ -37,7 +41,7 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     base: Any = np.bincount(
         trees.entry_output, trees.entry_value * np.repeat(reach, trees.leaf_size), n_outputs
     )
-    seen = np.ascontiguousarray(answerer.as_seen(x[rows]), np.float64)
+    seen = np.ascontiguousarray(finite(answerer.as_seen(x[rows])), np.float64)
     values = _shap_values(answerer, trees, cover, seen, jobs)
 
     names, divisor = list(schema.output_names), float(len(trees))

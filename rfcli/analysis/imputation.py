@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from rfcli.analysis.proximity import Proximities
 from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study
-from rfcli.data.dataset import Dataset
+from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.data.filling import fill_column
-from rfcli.data.match import Matcher
-from rfcli.data.schema import Layout
-from rfcli.data.table import Column, Table
+from rfcli.data.matching import Matcher
 from rfcli.data.totals import without_totals
 from rfcli.engine.backends import Workers
 from rfcli.engine.training import train_forest
-from rfcli.errors import DataError, OptionError
+from rfcli.errors import OptionError
 from rfcli.kernels.analysis.proximity import Neighbours, fill_row
 from rfcli.options import Options
 from rfcli.reading import Reading
+from rfcli.tables.columns import Column
+from rfcli.tables.table import Table
 
 # A larger leaf is sampled evenly, so that the time stays linear in the rows.
 _MOST_PER_LEAF = 200
@@ -33,23 +33,19 @@ def impute_table(
     schema = data.schema
     before = data.x
     if data.row_numbers is not None:
-        before = Matcher(schema, reading).features(without_totals(table, reading, []))
+        before = Matcher(schema, reading).features(without_totals(table, reading))
     after, columns = _impute(data, before, options, rounds, jobs), list(table.columns)
-    layout, filled = schema.layout or Layout(()), {}
+    filled = {}
     for place, feature in enumerate(schema.features):
-        index = table.names.index(feature.name)
-        columns[index] = fill_column(
-            columns[index], feature, layout, before[:, place], after[:, place]
-        )
+        index = table.names.places[feature.name]
+        columns[index] = fill_column(columns[index], feature, before[:, place], after[:, place])
         if count := int(np.isnan(before[:, place]).sum() - np.isnan(after[:, place]).sum()):
             filled[feature.name] = count
-    if len(set(table.names)) < len(table.names):
-        raise DataError(f"{table.source}: two columns have the same name. Rename one.")
-    arrow = dict(zip(table.names, columns, strict=True))
+    arrow = dict(zip(table.names.all, columns, strict=True))
     details = {
         "arrow": arrow,
-        "has_header": table.is_named or bool(table.declared),
-        "separator": ";" if layout.decimal == "," else ",",
+        "has_header": table.names.are_given or bool(table.task),
+        "separator": ";" if any(f.decimal == "," for f in schema.features) else ",",
         "x": after,
         "before": before,
         "schema": schema,
@@ -71,7 +67,7 @@ def _impute(
     """`all_x` has the rows without a target too. They have no weight, and no class to prefer."""
     if not options.has_out_of_bag or options.holdout:
         raise OptionError("Imputation needs a random forest with out-of-bag rows, and no holdout.")
-    x, rows = np.ascontiguousarray(all_x, np.float64), data.numbers
+    x, rows = np.ascontiguousarray(with_infinities_nearby(all_x)), data.numbers
     nearest = np.minimum(np.searchsorted(rows, np.arange(len(x))), len(rows) - 1)
     has_target = rows[nearest] == np.arange(len(x))
     weight = data.weight_or_ones[nearest] * has_target
@@ -96,7 +92,7 @@ def _impute(
         Proximities(Study(forest, current, "out-of-bag", jobs), "gap").in_blocks(
             fill, len(incomplete)
         )
-    return filled
+    return np.where(np.isinf(all_x), all_x, filled)
 
 
 def _rough_fill(

@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 from rfcli.analysis.inputs import find_features
 from rfcli.analysis.result import Result
 from rfcli.analysis.study import Study
-from rfcli.data.dataset import check_no_infinity
+from rfcli.data.dataset import finite
 from rfcli.data.schema import Schema
 from rfcli.engine.answering import Answerer
 from rfcli.engine.buffers import ints
 from rfcli.engine.predictor import new_walkers
-from rfcli.errors import OptionError, quoted
+from rfcli.errors import OptionError
 from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.packing import HAS_INFINITY, PackedTrees
+from rfcli.kernels.packing import PackedTrees
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import quoted
 from rfcli.parallel import per_thread, results_in_order
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
@@ -89,10 +90,9 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
     packed = answerer.predictor.packed
-    x = np.ascontiguousarray(answerer.as_seen(data.x), np.float64)
+    x = np.ascontiguousarray(finite(answerer.as_seen(data.x)), np.float64)
     keys = np.empty((n_rows, x.shape[1] + 1), np.uint32)
-    if (found := write_all_keys(packed, x, n_rows, keys)) & HAS_INFINITY:
-        check_no_infinity(x)
+    found = write_all_keys(packed, x, n_rows, keys)
     shared: dict[str, Any] = {
         "trees": packed,
         "winner": winner,

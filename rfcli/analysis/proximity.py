@@ -19,7 +19,8 @@ from rfcli.parallel import blocks, map_threads
 
 MOST_PAIRS = 200_000_000
 _MOST_MAPPED_ROWS = 1000
-_ROWS_PER_CALL = 2048
+# Ctrl-C waits for a call to end. A row in large leaves has many neighbours to visit.
+_MOST_ROWS_PER_CALL, _VISITS_PER_CALL = 2048, 50_000_000
 Part = TypeVar("Part")
 
 
@@ -92,7 +93,10 @@ class Proximities:
             }
             return work(dataclasses.replace(self.shared, **scratch), block)
 
-        return map_threads(call, blocks(count, _ROWS_PER_CALL), self.jobs)
+        sizes = self.shared.sources.end - self.shared.sources.start
+        most_visits = max(1, int(np.maximum.reduceat(sizes, self._roots[:-1]).sum()))
+        size = min(_MOST_ROWS_PER_CALL, 1 + _VISITS_PER_CALL // most_visits)
+        return map_threads(call, blocks(count, size), self.jobs)
 
     def of_rows(self, rows: NDArray[np.intp], most: int) -> tuple[NDArray[Any], ...]:
         """Rows, others and their proximities: all above 0, or each row's `most` nearest."""

@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.data.inputs import wanted_by
 from rfcli.data.schema import Schema
-from rfcli.data.source import read_tables
-from rfcli.data.spelling import label_text
 from rfcli.engine.answering import Answerer, Answers
-from rfcli.errors import DataError, OptionError, quoted
+from rfcli.errors import DataError, OptionError
 from rfcli.files import PathLike, list_parts
 from rfcli.model.forest import Forest
+from rfcli.notes import quoted
 from rfcli.parallel import blocks
 from rfcli.reading import DataFiles, Reading, Samples
+from rfcli.tables.source import read_blocks
+from rfcli.tables.spelling import label_text
 
 if TYPE_CHECKING:
     from rfcli.engine.cluster import Cluster
@@ -38,7 +40,7 @@ def parts_for_workers(data: DataFiles) -> list[PathLike]:
     """With full names, since a worker has a folder of its own."""
     if isinstance(data, Samples) or data == "-":
         raise OptionError(
-            "On a cluster, -d names a file, a folder or a pattern that every worker sees."
+            "On a cluster, the data is a file, a folder or a pattern that every worker sees."
         )
     return [Path(part).absolute() for part in list_parts(data)]
 
@@ -54,22 +56,22 @@ def predictions(
             with cluster.calls(_predict_part, key, zip(parts[some])) as done:
                 yield from itertools.chain.from_iterable(done)
         return
-    from rfcli.data.match import Matcher
+    from rfcli.data.matching import Matcher
 
     forest, reading, keep = request.forest, request.reading, request.keep
     matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
-    for table in read_tables(data, reading, forest.schema, forest.signal, True, keep):
+    for table in read_blocks(data, wanted_by(forest.schema, reading, forest.signal, keep, True)):
         answers = answerer.answer(matcher.features(table), jobs, request.interval)
         results = _columns(answers, forest.schema, request.proba)
         # Nothing else would tell signal from background in the output.
         places = dict.fromkeys(
-            [*(table.targets if isinstance(data, Samples) else ()), *table.find(keep)]
+            [*(table.targets if isinstance(data, Samples) else ()), *table.names.find(keep)]
         )
-        names = [*(table.names[place] for place in places), *results]
+        names = [*(table.names.all[place] for place in places), *results]
         if len(set(names)) < len(names):
             twice = quoted(max(names, key=names.count))
             raise OptionError(f"The output would have two columns named {twice}. Keep fewer.")
-        yield {table.names[place]: table.columns[place] for place in places} | results
+        yield {table.names.all[place]: table.columns[place] for place in places} | results
     matcher.report()
 
 
@@ -105,13 +107,13 @@ def answers_on_cluster(
 
 
 def _test_part(request: Request, path: PathLike) -> list[tuple[Dataset, NDArray[np.float64]]]:
-    from rfcli.data.match import Matcher
+    from rfcli.data.matching import Matcher
 
     schema, answerer = request.forest.schema, Answerer(request.forest)
-    tables = read_tables(path, request.reading, schema)
+    tables = read_blocks(path, wanted_by(schema, request.reading))
     return [
         (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
-        for data in Matcher(schema, request.reading).test_blocks(tables)
+        for data in Matcher(schema, request.reading).labelled_blocks(tables)
     ]
 
 

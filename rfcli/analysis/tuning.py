@@ -22,6 +22,7 @@ from rfcli.engine.scoring import score
 from rfcli.engine.training import grow_stages, make_plan
 from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
 from rfcli.kernels.predict import OUT_OF_BAG
+from rfcli.notes import Option
 from rfcli.options import EXACT_CUTS, SETTINGS, Options
 from rfcli.parallel import results_in_order
 
@@ -197,7 +198,7 @@ class _Folds:
         from rfcli.engine.booster import Features
 
         self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
-        self.signal = find_signal(data.schema, options.signal_class, f"--method {options.method}")
+        self.signal = find_signal(data.schema, options.signal_class, "Boosting")
         unit, rank, _ = shuffle_units(data, options.seed)
         self.fold_of, self.features = rank[unit] % n_folds, Features.encode(data, options, jobs)
         for fold in range(n_folds):
@@ -205,7 +206,11 @@ class _Folds:
                 check_both_classes(data.rows(self.fold_of == fold))
             except DataError as error:
                 raise DataError(
-                    f"Fold {fold + 1} of {n_folds} is too small. {error} Use fewer --folds."
+                    f"Fold {fold + 1} of {n_folds} is too small. ",
+                    *error.args,
+                    " Lower ",
+                    Option("folds"),
+                    ".",
                 ) from None
 
     def losses(self, options: Options, fold: int, jobs: int) -> NDArray[np.float64]:

@@ -6,21 +6,24 @@ import functools
 import gc
 import logging
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
-from typing import Any, TypeVar, get_args
+from typing import IO, Any, TypeVar, get_args
 
 import click
 
 from rfcli import __version__
 from rfcli.errors import RfcliError, log
+from rfcli.notes import Note, Option, worded
 from rfcli.options import MAX_JOBS, Backend, Voting
 from rfcli.reading import DataFiles, Samples
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+ORIGINAL = "original"  # the `obj` of such a command's context
 _TASKS = {
     "0": "classification",
     "1": "regression",
@@ -30,6 +33,23 @@ _TASKS = {
 
 
 version_option = click.version_option(__version__, prog_name="rfcli")
+
+
+def as_flag(option: Option) -> str:
+    name, value = option
+    if name == "task":
+        return f"-p {int(value == 'regression')}"
+    flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
+
+
+def note_text(note: Note) -> str:
+    return worded(note.parts(), as_flag)
+
+
+class _NoteFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return note_text(record.msg) if isinstance(record.msg, Note) else record.getMessage()
 
 
 class Command(click.Command):
@@ -50,12 +70,13 @@ class Command(click.Command):
         atexit.register(gc.freeze)
         notices = logging.StreamHandler(sys.stderr)
         notices.setLevel(logging.ERROR if context.params.get("quiet") else logging.INFO)
+        notices.setFormatter(_NoteFormatter())
         log.addHandler(notices)
         on_terminate = signal.signal(signal.SIGTERM, _exit_cleanly)
         try:
             return super().invoke(context)
         except RfcliError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(worded(error.args, as_flag)) from None
         except MemoryError:
             raise click.ClickException("Out of memory. Try fewer --trees or --jobs.") from None
         except BrokenPipeError:
@@ -68,6 +89,11 @@ class Command(click.Command):
         finally:
             signal.signal(signal.SIGTERM, on_terminate)
             log.removeHandler(notices)
+
+
+def is_original() -> bool:
+    """Whether the command runs as rf_train or rf_test, for scripts written for the original."""
+    return click.get_current_context().obj == ORIGINAL
 
 
 def _exit_cleanly(number: int, frame: FrameType | None) -> None:
@@ -196,11 +222,29 @@ json_option = click.option(
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
 
 
+@contextlib.contextmanager
+def standard_output() -> Iterator[IO[bytes]]:
+    if sys.stdout is None:
+        raise RfcliError("stdout is closed. To discard the output, redirect it to /dev/null.")
+    try:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _discard_output()  # or Python would try again at exit
+        raise RfcliError(f"stdout: cannot write it ({error.strerror}).") from None
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_lines(lines: Iterable[str]) -> None:
     """In UTF-8 whatever the locale, as the files are."""
-    sys.stdout.flush()
-    sys.stdout.buffer.writelines(f"{line}\n".encode(errors="replace") for line in lines)
-    sys.stdout.buffer.flush()
+    with standard_output() as stream:
+        stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
 
 
 def print_progress(lines: Iterable[str]) -> None:
@@ -208,7 +252,7 @@ def print_progress(lines: Iterable[str]) -> None:
     try:
         print_lines(lines)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
 
 
 def print_json(value: Any) -> None:
@@ -223,7 +267,7 @@ def print_json(value: Any) -> None:
 
 @contextlib.contextmanager
 def progress_bar(title: str, total: float, quiet: bool) -> Iterator[Callable[[float], None]]:
-    if quiet or not sys.stderr.isatty():
+    if quiet or not (sys.stderr and sys.stdout and sys.stderr.isatty()):
         yield lambda done: None
         return
     from rich.console import Console

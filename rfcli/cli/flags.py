@@ -9,7 +9,7 @@ import click
 from rfcli.cli.common import Function, stacked
 from rfcli.errors import OptionError
 from rfcli.options import SETTINGS, Options
-from rfcli.reading import DateOrder, DecimalMark
+from rfcli.reading import DateOrder, DecimalMark, DurationUnit, PlainPercent
 from rfcli.setting import Method
 
 
@@ -65,8 +65,9 @@ _COLUMN_HELP = {
     "ignore": "Leave this column out.",
     "categorical": "Take this column as categories, even if it holds numbers or many words.",
     "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
-    "weight": "The column of row weights. Boosting takes negative ones too.",
-    "group": "A column whose equal values keep rows together, in or out of each bag.",
+    "weight": "The column of row weights; several are multiplied. Boosting takes negative ones.",
+    "group": "A column whose equal values keep rows together, in or out of each bag. With"
+    " several, all must be equal.",
 }
 
 
@@ -77,7 +78,7 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         option(
             f"--{role}",
             metavar="COLUMN",
-            multiple=role not in ("weight", "group"),
+            multiple=True,
             help=_COLUMN_HELP[role],
         )
         for role in roles or _COLUMN_HELP
@@ -89,11 +90,33 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
             metavar="VALUE",
             help="Marks a missing cell, besides an empty one, ?, NA, NaN and NULL.",
         ),
+        option(
+            "--not-missing",
+            multiple=True,
+            metavar="VALUE",
+            help="Take this word, such as NA, as a value.",
+        ),
         option("--transpose", is_flag=True, help="The file has a feature in each row."),
         option(
             "--header/--no-header",
             default=None,
             help="Whether the first row names the columns. [default: detected]",
+        ),
+        option(
+            "--skip-rows",
+            type=click.IntRange(0),
+            metavar="N",
+            help="The table starts after this many lines. [default: detected]",
+        ),
+        option(
+            "--all-rows",
+            is_flag=True,
+            help="Keep rows that look like units, totals or repeats of the header.",
+        ),
+        option(
+            "--exact-spelling",
+            is_flag=True,
+            help="Match categories and column names only as they are spelt.",
         ),
         option(
             "--separator",
@@ -109,6 +132,21 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
             "--date-order",
             type=click.Choice(get_args(DateOrder), False),
             help="Day or month first. [default: detected]",
+        ),
+        option(
+            "--percent",
+            type=click.Choice(get_args(PlainPercent), False),
+            help="What plain numbers are beside percentages: 35 (points) or 0.35 (fractions).",
+        ),
+        option(
+            "--time-zone",
+            metavar="NAME",
+            help="Of the dates that have none, such as UTC or Europe/Paris.",
+        ),
+        option(
+            "--duration-unit",
+            type=click.Choice(get_args(DurationUnit), False),
+            help="What plain numbers count beside durations.",
         ),
         option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
         option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),

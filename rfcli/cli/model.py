@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from rfcli.cli import common, flags
-from rfcli.errors import OptionError, listed
+from rfcli.errors import OptionError
+from rfcli.notes import listed
 from rfcli.options import ModelFormat
 from rfcli.reading import Reading
 
@@ -41,12 +42,12 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
     """Show what a model predicts, from which columns, and how it was grown."""
     forest, format = _load(path, model)
     from rfcli.cli import report
-    from rfcli.data.spelling import label_text
+    from rfcli.tables.spelling import label_text
 
     schema = forest.schema
     facts: dict[str, Any] = {
         "format": format,
-        "features": [vars(feature) for feature in schema.features],
+        "features": [feature.facts() for feature in schema.features],
         "has_intervals": forest.calibration is not None,
         **report.forest_facts(forest),
     }
@@ -101,7 +102,7 @@ def tree(
     from rfcli.files import check_output, write_whole
 
     if output:
-        check_output(output, [path, model])
+        check_output(output, [path, model], holds_rows=True)
     forest, _ = _load(path, model)
     if number >= len(forest.trees):
         raise OptionError(f"The model has trees 0 to {len(forest.trees) - 1}.")
@@ -159,13 +160,12 @@ def convert(
     from rfcli.files import check_output, write_whole
 
     check_output(output, [source, verify])
-    ending = Path(output).suffix.lower()
-    to = to or ("opencv" if ending in formats.YAML_ENDINGS else formats.EXPORTS.get(ending))
-    if verify and to not in formats.EXPORTS.values():
-        raise click.UsageError("--verify is for --to onnx and --to c.")
     forest, _ = formats.load(source)
+    to = formats.choose_format(output, to, forest.options.is_boosted, forest.schema)
+    if verify and to not in formats.EXPORTS:
+        raise click.UsageError("--verify is for --to onnx and --to c.")
     write = formats.choose_writer(forest, output, to, allow_changes, prefix)
-    if not (verify and to):
+    if not verify:
         with write_whole(output) as stream:
             write(forest, stream)
         return

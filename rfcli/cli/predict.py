@@ -1,7 +1,5 @@
 """rf-predict"""
 
-import contextlib
-import sys
 from typing import Any
 
 import click
@@ -64,15 +62,15 @@ def command(
     data = common.take_data(values)
     from rfcli import api
     from rfcli.analysis.scoring_files import Request, predictions
-    from rfcli.data.writers import table_writer
     from rfcli.engine.answering import Answerer
     from rfcli.engine.backends import open_workers
     from rfcli.files import check_output, write_whole
     from rfcli.parallel import count_jobs
+    from rfcli.tables.writers import table_writer
 
     reading = Reading.take_from(values)
     if output := None if output == "-" else output:
-        check_output(output, [model, *common.file_names(data)])
+        check_output(output, [model, *common.file_names(data)], holds_rows=True)
     forest = api.load(model, voting=voting).forest
     schema, answerer = forest.schema, Answerer(forest)
     if proba and not schema.classes:
@@ -82,7 +80,7 @@ def command(
     request, n_jobs = Request(forest, reading, keep, proba, interval), count_jobs(jobs)
     with (
         open_workers(backend, scheduler, n_jobs) as (_, cluster),
-        write_whole(output) if output else contextlib.nullcontext(sys.stdout.buffer) as stream,
+        write_whole(output) if output else common.standard_output() as stream,
         table_writer(stream, output) as write,
     ):
         for block in predictions(request, data, n_jobs, cluster):

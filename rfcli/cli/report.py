@@ -7,30 +7,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.spelling import as_cell, figure_text, label_text
 from rfcli.model.forest import Forest
 from rfcli.options import SETTINGS, Options
+from rfcli.tables.spelling import as_cell, figure_text, label_text
 
 if TYPE_CHECKING:
     from rfcli.engine.scoring import BagScore
 
 _RULE = "*" * 58
+_ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
 MOST_ROWS = 15
 _MOST_CLASSES_IN_MATRIX = 40
 
 
 def opening(data: Dataset, options: Options) -> Iterator[str]:
+    yield from _data_block(data)
+    yield from (_RULE, "Parameters:", *setting_lines(options, with_voting=False), _RULE)
+
+
+def original_opening(data: Dataset, options: Options, is_default: bool = False) -> Iterator[str]:
+    yield from _data_block(data)
+    if is_default:
+        yield "Default parameters for Random Forests are used."
+    values = (f"{SETTINGS[name].element}: {getattr(options, name)}" for name in _ORIGINAL_SETTINGS)
+    yield from (_RULE, "Parameters:", *values, _RULE)
+
+
+def _data_block(data: Dataset) -> Iterator[str]:
     schema = data.schema
     if schema.classes:
         counts = {"variables": schema.n_features, "classes": schema.n_outputs}
     else:
         counts = {"variables(x)": schema.n_features, "target(y) variables": schema.n_targets}
-    yield _RULE
-    yield "Data set information:"
+    yield from (_RULE, "Data set information:")
     for name, count in {"training samples": len(data.y), **counts}.items():
         yield f"Number of {name} =".ljust(29 if schema.classes else 32) + str(count)
-    yield from (_RULE, _RULE, "Parameters:")
-    yield from setting_lines(options, with_voting=False)
     yield _RULE
 
 
@@ -146,21 +157,28 @@ def _boosting(summary: dict[str, Any]) -> Iterator[str]:
     )
 
 
-def _bagging(summary: dict[str, Any]) -> Iterator[str]:
+def original_training(summary: dict[str, Any], label: str = "") -> Iterator[str]:
+    """The original's closing lines. A model without out-of-bag rows has those figures undefined."""
     yield f"Train {summary['task'].title()} Forests Successfully."
     yield f"time consumption:{round(summary['seconds']['fit'] * 1e6):g}"
+    if summary["task"] == "classification":
+        yield f"error rate oob:    {_percent(summary.get('oob_error'))}{label}"
+        yield f"error rate in-bag: {_percent(summary.get('in_bag_error'))}{label}"
+    else:
+        yield f"mean squared error on oob data:{label}"
+        yield _per_target(summary.get("oob_mse"), " ")
+
+
+def _bagging(summary: dict[str, Any]) -> Iterator[str]:
     unweighted = summary.get("unweighted", {})
     label = " (weighted)" if unweighted else ""
-    if summary["task"] == "classification":
-        yield f"error rate oob:    {_percent(summary['oob_error'])}{label}"
-        yield f"error rate in-bag: {_percent(summary['in_bag_error'])}{label}"
-        if unweighted:
-            yield f"unweighted out-of-bag error rate: {_percent(unweighted.get('oob_error'))}"
-    else:
-        yield from (f"mean squared error on oob data:{label}", _per_target(summary["oob_mse"], " "))
+    yield from original_training(summary, label)
+    if summary["task"] == "regression":
         yield f"in-bag mean squared error:{label} {_per_target(summary['in_bag_mse'], ' ')}"
         if unweighted:
             yield f"unweighted out-of-bag MSE: {_per_target(unweighted.get('oob_mse'), ' ')}"
+    elif unweighted:
+        yield f"unweighted out-of-bag error rate: {_percent(unweighted.get('oob_error'))}"
     if share := summary["never_oob_share"]:
         yield f"rows never out of bag, and left out of that figure: {_percent(share)}"
     yield tree_sizes(summary)
@@ -180,6 +198,13 @@ def testing(summary: dict[str, Any]) -> Iterator[str]:
     yield from _metric_lines(summary, names)
     if summary["task"] == "classification":
         yield from _confusion_matrix(summary)
+
+
+def original_testing(summary: dict[str, Any]) -> Iterator[str]:
+    if summary["task"] == "classification":
+        yield from _class_errors(summary, None)
+    else:
+        yield f"mse: {_per_target(summary['mse'], ', ')}"
 
 
 def _metric_lines(summary: dict[str, Any], names: list[str]) -> Iterator[str]:

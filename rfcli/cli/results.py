@@ -22,10 +22,10 @@ _CELLS_PER_WRITE = 1 << 20
 
 def check_outputs(output: str | None, plot: str | None, inputs: list[Any]) -> None:
     if output:
-        from rfcli.data.writers import table_format
+        from rfcli.tables.writers import table_format
 
         table_format(output)
-        check_output(output, inputs)
+        check_output(output, inputs, holds_rows=True)
     if plot and plot == output:
         raise OptionError(f"{plot} cannot be both the table and the plot.")
     if plot:
@@ -51,7 +51,7 @@ def deliver(result: Result, output: str | None, plot: str | None, as_json: bool)
 def _write_table(result: Result, output: str) -> None:
     import pyarrow as pa
 
-    from rfcli.data.writers import table_writer
+    from rfcli.tables.writers import table_writer
 
     columns = result.details.get("arrow") or {
         name: pa.array(column, from_pandas=True) for name, column in result.table.items()

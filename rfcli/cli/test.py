@@ -95,7 +95,7 @@ def command(
     from rfcli.analysis.scoring_files import Request, answers_on_cluster
     from rfcli.cli import report
     from rfcli.data.events import event_table
-    from rfcli.data.source import read_test_data
+    from rfcli.data.inputs import labelled_data
     from rfcli.engine.answering import Answerer
     from rfcli.engine.backends import open_workers
     from rfcli.files import check_output, write_whole
@@ -103,7 +103,7 @@ def command(
 
     reading, gates = Reading.take_from(values), fail_under + fail_over
     if output:
-        check_output(output, [model, *common.file_names(data)])
+        check_output(output, [model, *common.file_names(data)], holds_rows=True)
     loaded = api.load(model, voting=voting)
     forest, schema, n_jobs = loaded.forest, loaded.forest.schema, count_jobs(jobs)
     if task and task != schema.task:
@@ -120,7 +120,7 @@ def command(
         if cluster:
             dataset, answers = answers_on_cluster(Request(forest, reading), data, cluster)
         else:
-            dataset = read_test_data(data, reading, schema, forest.signal, with_groups=has_holdout)
+            dataset = labelled_data(schema, data, reading, forest.signal, with_groups=has_holdout)
             dataset = unseen_rows(forest, dataset, n_jobs, holdout) if has_holdout else dataset
             answers = Answerer(forest).answer(dataset.x, n_jobs).values
     summary = {
@@ -140,6 +140,10 @@ def command(
             stream.writelines(text.encode() for text in report.prediction_lines(dataset, answers))
     if as_json:
         common.print_json(summary)
+    elif common.is_original():
+        common.print_lines(
+            [*report.original_opening(dataset, loaded.options), *report.original_testing(summary)]
+        )
     else:
         common.print_lines([*report.opening(dataset, loaded.options), *report.testing(summary)])
     if failures:

@@ -1,12 +1,15 @@
 """rf-train"""
 
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rfcli.cli import common, flags
-from rfcli.options import Backend, Options, Task
+from rfcli.errors import log
+from rfcli.notes import Note
+from rfcli.options import Backend, ModelFormat, Options, Task
 from rfcli.reading import Reading
 
 if TYPE_CHECKING:
@@ -27,8 +30,8 @@ if TYPE_CHECKING:
 @common.file_option(
     "o",
     "output",
-    "The model to write. .xml and .txt give the original's formats, .xml for boosted trees TMVA's,"
-    " and other names the binary one.",
+    "The model to write. Its ending chooses the format, as for rf-model convert: .xml and .txt are"
+    " the original's, and most others the binary one.",
 )
 @common.file_option(
     None, "resume", "Grow this model on, from the same data, to a total of --trees."
@@ -89,7 +92,7 @@ def command(
     from rfcli import api, formats
     from rfcli.cli import report
     from rfcli.config import gather_options
-    from rfcli.data.source import read_training_data
+    from rfcli.data.inputs import training_data
     from rfcli.engine.backends import open_workers
     from rfcli.files import check_output
     from rfcli.parallel import count_jobs
@@ -101,6 +104,8 @@ def command(
     if not begun:
         reading = Reading.take_from(settings)
         options = gather_options(config, tmva_options, settings)
+    is_boosted = (begun.options if begun else options).is_boosted
+    format: ModelFormat | None = ("tmva" if is_boosted else "xml") if common.is_original() else None
     with open_workers(backend, scheduler, n_jobs) as workers:
         started = time.perf_counter()
         if workers.cluster and partitioned:
@@ -121,27 +126,36 @@ def command(
             summary = _facts(forest, notes, None) | {
                 "seconds": {"fit": time.perf_counter() - started}
             }
-            common.print_progress([] if as_json else notes)
+            _show_notes(notes, as_json)
         else:
             if begun:
                 values = {"config": config, "tmva_options": tmva_options, **settings}
                 dataset, options = api.prepare_resuming(begun, data, values, n_jobs)
             else:
-                dataset = read_training_data(data, reading, task)
+                dataset = training_data(data, reading, task)
             reading_seconds = time.perf_counter() - started
             if output:
-                formats.choose_format(output, None, options.is_boosted, dataset.schema)
+                formats.choose_format(output, format, options.is_boosted, dataset.schema)
             forest, summary = _fit(dataset, options, n_jobs, workers, begun, as_json, quiet)
             summary["seconds"] = {"read": reading_seconds, **summary["seconds"]}
             del dataset  # saving can use the memory
     fitted = time.perf_counter()
     if output:
-        formats.save(forest, output)
+        formats.save(forest, output, format, allow_changes=True)  # a warning, as the work is done
     summary["seconds"]["save"] = time.perf_counter() - fitted
     if as_json:
         common.print_json(summary)
     else:
-        common.print_lines(report.training(summary))
+        describe = report.original_training if common.is_original() else report.training
+        common.print_lines(describe(summary))
+
+
+def _show_notes(notes: Sequence[Note], as_json: bool) -> None:
+    if common.is_original():
+        for note in notes:
+            log.warning(note)
+    elif not as_json:
+        common.print_progress(map(common.note_text, notes))
 
 
 def _fit(
@@ -162,8 +176,14 @@ def _fit(
             common.print_progress([report.progress_line(n_trees, score)])
 
     started = time.perf_counter()
-    options = options.for_data(data.schema.task, data.schema.n_features)
-    common.print_progress([] if as_json else [*data.notes, *report.opening(data, options)])
+    given, options = options, options.for_data(data.schema.task, data.schema.n_features)
+    _show_notes(data.notes, as_json)
+    opening = report.opening(data, options)
+    if common.is_original():
+        has_config = bool(click.get_current_context().params["config"])
+        is_default = not (has_config or given.changed())
+        opening = report.original_opening(data, given if has_config else options, is_default)
+    common.print_progress([] if as_json else opening)
     with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
         watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
         trained = fit(data, options, jobs, workers, watcher, begun)
@@ -171,14 +191,14 @@ def _fit(
     return trained.forest, _summarise(trained, data, jobs) | {"seconds": seconds}
 
 
-def _facts(forest: "Forest", notes: list[str], stopped_because: str | None) -> dict[str, Any]:
+def _facts(forest: "Forest", notes: Sequence[Note], stopped_because: str | None) -> dict[str, Any]:
     from rfcli.cli import report
 
     return {
         "rows": forest.n_training_rows,
         "stopped_because": stopped_because,
         **report.forest_facts(forest),
-        "notes": notes,
+        "notes": list(map(common.note_text, notes)),
     }
 
 

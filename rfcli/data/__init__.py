@@ -1,1 +1,1 @@
-"""Reading data, and checking what callers pass in."""
+"""From a typed table to a schema and numbers: for training, and for a model's later data."""

@@ -1,20 +1,19 @@
-"""Rows ready to train or test on, and the checks on arrays that callers pass in."""
+"""Rows ready to train or test on, checked so that the kernels can trust them."""
 
 import dataclasses
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, Layout, Schema
-from rfcli.data.spelling import label_text
+from rfcli.data.schema import Label, Layout, Schema
 from rfcli.errors import DataError
+from rfcli.notes import Note, Option
 from rfcli.options import Task
-
-# Within these limits, sums of weighted squares neither overflow nor vanish.
-MAX_TARGET = 1e100
-WEIGHT_RANGE = 1e-60, 1e60
+from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, WEIGHT_RANGE
+from rfcli.tables.spelling import label_text
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,13 @@ class Dataset:
     schema: Schema
     weight: NDArray[np.float64] | None = None
     group: NDArray[np.intp] | None = None  # numbered from 0
-    notes: list[str] = field(default_factory=list)  # how its table was read
+    notes: Sequence[Note] = ()  # how its table was read
     unknown_labels: tuple[str, ...] = ()  # in test data: those at places past `schema.classes`
     first_negative: str | None = None  # where the first negative weight stands, if there is one
     row_numbers: NDArray[np.intp] | None = None  # from 0 in its table, if any rows were left out
 
     def __post_init__(self) -> None:
+        self._check_ranges()
         if self.first_negative is None:
             return
         if not self.schema.classes:
@@ -44,6 +44,23 @@ class Dataset:
                 f"The weights of the class {labels[place]} sum to {totals[place]:g}. Each class"
                 f" needs a positive sum. See {self.first_negative}: the weight is negative."
             )
+
+    def _check_ranges(self) -> None:
+        """Kernels index with labels and categories, and check nothing."""
+        schema, n_rows = self.schema, len(self.y)
+        n_labels = len(schema.classes) + len(self.unknown_labels)
+        if schema.classes and n_rows and not 0 <= self.y.min() <= self.y.max() < n_labels:
+            raise DataError(f"A label is outside the {n_labels} classes.")
+        if any(len(values) != n_rows for values in (self.weight, self.group) if values is not None):
+            raise DataError("The weights or groups do not fit the rows.")
+        if not self.x.size:  # the features were left with a worker
+            return
+        if self.x.shape != (n_rows, schema.n_features):
+            raise DataError(f"The data has the shape {self.x.shape}, unlike its labels or schema.")
+        for place, count in enumerate(schema.category_counts() if schema.layout else ()):
+            codes = self.x[:, place] if count else None
+            if codes is not None and (np.fmin.reduce(codes) < 0 or np.fmax.reduce(codes) >= count):
+                raise DataError(f"Feature {place + 1} has a code outside its {count} categories.")
 
     @property
     def weight_or_ones(self) -> NDArray[np.float64]:
@@ -72,12 +89,24 @@ class Dataset:
         )
 
 
-def check_no_infinity(x: NDArray[Any], first_row: int = 0) -> None:
-    if x.dtype.kind == "f" and np.isinf(x).any():
-        row, column = np.argwhere(np.isinf(x))[0]
-        raise DataError(
-            f"x[{first_row + row}, {column}] is {x[row, column]}. Use NaN for a missing value."
-        )
+def finite(x: NDArray[Any]) -> NDArray[Any]:
+    """An infinity is above or below every number, and so acts as the largest float64 does."""
+    if x.dtype.kind != "f" or not np.isinf(x).any():
+        return x
+    largest = np.finfo(np.float64).max
+    return x.astype(np.float64).clip(-largest, largest)
+
+
+def with_infinities_nearby(x: NDArray[Any]) -> NDArray[np.float64]:
+    """For training. Each infinity moves to just beyond the finite values of its column, so that
+    evenly spaced or random cuts still fall among those."""
+    x, largest = x.astype(np.float64), float(np.finfo(np.float64).max)
+    for column in (x[:, place] for place in np.flatnonzero(np.isinf(x).any(axis=0))):
+        known = column[np.isfinite(column)]
+        low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+        margin = (high / 8 - low / 8) or abs(high) or 1.0
+        column.clip(max(low - margin, -largest), min(high + margin, largest), out=column)
+    return x
 
 
 def check_size(n_rows: int, n_features: int) -> None:
@@ -88,7 +117,7 @@ def check_size(n_rows: int, n_features: int) -> None:
         )
 
 
-def check_weights(weight: NDArray[np.float64], place: Any) -> dict[str, Any]:
+def check_weights(weight: NDArray[np.float64], place: Callable[[int], str]) -> dict[str, Any]:
     """The fields of a `Dataset` with these weights. `place` names a row from its index."""
     size = np.abs(weight)
     is_usable = (size == 0) | ((size >= WEIGHT_RANGE[0]) & (size <= WEIGHT_RANGE[1]))
@@ -105,94 +134,83 @@ def check_weights(weight: NDArray[np.float64], place: Any) -> dict[str, Any]:
     return {"weight": weight, "first_negative": first}
 
 
-def from_arrays(
-    x: NDArray[Any],
-    y: ArrayLike,
+class Answers(NamedTuple):
+    """What a table's targets come to."""
+
+    y: NDArray[Any]  # as in `Dataset`, for the rows that have an answer
+    classes: tuple[Label, ...]
+    has_answer: NDArray[np.bool_]  # per row of the table
+
+    def dataset(
+        self, x: NDArray[Any], layout: Layout | None, notes: Sequence[Note] = (), **fields: Any
+    ) -> Dataset:
+        """`x` and `fields` are for the rows that have an answer."""
+        schema = Schema(x.shape[1], self.classes, 0 if self.classes else self.y.shape[1], layout)
+        numbers = None if self.has_answer.all() else np.flatnonzero(self.has_answer)
+        return Dataset(x, self.y, schema, notes=notes, row_numbers=numbers, **fields)
+
+
+def complete_rows(targets: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray(~np.isnan(targets).any(axis=1))
+
+
+def answers_from_labels(labels: Sequence[Label], places: NDArray[np.float64]) -> Answers:
+    """From each row's place among the labels, or NaN. The classes are the labels in order."""
+    _check_classes(len(labels))
+    has_answer = ~np.isnan(places)
+    order = sorted(range(len(labels)), key=labels.__getitem__)
+    y = np.argsort(order).astype(np.int32)[places[has_answer].astype(np.intp)]
+    return Answers(y, tuple(labels[place] for place in order), has_answer)
+
+
+def answers_from_numbers(
+    numbers: NDArray[Any],
+    has_answer: NDArray[np.bool_],
     task: Task | None,
-    weight: ArrayLike | None = None,
-    group: ArrayLike | None = None,
-    layout: Layout | None = None,
-) -> Dataset:
-    if x.ndim != 2:
-        raise DataError(f"x must have the shape (rows, features), not {x.shape}.")
-    check_size(*x.shape)
-    targets = per_row(y, len(x), "y").reshape(len(x), -1)
-    task = task or infer_task(targets)
-    if task is None:
-        raise DataError(
-            'y holds whole numbers, which could be classes or amounts. Pass task="classification"'
-            ' or task="regression".'
-        )
-    answers, schema = encode_answers(targets, task, x.shape[1], layout)
-    return Dataset(x, answers, schema, **weights_and_groups(weight, group, len(x)))
+    title: str = "y",
+    n_classes: int = 0,
+) -> Answers:
+    """From (rows with an answer, targets). With `n_classes`, they are places among so many."""
+    if n_classes and task != "regression":
+        return Answers(numbers[:, 0].astype(np.int32), tuple(range(n_classes)), has_answer)
+    if not len(numbers):
+        return Answers(numbers, (), has_answer)
+    check_targets(numbers, title)
+    if (task or _infer_task(numbers, title)) == "regression":
+        if numbers.shape[1] > MAX_OUTPUTS:
+            raise DataError(
+                f"There are {numbers.shape[1]:,} targets; the limit is {MAX_OUTPUTS:,}."
+            )
+        return Answers(numbers.astype(np.float64), (), has_answer)
+    if numbers.shape[1] > 1:
+        raise DataError(f"Classification takes one column of labels, not {numbers.shape[1]}.")
+    classes, places = np.unique(numbers[:, 0], return_inverse=True)
+    _check_classes(len(classes))
+    return Answers(places.astype(np.int32), tuple(classes.tolist()), has_answer)
 
 
-def weights_and_groups(
-    weight: ArrayLike | None, group: ArrayLike | None, n_rows: int
-) -> dict[str, Any]:
-    """As fields of a `Dataset`."""
-    fields = {}
-    if weight is not None:
-        given = per_row(weight, n_rows, "weight")
-        if given.ndim != 1 or given.dtype.kind not in "biuf":
-            raise DataError("weight must hold one number for each row.")
-        fields = check_weights(given.astype(np.float64), lambda row: f"weight[{row}]")
-    if group is not None:
-        names = per_row(group, n_rows, "group")
-        fields["group"] = np.unique(names, return_inverse=True, axis=0)[1].ravel()
-    return fields
+def check_targets(numbers: NDArray[Any], title: str) -> None:
+    if numbers.dtype.kind == "f" and float(np.abs(numbers).max()) > MAX_TARGET:
+        raise DataError(f"{title} has values beyond {MAX_TARGET:g}. Rescale it.")
 
 
-def infer_task(targets: NDArray[Any]) -> Task | None:
+def _check_classes(count: int) -> None:
+    if count > MAX_OUTPUTS:
+        raise DataError(f"The target has {count:,} classes; the limit is {MAX_OUTPUTS:,}.")
+
+
+def _infer_task(numbers: NDArray[Any], title: str) -> Task:
     """Whole numbers could be class numbers or counts, so more than two of them get no guess."""
-    if targets.shape[1] > 1:
+    if numbers.shape[1] > 1:
         return "regression"
-    if targets.dtype.kind in "UT" or len(np.unique(targets)) == 2:
+    if len(np.unique(numbers)) == 2 or numbers.dtype.kind == "b":
         return "classification"
-    return "regression" if targets.dtype.kind == "f" and (targets % 1).any() else None
-
-
-def encode_answers(
-    targets: NDArray[Any], task: Task, n_features: int, layout: Layout | None
-) -> tuple[NDArray[Any], Schema]:
-    """`Dataset.y` and the schema, from labels or targets of the shape (rows, columns)."""
-    if task == "regression":
-        if targets.dtype.kind in "UT":
-            raise DataError("Regression needs numbers as its targets, not text.")
-        if targets.shape[1] > MAX_OUTPUTS:
-            raise DataError(
-                f"There are {targets.shape[1]:,} targets; the limit is {MAX_OUTPUTS:,}."
-            )
-        matrix = targets.astype(np.float64)
-        if np.abs(matrix).max() > MAX_TARGET:
-            raise DataError(f"A target has values beyond {MAX_TARGET:g}. Rescale it.")
-        return matrix, Schema(n_features, (), targets.shape[1], layout)
-    if targets.shape[1] > 1:
-        raise DataError(f"Classification takes one column of labels, not {targets.shape[1]}.")
-    classes, places = np.unique(targets[:, 0], return_inverse=True)
-    if len(classes) > MAX_OUTPUTS:
-        raise DataError(f"The target has {len(classes):,} classes; the limit is {MAX_OUTPUTS:,}.")
-    return places.astype(np.int32), Schema(n_features, tuple(classes.tolist()), 0, layout)
-
-
-def per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[Any]:
-    """Numbers or text for each row, none of them missing."""
-    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
-    if array.ndim not in (1, 2) or len(array) != n_rows or array.size == 0:
-        raise DataError(f"x has {n_rows} rows, but {name} has the shape {array.shape}.")
-    if array.dtype.kind == "O":  # NumPy by itself would turn a NaN among words into 'nan'
-        kinds = {type(value) for value in array.flat}
-        if not any(
-            all(issubclass(kind, base) for kind in kinds)
-            for base in (str, int | float | np.number | np.bool_)
-        ):
-            raise DataError(
-                f"{name} has missing values, or holds neither only text nor only numbers."
-            )
-        array = np.array(array.tolist())
-    if array.dtype.kind not in "biufUT":
-        raise DataError(f"{name} must hold numbers or text, not {array.dtype}.")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        place = np.argwhere(~np.isfinite(array))[0]
-        raise DataError(f"{name}[{place[0]}] is {array[tuple(place)]}; it must be a finite number.")
-    return array
+    if numbers.dtype.kind == "f" and (numbers % 1).any():
+        return "regression"
+    raise DataError(
+        f"{title} holds whole numbers, which could be classes or amounts. Pass ",
+        Option("task", "classification"),
+        " for classes, or ",
+        Option("task", "regression"),
+        " for amounts.",
+    )

@@ -6,11 +6,13 @@ import numpy as np
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Schema
-from rfcli.data.spelling import category_key, label_text
-from rfcli.errors import DataError, OptionError, listed, quoted
+from rfcli.errors import DataError, OptionError
+from rfcli.notes import Option, listed, quoted
+from rfcli.tables.spelling import category_key, label_text
 
 _SIGNAL_WORDS = "signal", "sig", "s"
 _BACKGROUND_WORDS = "background", "bkg", "bg"
+_TMVA_LABEL = "classID"
 
 
 def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
@@ -24,13 +26,20 @@ def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
             if spell(chosen) in (spelt := list(map(spell, labels))):
                 return spelt.index(spell(chosen))
         raise OptionError(f"The signal class {quoted(chosen)} is neither of {listed(labels)}.")
+    if schema.target_names == (_TMVA_LABEL,):
+        raise OptionError(
+            f"TMVA numbers {_TMVA_LABEL} in the order in which the samples were added, so signal is"
+            " usually 0. Say which it is, as in ",
+            Option("signal_class", 0),
+            ", or take className as the target.",
+        )
     return usual_signal(schema)
 
 
 def usual_signal(schema: Schema) -> int:
     first, second, *_ = [label_text(label).lower() for label in (*schema.classes, "", "")]
     is_first = first in _SIGNAL_WORDS or second in _BACKGROUND_WORDS
-    return 0 if is_first else 1
+    return 0 if is_first or schema.target_names == (_TMVA_LABEL,) else 1
 
 
 def check_both_classes(data: Dataset) -> None:

@@ -7,17 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rfcli.data.cells import is_text
-from rfcli.data.schema import Feature, Layout
-from rfcli.data.spelling import label_text
-from rfcli.data.table import Column
+from rfcli.data.schema import Feature
+from rfcli.tables.columns import Column, is_text
+from rfcli.tables.spelling import label_text
 
 _PLAIN_NUMBER = r"^[-+\d.,eE ]*$"
 
 
 def spell_values(feature: Feature, values: NDArray[np.float64]) -> NDArray[Any]:
-    """Numbers as they are. Categories, dates and times as text, and None where missing."""
-    if feature.kind == "number":
+    """Numbers and durations as they are. The others as text, and None where missing."""
+    if feature.kind in ("number", "duration"):
         return values
     known, spelt = values[~np.isnan(values)], np.full(len(values), None, object)
     if feature.categories:
@@ -35,7 +34,6 @@ def spell_values(feature: Feature, values: NDArray[np.float64]) -> NDArray[Any]:
 def fill_column(
     column: Column,
     feature: Feature,
-    layout: Layout,
     before: NDArray[Any],
     after: NDArray[np.float64],
 ) -> Column:
@@ -50,19 +48,19 @@ def fill_column(
         return column
     known_rows = np.flatnonzero(~np.isnan(before))
     known, first = np.unique(before[known_rows], return_index=True)
-    if feature.kind == "number" and not feature.unit and (known % 1).any():
+    if feature.kind == "number" and not feature.unit and (np.floor(known) < known).any():
         if pa.types.is_floating(column.type):
             new = pa.array(values).cast(column.type, safe=False)
             return pc.replace_with_mask(column, pa.array(is_filled), new)
         cells = column.take(known_rows)
         if is_text(column) and pc.all(pc.match_substring_regex(cells, _PLAIN_NUMBER)).as_py():
-            texts = [_spell_number(value, layout) for value in values.tolist()]
+            texts = [_spell_number(value, feature) for value in values.tolist()]
             return pc.replace_with_mask(column, pa.array(is_filled), pa.array(texts, column.type))
     rows = np.arange(len(column))
     rows[is_filled] = known_rows[first[np.searchsorted(known[:-1] / 2 + known[1:] / 2, values)]]
     return column.take(rows)
 
 
-def _spell_number(value: float, layout: Layout) -> str:
+def _spell_number(value: float, feature: Feature) -> str:
     text = label_text(float(f"{value:.12g}" if abs(value) >= 1e4 else f"{value:.6g}"))
-    return text.replace(".", layout.decimal or ".")
+    return text.replace(".", feature.decimal or ".")

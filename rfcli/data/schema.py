@@ -3,50 +3,74 @@
 import dataclasses
 import functools
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.spelling import Vocabulary, label_text
-from rfcli.errors import DataError, ModelError
+from rfcli.errors import DataError, ModelError, OptionError
 from rfcli.options import Task
-from rfcli.reading import DateOrder, DecimalMark
+from rfcli.reading import DateOrder, DecimalMark, PlainPercent, Reading
+from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
+from rfcli.tables.spelling import Vocabulary, label_text
+from rfcli.tables.values import PERCENT
+from rfcli.tables.wanted import numbered
 
 Label: TypeAlias = int | float | str | bool
 # A date is seconds since 1970, a time seconds since midnight, a category a place in a list.
-Kind: TypeAlias = Literal["number", "date", "time", "category"]
-
-# The unit of a feature that was written with %. It is no suffix, so reading removes nothing.
-PERCENT = "% as hundredths"
-
-MAX_ROWS = 1_000_000_000
-MAX_FEATURES = 4_000_000
-MAX_CATEGORIES = 2_000_000  # of one feature
-MAX_OUTPUTS = 10_000  # classes or targets
+Kind: TypeAlias = Literal["number", "date", "time", "duration", "category"]
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(NamedTuple):
+    """A column, and every decision that training has made about it."""
+
     name: str
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
-    unit: str = ""  # that follows the numbers, as in 40.3 mm
+    unit: str = ""  # %, a currency, a suffix such as mm, or UTC for dates with a time zone
+    missing: tuple[str, ...] = ()  # its own words for a missing cell
+    decimal: DecimalMark | None = None
+    has_thousands: bool = False  # marked by the other of . and ,
+    date_order: DateOrder | None = None
+    # With the unit %: a plain number up to this size is a fraction, and a larger one is in doubt.
+    largest_fraction: float = 0.0
+
+    def facts(self) -> dict[str, Any]:
+        """What a program needs to know to give the model this feature."""
+        return {name: getattr(self, name) for name in ("name", "kind", "categories", "unit")}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How the training table looked, so that later files are read the same way."""
+    """How the training table was read, so that later data is read the same way."""
 
     features: tuple[Feature, ...]
-    targets: tuple[str, ...] = ()
-    weight: str | None = None
+    targets: tuple[Feature, ...] = ()
+    weights: tuple[Feature, ...] = ()
+    groups: tuple[str, ...] = ()
     is_named: bool = True  # if not, the names are made up and later files go by position
     columns: tuple[str, ...] = ()  # all of the table's, in order
-    missing: tuple[str, ...] = ()  # the user's own markers
-    date_order: DateOrder | None = None
-    decimal: DecimalMark | None = None
-    group: str | None = None
+    # The table had two decimal marks or date orders, so one column says nothing about another.
+    mixes_conventions: bool = False
+    # Models from before format 4 do not record units, time zones or stray words in full.
+    knows_units: bool = True
+    # What the user said, as in `Reading`.
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    percent: PlainPercent | None = None
+    time_zone: str | None = None
+    exact_spelling: bool = False
+
+    def extend(self, reading: Reading) -> Reading:
+        """What the user says about later data, with what was said in training."""
+        return dataclasses.replace(
+            reading,
+            missing=(*self.missing, *reading.missing),
+            not_missing=(*self.not_missing, *reading.not_missing),
+            percent=reading.percent or self.percent,
+            time_zone=reading.time_zone or self.time_zone,
+            exact_spelling=reading.exact_spelling or self.exact_spelling,
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +97,7 @@ class Schema:
     @property
     def target_names(self) -> tuple[str, ...]:
         if self.layout and self.layout.targets:
-            return self.layout.targets
+            return tuple(target.name for target in self.layout.targets)
         return ("label",) if self.classes else numbered("y", self.n_targets)
 
     @property
@@ -83,7 +107,10 @@ class Schema:
 
     @functools.cached_property
     def takes_numbers_as_they_are(self) -> bool:
-        return not (self.layout and (self.layout.missing or any(self.category_counts())))
+        layout = self.layout or Layout(())
+        return not (
+            layout.missing or any(f.categories or f.unit == PERCENT for f in layout.features)
+        )
 
     @functools.cached_property
     def vocabularies(self) -> dict[str, Vocabulary]:
@@ -114,7 +141,7 @@ class Schema:
         """As JSON values."""
         layout = self.layout and {
             **vars(self.layout),
-            "features": [list(vars(feature).values()) for feature in self.layout.features],
+            **{role: list(map(_describe_feature, getattr(self.layout, role))) for role in _ROLES},
         }
         return {
             "n_features": self.n_features,
@@ -124,15 +151,16 @@ class Schema:
         }
 
     @staticmethod
-    def restore(description: dict[str, Any]) -> "Schema":
-        """The inverse of `describe`, for a description read from a file."""
+    def restore(description: dict[str, Any], version: int) -> "Schema":
+        """The inverse of `describe`, for a description in a file of this format version."""
         try:
             classes = _tuple_of(int | float | str, description["classes"])
             n_features, n_targets = description["n_features"], description["n_targets"]
             if {type(n_features), type(n_targets)} != {int}:  # which excludes true and false
                 raise TypeError
-            layout = description.get("layout") and _restore_layout(description["layout"])
-        except (KeyError, TypeError, ValueError):
+            fields = description.get("layout")
+            layout = fields and _restore_layout(_migrate(fields) if version < 4 else fields)
+        except (AttributeError, KeyError, OptionError, TypeError, ValueError):
             raise ModelError("its description of the columns is damaged.") from None
         if not (1 <= n_features <= MAX_FEATURES and 0 <= n_targets <= MAX_OUTPUTS):
             raise ModelError("its number of features or targets is out of range.")
@@ -145,8 +173,17 @@ class Schema:
         return schema
 
 
-def numbered(stem: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{stem}{number}" for number in range(1, count + 1))
+_ROLES = "features", "targets", "weights"
+
+
+def _describe_feature(feature: Feature) -> dict[str, Any]:
+    """Without the fields that have their defaults, which are most."""
+    defaults = Feature._field_defaults
+    return {
+        k: v
+        for k, v in zip(Feature._fields, feature, strict=False)
+        if k == "name" or v != defaults[k]
+    }
 
 
 def _tuple_of(kind: Any, values: Any) -> tuple[Any, ...]:
@@ -155,20 +192,56 @@ def _tuple_of(kind: Any, values: Any) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def _restore_layout(fields: dict[str, Any]) -> Layout:
-    features = []
-    for name, kind, categories, unit in fields["features"]:
-        if (
-            not isinstance(name, str)
-            or kind not in get_args(Kind)
-            or bool(categories) != (kind == "category")
-        ):
-            raise TypeError
-        features.append(Feature(name, kind, _tuple_of(str, categories), str(unit)))
-    _tuple_of(str | None, [fields["weight"], fields["date_order"], fields.get("group")])
-    if fields.get("decimal") not in (None, ".", ","):
-        raise TypeError
+def _restore_feature(fields: dict[str, Any]) -> Feature:
     lists: dict[str, Any] = {
-        key: _tuple_of(str, fields[key]) for key in ("targets", "columns", "missing")
+        key: _tuple_of(str, fields[key]) for key in ("categories", "missing") if key in fields
     }
-    return dataclasses.replace(Layout(**fields), features=tuple(features), **lists)
+    feature = Feature(**fields | lists)
+    _tuple_of(str, [feature.name, feature.unit])
+    if (
+        feature.kind not in get_args(Kind)
+        or bool(feature.categories) != (feature.kind == "category")
+        or feature.decimal not in (None, *get_args(DecimalMark))
+        or feature.date_order not in (None, *get_args(DateOrder))
+        or not 0 <= feature.largest_fraction <= 1
+    ):
+        raise TypeError
+    return feature
+
+
+def _restore_layout(fields: dict[str, Any]) -> Layout:
+    roles: dict[str, Any] = {role: tuple(map(_restore_feature, fields[role])) for role in _ROLES}
+    lists: dict[str, Any] = {
+        key: _tuple_of(str, fields[key]) for key in ("groups", "columns", "missing", "not_missing")
+    }
+    layout = Layout(**fields | roles | lists)
+    Reading.of({"percent": layout.percent, "time_zone": layout.time_zone})
+    return layout
+
+
+def _migrate(fields: dict[str, Any]) -> dict[str, Any]:
+    """Formats 2 and 3 have one decimal mark and one date order for the whole table."""
+
+    def column(name: str, kind: str = "number", categories: Any = (), unit: str = "") -> Any:
+        described: dict[str, Any] = {
+            "name": name,
+            "kind": kind,
+            "categories": list(categories),
+            "unit": unit,
+        }
+        if unit == "% as hundredths":
+            described |= {"unit": PERCENT, "largest_fraction": 1.0}
+        if kind == "number":
+            mark = fields.get("decimal")
+            described |= {"decimal": mark, "has_thousands": mark == ","}
+        return described | ({"date_order": fields["date_order"]} if kind == "date" else {})
+
+    return {
+        "features": [column(*feature) for feature in fields["features"]],
+        "targets": list(map(column, fields["targets"])),
+        "weights": [column(fields["weight"])] if fields["weight"] else [],
+        "groups": [fields["group"]] if fields.get("group") else [],
+        "knows_units": False,
+        "not_missing": [],
+        **{key: fields[key] for key in ("is_named", "columns", "missing")},
+    }

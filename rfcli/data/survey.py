@@ -10,13 +10,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.interpret import find_row_ids, training_data
-from rfcli.data.samples import join_parts
-from rfcli.data.source import read_tables
-from rfcli.data.table import Column, Table
+from rfcli.data.inference import Inference
+from rfcli.data.training import from_table, reason_to_leave_out
 from rfcli.files import PathLike
 from rfcli.options import Task
 from rfcli.reading import Reading
+from rfcli.tables.cells import Cells
+from rfcli.tables.columns import Column
+from rfcli.tables.joining import join_parts
+from rfcli.tables.source import read_blocks
+from rfcli.tables.table import Table
+from rfcli.tables.wanted import Wanted
 
 _SAMPLED_CELLS = 1 << 20  # of all parts together
 _FEW = 20
@@ -41,13 +45,23 @@ def _sample(table: Table, size: int) -> Table:
     return table.rows(is_chosen)
 
 
+def _find_row_ids(table: Table, reading: Reading) -> dict[str, str]:
+    """As `Table.suspects`."""
+    inference, ids = Inference(table, reading), {}
+    for cells in (Cells(table, place) for place in range(len(table.columns))):
+        is_numbers = len(table) and (cells.type == "number" or inference.has_plain_numbers(cells))
+        if is_numbers and (reason := reason_to_leave_out(cells, inference.numbers(cells), 0)):
+            ids[cells.name] = reason
+    return ids
+
+
 def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, int]:
     """Rows from all over a part, and how many it has."""
     samples, n_rows, ids = list[Table](), 0, None
-    for block in read_tables(path, reading):
-        most = max(20, _SAMPLED_CELLS // n_parts // len(block.names))
+    for block in read_blocks(path, Wanted(reading)):
+        most = max(20, _SAMPLED_CELLS // n_parts // len(block.columns))
         # A sample would no longer show that a column counts the rows.
-        ids = find_row_ids(block, reading) if ids is None else ids
+        ids = _find_row_ids(block, reading) if ids is None else ids
         samples.append(_sample(block, most // (1 + len(samples)) + 10))
         n_rows += len(block)
     sample = _sample(Table.join(samples), most)
@@ -55,9 +69,11 @@ def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, 
 
 
 def draft_schema(reading: Reading, samples: Sequence[Table], task: Task | None) -> Dataset:
-    """Without rows. It has the columns' kinds, but perhaps not all categories and classes."""
-    data = training_data(join_parts(list(samples)), reading, task)
-    return dataclasses.replace(data, x=data.x[:0], y=data.y[:0], weight=None, first_negative=None)
+    """Of the sampled rows. It has the columns' kinds, but perhaps not every category."""
+    # Joining empties its parts, and the samples are used again.
+    copies = [dataclasses.replace(sample, columns=list(sample.columns)) for sample in samples]
+    data = from_table(join_parts(copies), reading, task)
+    return dataclasses.replace(data, weight=None, first_negative=None)
 
 
 def one_of_each(reading: Reading, path: PathLike, names: Sequence[str]) -> Table:
@@ -65,11 +81,11 @@ def one_of_each(reading: Reading, path: PathLike, names: Sequence[str]) -> Table
 
     def firsts(table: Table) -> Table:
         is_first = np.zeros(len(table), bool)
-        for place in table.find(names, by_pattern=False):
+        for place in table.names.find(names, by_pattern=False):
             is_first[_first_rows(table.columns[place])] = True
         return table.rows(is_first)
 
-    return firsts(Table.join(map(firsts, read_tables(path, reading))))
+    return firsts(Table.join(map(firsts, read_blocks(path, Wanted(reading)))))
 
 
 def with_fixed_columns(reading: Reading, draft: Dataset) -> Reading:

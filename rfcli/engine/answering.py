@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import check_no_infinity
 from rfcli.engine.predictor import Predictor, Tally
 from rfcli.errors import OptionError, log
 from rfcli.model.boosting import NO_RESPONSE
@@ -76,9 +75,12 @@ class Answerer:
         """The values that the trees test."""
         forest = self.forest
         if forest.float32_max_is_missing:
-            return np.where(rows >= 3.4028234e38, np.nan, rows)
+            (low, high), rows = forest.marker_range, rows.astype(np.float64, copy=False)
+            is_marker = (rows >= low) & (rows <= high)
+            if forest.nan_goes_right:
+                rows = np.where(np.isnan(rows) & ~forest.schema.is_categorical(), np.inf, rows)
+            return np.where(is_marker, np.nan, rows)
         if forest.boosting and forest.boosting.transform is not None:
-            check_no_infinity(rows)
             singles = rows.clip(-3.4e38, 3.4e38).astype(np.float32)  # as TMVA reads them
             return np.einsum("ij,kj->ik", singles.astype(np.float64), forest.boosting.transform)
         return rows

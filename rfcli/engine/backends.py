@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from rfcli.engine.grower import Batch, Plan, TreeGrower
-from rfcli.errors import OptionError
+from rfcli.errors import OptionError, RfcliError
+from rfcli.notes import Option
 from rfcli.options import Backend, Options
 from rfcli.parallel import blocks, per_thread
 
@@ -57,11 +58,19 @@ def open_backend(workers: Workers, plan: Plan, jobs: int) -> Iterator[Grow]:
         yield lambda numbers: cluster.call(_SharedPlan.grow, key, plan.options, numbers)
         return
     if backend == "processes" or (backend == "auto" and repays_processes(plan, jobs)):
-        from rfcli.engine.processes import worker_processes
+        from rfcli.engine.processes import has_room_to_share, worker_processes
 
-        with worker_processes(plan, jobs) as grow:
-            yield grow
-        return
+        if has_room_to_share(plan):
+            with worker_processes(plan, jobs) as grow:
+                yield grow
+            return
+        if backend == "processes":
+            raise RfcliError(
+                "Neither /dev/shm nor the temporary folder has room to share the data with worker"
+                " processes. Pass ",
+                Option("backend", "threads"),
+                ".",
+            )
 
     grower = per_thread(lambda: TreeGrower(plan))
     yield lambda numbers: grower()(numbers)

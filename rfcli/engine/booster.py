@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Dataset, check_no_infinity
+from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.engine.buffers import copy_trees, floats, ints, new_draft, new_grown, new_sorter
 from rfcli.engine.encoding import encode_columns, no_columns
 from rfcli.errors import OptionError
@@ -60,7 +60,9 @@ class Boosted:
     ) -> None:
         """`weight` is signed, and has a mean near 1."""
         events = _events(features, data.y == signal, weight, options, jobs)
-        self._extremes, self.saw_missing = _scan(data.x, events.used, jobs)
+        self._extremes, self.saw_missing = _scan(
+            features.cells[: data.x.size].reshape(data.x.shape), events.used, jobs
+        )
         size = events.n_used * events.n_features
         self.trees_per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // size))
         self._state = _allocate(events, _rules(events, options), self.trees_per_call, data)
@@ -109,15 +111,16 @@ class Features(NamedTuple):
 
     @staticmethod
     def encode(data: Dataset, options: Options, jobs: int) -> "Features":
-        is_single = np.can_cast(data.x.dtype, np.float32)
-        cells = np.ascontiguousarray(data.x, np.float32 if is_single else np.float64).ravel()
+        x = with_infinities_nearby(data.x) if np.isinf(data.x).any() else data.x
+        is_single = np.can_cast(x.dtype, np.float32)
+        cells = np.ascontiguousarray(x, np.float32 if is_single else np.float64).ravel()
         if data.schema.n_features < LANES:
             cells = np.pad(cells, (0, LANES))
         is_categorical = data.schema.is_categorical()
         is_coded = is_categorical | (options.cuts == EXACT_CUTS)
         columns = no_columns()
         if is_coded.any():
-            coded = data.x if is_coded.all() else data.x[:, is_coded]
+            coded = x if is_coded.all() else x[:, is_coded]
             rows = np.arange(len(coded), dtype=np.int32)
             columns = encode_columns(coded, is_categorical[is_coded], rows, jobs, by_row_too=False)
         return Features(cells, is_categorical, is_coded, columns)
@@ -168,8 +171,6 @@ def _scan(x: NDArray[Any], used: NDArray[np.int32], jobs: int) -> tuple[NDArray[
     lowest, highest, is_missing = zip(*map_threads(scan, parts, jobs), strict=True)
     extremes = np.zeros((2, max(x.shape[1], LANES)))
     extremes[:, : x.shape[1]] = np.fmin.reduce(lowest), np.fmax.reduce(highest)
-    if np.isinf(extremes).any():
-        check_no_infinity(x)
     return extremes, any(is_missing)
 
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, find_signal
-from rfcli.data.spelling import label_text
 from rfcli.engine.bagging import training_weights
 from rfcli.engine.booster import Boosted, Features, Round
-from rfcli.errors import NoTreeHelpsError, log, quoted
+from rfcli.errors import NoTreeHelpsError, log
 from rfcli.kernels.boosting import state
 from rfcli.kernels.marks import LEAF
 from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
+from rfcli.notes import Option, Remark
 from rfcli.options import Options
+from rfcli.tables.spelling import label_text
 
 _SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a call to end
 _LOPSIDED = 0.95
@@ -38,7 +39,7 @@ def train_boosted(
     features: Features | None = None,
 ) -> tuple[Forest, str | None]:
     """The model, and why it has fewer trees than asked for, if it has."""
-    signal = find_signal(data.schema, options.signal_class, f"--method {options.method}")
+    signal = find_signal(data.schema, options.signal_class, "Boosting")
     check_both_classes(data)
     weight = training_weights(data, options)
     weight = np.ones(len(data.y)) if weight is None else weight / weight.mean()
@@ -60,8 +61,13 @@ def train_boosted(
     if (trees.feature == LEAF).all():
         raise NoTreeHelpsError(
             "No tree helps: no allowed cut separates the classes better than chance. Try smaller"
-            " leaves (--min-node-size, --min-events), --balance-classes, or --method gradient"
-            " with deeper trees."
+            " leaves (",
+            Option("min_node_size"),
+            "), ",
+            Option("balance_classes", True),
+            ", or ",
+            Option("method", "gradient"),
+            " with deeper trees.",
         )
     forest = Forest(
         trees,
@@ -76,18 +82,9 @@ def train_boosted(
     return forest, _ENDINGS.get(ending) if n_trees < options.trees else None
 
 
-def warn_of_pitfalls(forest: Forest, data: Dataset) -> None:
+def warn_of_imbalance(forest: Forest, data: Dataset) -> None:
     totals, options = np.bincount(data.y, data.weight), forest.options
     if not (options.balance_classes or options.priors) and totals.max() > _LOPSIDED * totals.sum():
-        log.warning(
-            f"One class has {totals.max() / totals.sum():.1%} of the weight, so the trees learn"
-            " little of the other. --balance-classes evens that out."
-        )
-    if (feature := forest.trees.feature[0]) == LEAF:
-        return
-    first, second = (data.x[data.y == label, feature] for label in (0, 1))
-    if first.max() < second.min() or second.max() < first.min():
-        log.warning(
-            f"{quoted(data.schema.features[feature].name)} alone separates the classes. If it only"
-            " records where an event came from, leave it out with --ignore."
-        )
+        share = f"One class has {totals.max() / totals.sum():.1%} of the weight"
+        remedy = Option("balance_classes", True), " evens that out."
+        log.warning(Remark(share, ", so the trees learn little of the other. ", *remedy))

@@ -5,20 +5,22 @@ import functools
 import importlib
 import logging
 import logging.handlers
+import pickle
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rfcli.engine.processes import interrupts_held
 from rfcli.errors import RfcliError, import_extra, log
-from rfcli.parallel import results_in_order
+from rfcli.parallel import blocks, results_in_order
 
 distributed = import_extra("distributed", "A Dask cluster")
 Result = TypeVar("Result")
 
 _SECONDS_TO_CONNECT = 5
 _MOST_CALLS = 512
+_PIECE_BYTES = 1 << 27  # Dask cannot send 4 GiB as one plugin
 _LOOPBACK = "127.0.0.1"
 
 
@@ -30,6 +32,29 @@ class _Shared(distributed.WorkerPlugin):  # type: ignore[misc, name-defined]
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+class _Pieces(NamedTuple):
+    """A value as a pickle, and the names of the plugins that hold its large arrays."""
+
+    pickled: bytes
+    buffers: list[list[str]]
+
+
+_ASSEMBLING = threading.Lock()
+
+
+def _shared_value(plugins: dict[str, Any], key: str) -> Any:
+    """On a worker. The first task puts it together."""
+    with _ASSEMBLING:
+        if isinstance(pieces := plugins[key].value, _Pieces):
+            buffers = [bytearray() for _ in pieces.buffers]
+            for buffer, names in zip(buffers, pieces.buffers, strict=True):
+                for name in names:
+                    buffer += plugins[name].value
+                    plugins[name].value = None
+            plugins[key].value = pickle.loads(pieces.pickled, buffers=buffers)
+        return plugins[key].value
 
 
 def _version() -> str:
@@ -44,8 +69,8 @@ def _run_task(version: str, function: Callable[..., Any], key: str, *arguments: 
     notices.addFilter(lambda record: record.thread == thread)
     log.addHandler(notices)
     try:
-        result = function(worker.plugins[key].value, *arguments)
-        return result, [record.getMessage() for record in notices.buffer]
+        result = function(_shared_value(worker.plugins, key), *arguments)
+        return result, [record.msg for record in notices.buffer]
     finally:
         log.removeHandler(notices)
 
@@ -59,9 +84,10 @@ def _check_version(worker: str, theirs: str, ours: str) -> None:
 
 class Cluster:
     def __init__(self, client: Any) -> None:
-        self._client, self._said = client, set[str]()
+        self._client, self._said = client, set[Any]()
         self._running, self._is_stopping = set[Any](), False
-        self.keys: dict[int, tuple[str, Any]] = {}
+        self._keys: dict[int, tuple[str, Any]] = {}
+        self.plugins: list[str] = []
         if not client.nthreads():
             log.warning("The cluster has no workers yet. Waiting for one.")
             client.wait_for_workers(1)
@@ -79,12 +105,27 @@ class Cluster:
     def share(self, value: Any, identity: Any = None) -> str:
         """Send a value to the workers, unless one of this identity is there. Return its key."""
         identity = value if identity is None else identity
-        if id(identity) not in self.keys:
-            key = f"rfcli-{uuid.uuid4().hex}"
-            self.keys[id(identity)] = key, identity  # which keeps its id from being reused
-            with _failures():
-                self._client.register_plugin(_Shared(value), key)
-        return self.keys[id(identity)][0]
+        if id(identity) not in self._keys:
+            large: list[pickle.PickleBuffer] = []
+
+            def is_small(buffer: pickle.PickleBuffer) -> bool:
+                large.extend([buffer] * (buffer.raw().nbytes > _PIECE_BYTES // 4))
+                return not large or large[-1] is not buffer
+
+            pickled = pickle.dumps(value, 5, buffer_callback=is_small)
+            buffers = [
+                [self._register(bytes(raw[part])) for part in blocks(len(raw), _PIECE_BYTES)]
+                for raw in (buffer.raw() for buffer in large)
+            ]
+            # Holding the identity keeps its id from being reused.
+            self._keys[id(identity)] = self._register(_Pieces(pickled, buffers)), identity
+        return self._keys[id(identity)][0]
+
+    def _register(self, value: Any) -> str:
+        self.plugins.append(name := f"rfcli-{uuid.uuid4().hex}")
+        with _failures():
+            self._client.register_plugin(_Shared(value), name)
+        return name
 
     def call(self, function: Callable[..., Result], key: str, *arguments: Any) -> Result:
         """`function(shared value, *arguments)` on some worker. Any number of threads may call."""
@@ -148,7 +189,7 @@ def open_cluster(scheduler: str | None, jobs: int) -> Iterator[Cluster]:
         try:
             yield cluster
         finally:
-            for key, _ in cluster.keys.values() if scheduler and client.status == "running" else ():
+            for key in cluster.plugins if scheduler and client.status == "running" else ():
                 with contextlib.suppress(OSError, ValueError):
                     client.unregister_worker_plugin(key)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Dataset, check_no_infinity
+from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.kernels import encode, ranking
 from rfcli.kernels.memory import ELEMENT_TYPES
 from rfcli.kernels.state import PADDING, Columns, Targets
@@ -155,7 +155,7 @@ def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranke
         ordered=np.empty(n_rows),
     )
     if (n_keyed := ranking.count_or_key(job, n_columns)) < 0:
-        check_no_infinity(x)
+        return _rank(with_infinities_nearby(x[:, block]), slice(0, n_columns), row_order)
     job.keys[:n_keyed].sort()
     ranking.rank_by_keys(job, n_columns)
     if len(crowded := np.flatnonzero(job.n_distinct == 0)):

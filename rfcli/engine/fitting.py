@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.data.leaks import warn_of_leaks
 from rfcli.engine.backends import Workers
 from rfcli.engine.training import Trained, Watcher, train_forest
 from rfcli.errors import DataError, log
 from rfcli.kernels.encode import sum_hashes
+from rfcli.model.float32 import settle_grid_cuts
 from rfcli.model.forest import Forest
-from rfcli.options import Options
+from rfcli.options import EXACT_CUTS, Options
 from rfcli.parallel import blocks, map_threads
 
 _CELLS_PER_BLOCK = 1 << 19
@@ -30,18 +32,34 @@ def fit(
     """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
     training = data.rows(~held_out(data, options)) if options.holdout else data
     if options.is_boosted:
-        from rfcli.engine.boosting import train_boosted, warn_of_pitfalls
+        from rfcli.engine.boosting import train_boosted, warn_of_imbalance
 
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")
         trained = Trained(
             *train_boosted(training, options, jobs, watcher.on_trees if watcher else None)
         )
-        warn_of_pitfalls(trained.forest, training)
+        warn_of_imbalance(trained.forest, training)
     else:
         trained = train_forest(training, options, jobs, workers, watcher, begun)
-    forest = dataclasses.replace(trained.forest, fingerprint=fingerprint(data, jobs))
+    warn_of_leaks(training)
+    trees = trained.forest.trees
+    if options.cuts != EXACT_CUTS if options.is_boosted else options.randomness == 2:
+        cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
+        trees = dataclasses.replace(trees, threshold=cuts)
+    forest = dataclasses.replace(trained.forest, trees=trees, fingerprint=fingerprint(data, jobs))
     return dataclasses.replace(trained, forest=forest)
+
+
+def _fits_float32(x: NDArray[Any]) -> bool:
+    """By the values, so that the model does not depend on their type."""
+    parts = (
+        x[rows] for rows in [slice(0, 20), *blocks(len(x), 1 + _CELLS_PER_BLOCK // x.shape[1])]
+    )
+    with np.errstate(over="ignore"):
+        return x.dtype == np.float32 or all(
+            np.array_equal(part.astype(np.float32), part, equal_nan=True) for part in parts
+        )
 
 
 def held_out(data: Dataset, options: Options) -> NDArray[np.bool_]:

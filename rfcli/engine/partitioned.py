@@ -4,12 +4,13 @@ Workers deal every part's rows at random into *shares*, through files in a folde
 Each tree grows on one share. Every task can be run again, so a lost worker changes nothing.
 """
 
+import contextlib
 import dataclasses
 import itertools
 import math
 import tempfile
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,18 +20,21 @@ from numpy.typing import NDArray
 
 from rfcli.data import survey
 from rfcli.data.dataset import Dataset
-from rfcli.data.match import Matcher
+from rfcli.data.inputs import wanted_by
+from rfcli.data.leaks import warn_of_leaks
+from rfcli.data.matching import Matcher
 from rfcli.data.schema import Schema
-from rfcli.data.source import read_tables
 from rfcli.engine.backends import Workers
 from rfcli.engine.training import grow_stages, make_plan
 from rfcli.errors import DataError, OptionError, RfcliError
 from rfcli.files import PathLike
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
+from rfcli.notes import ColumnsLeftOut, Note, Option, Remark
 from rfcli.options import Options, Task
 from rfcli.parallel import blocks
 from rfcli.reading import Reading
+from rfcli.tables.source import read_blocks
 
 if TYPE_CHECKING:
     from rfcli.engine.cluster import Cluster
@@ -59,7 +63,7 @@ def train_partitioned(
     share_rows: int | None,
     scratch: PathLike,
     on_trees: Callable[[int], None],
-) -> tuple[Forest, list[str]]:
+) -> tuple[Forest, list[Note]]:
     """The model, and notes on how the data was read."""
     if (
         options.is_boosted
@@ -69,7 +73,8 @@ def train_partitioned(
         or reading.group
     ):
         raise OptionError(
-            "--partitioned grows a random forest, without groups, a holdout or early stopping."
+            Option("partitioned", True),
+            " grows a random forest, without groups, a holdout or early stopping.",
         )
     draft, n_rows = _agree_on_schema(paths, reading, task, cluster)
     schema = draft.schema
@@ -81,7 +86,7 @@ def train_partitioned(
         )
     except OSError as error:
         raise RfcliError(
-            f"{scratch}: cannot write there ({error.strerror}). Pass --scratch."
+            f"{scratch}: cannot write there ({error.strerror}). Pass ", Option("scratch"), "."
         ) from None
     with folder:
         key = cluster.share(
@@ -95,11 +100,13 @@ def train_partitioned(
                 grown.append(trees)
                 on_trees(numbers.stop)
     n_used, saw_missing = map(sum, zip(*dealt, strict=True))
-    notes = [
-        f"{n_used:,} rows in {len(paths)} part(s) were mixed into {n_shares} share(s), as"
-        f" --share-rows {math.ceil(n_rows / n_shares)} does. The counts below are those of a"
-        " sample.",
-        *[f"Only {options.trees} of the shares have a tree."] * (n_shares > options.trees),
+    notes: list[Note] = [
+        Remark(
+            f"{n_used:,} rows in {len(paths)} part(s) were mixed into {n_shares} share(s), as ",
+            Option("share_rows", math.ceil(n_rows / n_shares)),
+            " does. The counts below are those of a sample.",
+        ),
+        *[Remark(f"Only {options.trees} of the shares have a tree.")] * (n_shares > options.trees),
         *draft.notes,
     ]
     return Forest(Trees.join(grown), schema, options, n_used, saw_missing=bool(saw_missing)), notes
@@ -124,10 +131,9 @@ def _agree_on_schema(
         whole = survey.draft_schema(
             survey.with_fixed_columns(reading, draft), [*samples, *more], schema.task
         )
-        left_out = [
-            note for note in draft.notes if note.startswith("left out") and note not in whole.notes
-        ]
-        draft = dataclasses.replace(whole, notes=whole.notes + left_out)
+        left_out = [note for note in draft.notes if isinstance(note, ColumnsLeftOut)]
+        draft = dataclasses.replace(whole, notes=list(dict.fromkeys([*whole.notes, *left_out])))
+    warn_of_leaks(draft)
     return draft, sum(counts)
 
 
@@ -160,12 +166,16 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
     """
     if not job.scratch.is_dir():
         raise RfcliError(
-            f"A worker does not see {job.scratch.parent}. Name a shared folder with --scratch."
+            f"A worker does not see {job.scratch.parent}. Name a shared folder with ",
+            Option("scratch"),
+            ".",
         )
     matcher, random = Matcher(job.schema, job.reading), np.random.PCG64([job.options.seed, part])
     draft, sizes, saw_missing = job.scratch / uuid.uuid4().hex, [], False
-    with draft.open("wb") as stream:
-        for data in matcher.test_blocks(read_tables(job.paths[part], job.reading, job.schema)):
+    with _writing_in(job.scratch), draft.open("wb") as stream:
+        for data in matcher.labelled_blocks(
+            read_blocks(job.paths[part], wanted_by(job.schema, job.reading))
+        ):
             if data.first_negative or data.unknown_labels:
                 raise DataError(
                     f"{data.first_negative or job.paths[part]}: a forest takes no negative weight,"
@@ -173,13 +183,22 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
                 )
             share = (random.random_raw(len(data.y)) % job.n_shares).astype(np.intp)
             rows = np.column_stack([data.x, data.y, data.weight_or_ones])
-            rows[np.argsort(share, kind="stable")].tofile(stream)
+            stream.write(rows[np.argsort(share, kind="stable")].tobytes())
             sizes.append(np.bincount(share, minlength=job.n_shares))
             saw_missing |= bool(np.isnan(data.x).any())
         # The index is at the end of the same file, so that both appear at once.
-        np.append(np.array(sizes, np.int64), len(sizes)).astype(np.int64).tofile(stream)
+        stream.write(np.append(np.array(sizes, np.int64), len(sizes)).astype(np.int64).tobytes())
     draft.replace(job.scratch / f"part{part}")
     return int(np.sum(sizes)), saw_missing
+
+
+@contextlib.contextmanager
+def _writing_in(scratch: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"{scratch.parent}: cannot write the shares there ({error.strerror})."
+        raise RfcliError(problem, " Name another folder with ", Option("scratch"), ".") from None
 
 
 def _load_share(job: _Job, share: int) -> Dataset:
@@ -199,7 +218,7 @@ def _load_share(job: _Job, share: int) -> Dataset:
         rows[filled : filled + size] = cells.reshape(size, width)
         filled += size
     if not rows[:, -1].any():
-        raise DataError("A share has no row with a weight. Raise --share-rows.")
+        raise DataError("A share has no row with a weight. Raise ", Option("share_rows"), ".")
     y = rows[:, n_features].astype(np.int32) if is_classes else rows[:, n_features:-1]
     return Dataset(rows[:, :n_features], y, job.schema, rows[:, -1].copy())
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import check_no_infinity
+from rfcli.data.dataset import finite
 from rfcli.data.schema import Schema
 from rfcli.engine.buffers import floats
-from rfcli.errors import RfcliError
+from rfcli.errors import DataError, RfcliError
 from rfcli.kernels import predict, shallow
 from rfcli.kernels.marks import IS_SUBSET
 from rfcli.kernels.packing import PackedTrees, pack_nodes, pack_shares
@@ -95,9 +95,8 @@ class Predictor:
 
         def add_shallow(rows: slice, values: NDArray[np.float64]) -> bool:
             scratch = floats(shallow.scratch_size(values.shape[1]))
-            return shallow.add_shallow_trees(
-                self.packed, values, len(values), tally.sums[rows], scratch
-            )
+            shallow.add_shallow_trees(self.packed, values, len(values), tally.sums[rows], scratch)
+            return True
 
         is_plain = which == ALL_TREES and tally.centre is None and len(x) > _FEW_ROWS
         self._each_block(add_shallow if self._is_shallow and is_plain else add_block, x, jobs)
@@ -134,17 +133,22 @@ class Predictor:
         block.x[: len(x)] = x
         block.sums.fill(0.0)
         if not predict.add_leaves(block, len(x), which):
-            check_no_infinity(x)
+            block.x[: len(x)] = finite(x)
+            predict.add_leaves(block, len(x), which)
         return block
 
     def _each_block(
         self, walk: Callable[[slice, NDArray[np.float64]], bool], x: NDArray[Any], jobs: int
     ) -> None:
+        """`walk` returns False if it cannot take the values because of an infinity."""
+
         def walk_block(rows: slice) -> None:
             values = np.ascontiguousarray(x[rows], np.float64)
             if not walk(rows, values):
-                check_no_infinity(values, rows.start)
+                walk(rows, finite(values))
 
+        if x.shape[1] != self.packed.n_features:
+            raise DataError(f"The model has {self.packed.n_features} features, not {x.shape[1]}.")
         n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))

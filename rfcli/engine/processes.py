@@ -8,11 +8,14 @@ import contextlib
 import multiprocessing
 import os
 import queue
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,16 +24,27 @@ from rfcli.engine.grower import Batch, Plan, TreeGrower
 from rfcli.errors import RfcliError
 from rfcli.kernels.memory import Struct
 from rfcli.kernels.state import Bagging, Columns, Targets
+from rfcli.notes import Option
 from rfcli.options import Options
 
 # Forking a process that has threads is not safe.
 _CONTEXT = multiprocessing.get_context("spawn")
+_SPARE_BYTES = 1 << 20
 
 
 class _SharedArray(NamedTuple):
     memory: Any  # has no name in the file system, so nothing outlives the processes
     dtype: str
     size: int
+
+
+def has_room_to_share(plan: Plan) -> bool:
+    """Shared memory is a file in one of two folders. Writing past their room ends in SIGBUS."""
+    structs = plan.columns, plan.targets, plan.bagging
+    fields = (getattr(s, name) for s in structs for name in type(s).__annotations__)
+    size = sum(field.nbytes for field in fields if isinstance(field, np.ndarray))
+    folders = [folder for folder in ("/dev/shm", tempfile.gettempdir()) if Path(folder).is_dir()]
+    return any(shutil.disk_usage(folder).free > size + _SPARE_BYTES for folder in folders)
 
 
 @contextlib.contextmanager
@@ -47,7 +61,9 @@ def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]
             reply: Batch | Exception = connection.recv()
         except (EOFError, OSError):
             raise RfcliError(
-                "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
+                "A worker process was killed, perhaps for lack of memory. Lower ",
+                Option("jobs"),
+                ".",
             ) from None
         finally:
             idle.put(connection)

@@ -19,6 +19,7 @@ from rfcli.errors import DataError, OptionError
 from rfcli.kernels.predict import IN_BAG, OUT_OF_BAG
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
+from rfcli.notes import Option, quoted
 from rfcli.options import MAX_DETERMINANT_TARGETS, Options
 from rfcli.parallel import blocks, results_in_order
 
@@ -47,9 +48,12 @@ class Trained:
 def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
     if data.first_negative:
         raise DataError(
-            f"{data.first_negative}: the weight is negative. A random forest takes none, but"
-            " --method adaboost and gradient do."
+            f"{data.first_negative}: the weight is negative. A random forest takes none, but ",
+            Option("method", "adaboost"),
+            " and gradient do.",
         )
+    if data.unknown_labels:
+        raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
     options = options.for_data(data.schema.task, data.schema.n_features)
     if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
         raise OptionError(

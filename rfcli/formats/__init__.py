@@ -6,8 +6,15 @@ from pathlib import Path
 from typing import IO
 
 from rfcli.data.schema import Schema
-from rfcli.errors import ModelError, RfcliError, listed, log
-from rfcli.files import PathLike, open_input, write_whole
+from rfcli.errors import ModelError, RfcliError, import_extra, log
+from rfcli.files import (
+    MODEL_SIGNATURE,
+    PathLike,
+    check_output,
+    open_input,
+    skip_blank_start,
+    write_whole,
+)
 from rfcli.formats import (
     c_source,
     native,
@@ -23,9 +30,17 @@ from rfcli.formats import (
     tmva_write,
 )
 from rfcli.model.forest import Forest
+from rfcli.notes import Option, listed
 from rfcli.options import ModelFormat
 
-_BY_ENDING: dict[str, ModelFormat] = {".xml": "xml", ".txt": "text"}
+_BY_ENDING: dict[str, ModelFormat] = {
+    ".xml": "xml",
+    ".txt": "text",
+    ".yml": "opencv",
+    ".yaml": "opencv",
+    ".onnx": "onnx",
+    ".c": "c",
+}
 _WRITERS = {
     "native": native.write,
     "xml": rf_xml_write.write,
@@ -39,8 +54,7 @@ _CHANGES = {
     "onnx": ("ONNX", onnx_graph.changes),
 }
 _START = 1 << 16  # bytes, which tell the format
-YAML_ENDINGS = ".yml", ".yaml"
-EXPORTS: dict[str, ModelFormat] = {".onnx": "onnx", ".c": "c"}  # that rfcli cannot load
+EXPORTS = "onnx", "c"  # the formats that rfcli cannot load
 
 
 def choose_format(
@@ -49,24 +63,30 @@ def choose_format(
     """Refuse one that cannot hold such a model. That is known before it is trained."""
     by_ending = _BY_ENDING.get(Path(path).suffix.lower(), "native")
     format = format or ("tmva" if is_boosted and by_ending == "xml" else by_ending)
-    if format not in ("native", *EXPORTS.values()) and is_boosted != (format == "tmva"):
+    if format not in ("native", *EXPORTS) and is_boosted != (format == "tmva"):
         held, other = ("random forests", "tmva") if is_boosted else ("boosted trees", "xml")
         raise RfcliError(f"{path}: the {format} format holds {held} only. Use native or {other}.")
     if format == "tmva" and (names := [f.name for f in schema.features if f.categories]):
         raise RfcliError(
             f"{path}: TMVA's XML has no categories, and the model has {listed(names, 10)}. Use the"
-            " native format, as in model.rf, or train with --numeric."
+            " native format, as in model.rf, or train with ",
+            Option("numeric"),
+            ".",
         )
+    if format == "opencv" and schema.n_targets > 1:
+        raise RfcliError(f"OpenCV predicts one target, and this model has {schema.n_targets}.")
+    if format == "onnx":
+        import_extra("onnx", "The ONNX export")
     return format
 
 
 def save(
     forest: Forest, path: PathLike, format: ModelFormat | None = None, allow_changes: bool = False
 ) -> None:
-    if format is None and (ending := Path(path).suffix.lower()) in (*EXPORTS, *YAML_ENDINGS):
-        log.warning(f"{path} is in rfcli's own format. `rf-model convert` writes {ending}.")
-    # Whoever names no other tool's format wants the model for rfcli, which reads it whole.
-    write = choose_writer(forest, path, format, allow_changes or format is None)
+    # An .xml file for TMVA also holds the whole model for rfcli, so that name is reason enough.
+    is_whole = format is None and Path(path).suffix.lower() == ".xml"
+    write = choose_writer(forest, path, format, allow_changes or is_whole)
+    check_output(path)
     with write_whole(path) as stream:
         write(forest, stream)
 
@@ -85,7 +105,7 @@ def choose_writer(
     if format in ("xml", "text") and any(forest.schema.category_counts()):
         log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
     if format == "opencv":
-        is_yaml = Path(path).suffix.lower() in YAML_ENDINGS
+        is_yaml = Path(path).suffix.lower() in (".yml", ".yaml")
         return opencv_write.write_yaml if is_yaml else opencv_write.write_xml
     return functools.partial(c_source.write, prefix=prefix) if format == "c" else _WRITERS[format]
 
@@ -94,8 +114,9 @@ def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:
     lines = "".join(f"\n- {change}." for change in changes)
     if changes and not is_allowed:
         raise RfcliError(
-            f"{tool}'s predictions would differ from the model's:{lines}\nPass --allow-changes to"
-            " accept that."
+            f"{tool}'s predictions would differ from the model's:{lines}\nPass ",
+            Option("allow_changes", True),
+            " to accept that.",
         )
     if changes:
         log.warning(f"{tool}'s predictions will differ from the model's:{lines}")
@@ -105,11 +126,12 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
     format: ModelFormat
     try:
         with open_input(path) as stream:
-            start = stream.peek(_START)[:_START].removeprefix(b"\xef\xbb\xbf").lstrip()
-            if start.startswith(native.MAGIC):
+            skip_blank_start(stream)
+            start = stream.peek(_START)[:_START]
+            if start.startswith(MODEL_SIGNATURE):
                 forest, format = native.read(stream), "native"
             elif opencv_storage.is_storage(start):
-                forest = opencv_read.read(opencv_storage.read_first_entry(stream, start))
+                forest = opencv_read.read(opencv_storage.read_model(stream, start))
                 format = "opencv"
             elif tmva_read.ROOT_TAG in start:
                 forest, format = tmva_read.read(stream), "tmva"
@@ -123,5 +145,5 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
                 )
         forest.check()
     except ModelError as error:
-        raise ModelError(f"{path} is not a usable model: {error}") from None
+        raise ModelError(f"{path} is not a usable model: ", *error.args) from None
     return forest, format

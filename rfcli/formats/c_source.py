@@ -43,6 +43,7 @@ $response_declaration#ifdef __cplusplus
 #endif
 
 #ifndef ${NAME}_DECLARATIONS_ONLY
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -65,7 +66,7 @@ double ${name}_category(int feature, const char *text) {
 
 static int ${name}_goes_left(const ${name}_node *node, double value) {
     if ($is_missing) return node->test & 1;
-    if (!(node->test & 2)) return value <= node->value;
+    if (!(node->test & 2)) return (value > DBL_MAX ? DBL_MAX : value) <= node->value;
     const int32_t *subset = ${name}_subset_start + (int32_t)node->value;
     int32_t low = subset[0], high = subset[1];
     while (low < high) {
@@ -145,9 +146,7 @@ def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> No
         "n_outputs": schema.n_outputs,
         "n_trees": len(forest.trees),
         "sum_type": "float" if forest.single_precision else "double",
-        "is_missing": "!(value < 3.4028234e38)"
-        if forest.float32_max_is_missing
-        else "value != value",
+        "is_missing": _missing_test(forest),
         "response_declaration": "",
     }
     functions = _CLASSES if schema.classes else _REGRESSION
@@ -170,6 +169,15 @@ def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> No
         body = ",\n".join(lines)
         stream.write(f"{kind} {prefix}_{name}[] = {{\n{body}\n}};\n".encode())
     stream.write(string.Template(f"{_FUNCTIONS}{functions}#endif\n").substitute(fields).encode())
+
+
+def _missing_test(forest: Forest) -> str:
+    """A NaN that is not missing fails the comparison with a threshold, and so goes right."""
+    test = "(value != value && node->test & 2)" if forest.nan_goes_right else "value != value"
+    if not forest.float32_max_is_missing:
+        return test
+    low, high = (repr(end).replace("inf", "INFINITY") for end in forest.marker_range)
+    return f"{test} || (value >= {low} && value <= {high})"
 
 
 def _literals(texts: Iterable[str]) -> list[str]:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
 from rfcli.data.schema import Feature
-from rfcli.errors import listed
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
+from rfcli.model.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
+from rfcli.notes import listed
 
 # Deeper levels are numbered and not indented further, so that the text grows only linearly.
 _MOST_INDENTED_LEVELS = 40
@@ -29,8 +32,17 @@ def _threshold_text(feature: Feature, threshold: float) -> str:
     return (
         str(timedelta(seconds=threshold))
         if feature.kind == "time" and 0 <= threshold < 1e6
-        else f"{threshold:.15g}"
+        else _number_text(threshold)
     )
+
+
+def _number_text(threshold: float) -> str:
+    """A cut lies a little above its midpoint, where float32 rounds, and is shown without that."""
+    single = float32_nearest(np.array([threshold]))
+    is_at_rounding = abs(widen_thresholds(single.astype(np.float64))[0] - threshold) <= 1e-15 * abs(
+        threshold
+    )
+    return f"{float(str(single[0])) if is_at_rounding else threshold:.15g}"
 
 
 def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown]:

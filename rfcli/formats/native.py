@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
 from rfcli.errors import ModelError
+from rfcli.files import MODEL_SIGNATURE
 from rfcli.kernels.marks import LEAF
-from rfcli.model.forest import Forest, parse_description
+from rfcli.model.forest import FORMAT_VERSION, Forest, parse_description
 from rfcli.model.trees import Trees
 from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 
-MAGIC = b"\x89RFCLI\r\n"
-VERSION = 3
 _BLOCK = 1 << 16  # values; so an index into a block fits in two bytes
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
@@ -39,7 +38,7 @@ def _pieces(forest: Forest) -> Iterator[bytes]:
     trees = forest.trees
     arrays = vars(dataclasses.replace(trees, threshold=trees.threshold[trees.feature != LEAF]))
     header = {"model": forest.describe(), "arrays": {name: len(a) for name, a in arrays.items()}}
-    yield MAGIC + _UINT32.pack(VERSION) + _framed(json.dumps(header).encode())
+    yield MODEL_SIGNATURE + _UINT32.pack(FORMAT_VERSION) + _framed(json.dumps(header).encode())
     parts = [array[block] for array in arrays.values() for block in blocks(len(array), _BLOCK)]
     with results_in_order(_encode_block, parts, count_jobs(None)) as encoded:
         yield from encoded
@@ -79,9 +78,11 @@ def _deflate(planes: list[bytes]) -> bytes:
 def read(stream: io.BufferedIOBase) -> Forest:
     content = stream.read()
     body = io.BytesIO(content)
-    body.seek(len(MAGIC))
-    if (version := _read_uint32(body)) not in range(1, VERSION + 1):
-        raise ModelError(f"it has format version {version}. Upgrade rfcli, which reads {VERSION}.")
+    body.seek(len(MODEL_SIGNATURE))
+    if (version := _read_uint32(body)) not in range(1, FORMAT_VERSION + 1):
+        raise ModelError(
+            f"it has format version {version}. Upgrade rfcli, which reads {FORMAT_VERSION}."
+        )
     if (
         hashlib.sha256(memoryview(content)[:-_CHECKSUM_BYTES]).digest()
         != content[-_CHECKSUM_BYTES:]

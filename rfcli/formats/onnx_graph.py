@@ -21,7 +21,7 @@ _MOST_DEPTH = 1000  # onnxruntime loads trees by recursion
 def changes(forest: Forest) -> list[str]:
     """How the export's predictions would differ from the model's."""
     if forest.trees.depths().max() > _MOST_DEPTH:
-        raise RfcliError(f"onnxruntime cannot load trees deeper than {_MOST_DEPTH}. Use --to c.")
+        raise RfcliError(f"onnxruntime cannot load trees deeper than {_MOST_DEPTH}. Export to C.")
     if forest.single_precision:
         return [
             "The original rf_train adds votes in float32 and ONNX in float64, so near ties can"
@@ -54,9 +54,18 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     helper = graph.onnx.helper
     types = graph.onnx.TensorProto
     from_array = graph.onnx.numpy_helper.from_array
-    x = "x"
+    x, largest = "x", float(np.finfo(np.float64).max)
+    if forest.nan_goes_right:
+        is_number = graph.add("And", graph.add("IsNaN", x), ~schema.is_categorical())
+        x = graph.add("Where", is_number, largest, x)
     if forest.float32_max_is_missing:
-        x = graph.add("Where", graph.add("Less", x, 3.4028234e38), x, np.nan)
+        low, high = forest.marker_range
+        is_marker = graph.add(
+            "And", graph.add("GreaterOrEqual", x, low), graph.add("LessOrEqual", x, high)
+        )
+        x = graph.add("Where", is_marker, np.nan, x)
+    if (forest.trees.threshold == largest).any():  # it parts known values from missing ones
+        x = graph.add("Where", graph.add("Greater", x, largest), largest, x)
     if forest.boosting and forest.boosting.transform is not None:
         x = graph.add("Cast", graph.add("Cast", x, to=types.FLOAT), to=types.DOUBLE)
         x = graph.add("MatMul", x, forest.boosting.transform.T)
@@ -85,7 +94,10 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
     )
-    facts = {"features": list(map(vars, schema.features)), "outputs": schema.output_names}
+    facts = {
+        "features": [feature.facts() for feature in schema.features],
+        "outputs": schema.output_names,
+    }
     helper.set_model_props(model, {name: json.dumps(value) for name, value in facts.items()})
     stream.write(model.SerializeToString())
 
@@ -155,7 +167,7 @@ def _ensemble(trees: Trees) -> dict[str, NDArray[Any]]:
             layer[f"nodes_{name}leafs"] = (~is_split[children]).astype(np.int64)
         layers.append(layer)
         if (n_nodes := n_nodes + len(nodes)) > _MOST_NODES:
-            raise RfcliError("The model is too large for an ONNX file. Trim it, or use --to c.")
+            raise RfcliError("The model is too large for an ONNX file. Trim it, or export to C.")
     joined = {name: np.concatenate([layer[name] for layer in layers]) for name in layers[0]}
     # Added in our order, votes that tie but for rounding give our label.
     joined["tree_roots"] = joined["tree_roots"][np.argsort(joined.pop("tree"), kind="stable")]
@@ -163,4 +175,15 @@ def _ensemble(trees: Trees) -> dict[str, NDArray[Any]]:
         "leaf_targetids": trees.entry_output,
         "leaf_weights": trees.entry_value,
     }
-    return joined | {name: np.insert(array, 0, 0) for name, array in leaves.items()}
+    leaves = {name: np.insert(array, 0, 0) for name, array in leaves.items()}
+    # Before 1.24, onnxruntime takes a root for a leaf if its two children have the same number,
+    # although one is a leaf and the other a split. Such a leaf gets a copy with a later number.
+    roots = joined["tree_roots"]
+    is_clash = joined["nodes_truenodeids"][roots] == joined["nodes_falsenodeids"][roots]
+    for name, other in ("true", "false"), ("false", "true"):
+        is_leaf_side = joined[f"nodes_{name}leafs"][roots] > joined[f"nodes_{other}leafs"][roots]
+        ids, clashes = joined[f"nodes_{name}nodeids"], roots[is_clash & is_leaf_side]
+        n_leaves = len(leaves["leaf_weights"])
+        leaves = {key: np.append(array, array[ids[clashes]]) for key, array in leaves.items()}
+        ids[clashes] = n_leaves + np.arange(len(clashes))
+    return joined | leaves

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfcli.data.schema import MAX_FEATURES, Feature, Layout, Schema, numbered
+from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.errors import ModelError, OptionError
-from rfcli.formats.float32 import float32_nearest, widen_thresholds
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
+from rfcli.model.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.options import Options
+from rfcli.tables.limits import MAX_FEATURES
+from rfcli.tables.wanted import numbered
 
 
 class _Columns(NamedTuple):
@@ -20,7 +22,7 @@ class _Columns(NamedTuple):
 
 
 def read(model: Any) -> Forest:
-    """From the first entry of an OpenCV storage."""
+    """From the model's entry in an OpenCV storage."""
     try:
         columns = _read_columns(model)
         parts = [_read_tree(tree["nodes"], columns) for tree in model["trees"]]
@@ -41,7 +43,14 @@ def read(model: Any) -> Forest:
         raise ModelError(f"its OpenCV entries are damaged ({error}).") from None
     if not parts:
         raise ModelError("it has no trees.")
-    return Forest(Trees.join(parts), columns.schema, options, 0, float32_max_is_missing=True)
+    return Forest(
+        Trees.join(parts),
+        columns.schema,
+        options,
+        0,
+        float32_max_is_missing=True,
+        nan_goes_right=True,
+    )
 
 
 def _numbers(entry: Any) -> list[float]:

@@ -5,7 +5,6 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from rfcli.errors import ModelError
@@ -16,27 +15,37 @@ def is_storage(start: bytes) -> bool:
     return start.startswith((b"%YAML", b"{")) or b"<opencv_storage" in start
 
 
-def read_first_entry(stream: io.BufferedReader | gzip.GzipFile, start: bytes) -> Any:
-    """The model, whatever its name."""
+def read_model(stream: io.BufferedReader | gzip.GzipFile, start: bytes) -> Any:
+    """The first entry that has trees, whatever its name and wherever it stands."""
     if start.startswith(b"<"):
         elements = finished_elements(stream, ("nodes",), ModelError)
-        first = next(elements)
-        storage = first.getroottree().getroot()
-        if not len(storage):
-            return None
+        trees = (e for e in elements if e.tag == "nodes" and _model_of(e) is not None)
+        if (first := next(trees, None)) is None:
+            raise ModelError("it is a file of OpenCV, but holds no random trees.")
         # The header comes before the trees, which are converted and freed one at a time.
-        header = {entry.tag: _from_xml(entry) for entry in storage[0] if entry.tag != "trees"}
-        return header | {"trees": _trees_in_xml(itertools.chain([first], elements))}
+        model = _model_of(first)
+        before = itertools.takewhile(lambda entry: entry.tag != "trees", model)
+        own = (tree for tree in itertools.chain([first], trees) if _model_of(tree) is model)
+        return {entry.tag: _from_xml(entry) for entry in before} | {"trees": map(_take_tree, own)}
     text = stream.read().decode("utf-8-sig", "replace")
-    content = _from_yaml(text) if start.startswith(b"%") else _from_json(text)
-    return next(iter(content.values()), None) if isinstance(content, dict) else None
+    queue = [_from_yaml(text) if start.startswith(b"%") else _from_json(text)]
+    for entry in queue:
+        if isinstance(entry, dict) and "trees" in entry:
+            return entry
+        queue += (
+            entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
+        )
+    raise ModelError("it holds no random trees of OpenCV.")
 
 
-def _trees_in_xml(elements: Iterator[Element]) -> Iterator[dict[str, Any]]:
-    for element in elements:
-        if element.tag == "nodes":
-            yield {"nodes": _from_xml(element)}
-            element.clear()
+def _model_of(nodes: Element) -> Any:
+    return next((trees.getparent() for trees in nodes.iterancestors("trees")), None)
+
+
+def _take_tree(nodes: Element) -> dict[str, Any]:
+    tree = {"nodes": _from_xml(nodes)}
+    nodes.clear()
+    return tree
 
 
 def _from_xml(element: Element) -> Any:

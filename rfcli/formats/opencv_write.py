@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from rfcli.data.spelling import label_text
-from rfcli.errors import RfcliError, listed
-from rfcli.formats.float32 import float32_for_tables, is_too_coarse
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
+from rfcli.model.float32 import float32_for_tables, is_too_coarse
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import listed
+from rfcli.tables.spelling import label_text
 
 _Node = tuple[dict[str, Any], dict[str, Any] | None]  # its entries, and its split's
 
@@ -26,8 +26,6 @@ def _integers(words: Sequence[Any]) -> list[int] | None:
 def changes(forest: Forest) -> list[str]:
     """How OpenCV's predictions would differ from the model's."""
     schema, trees, found = forest.schema, forest.trees, []
-    if schema.n_targets > 1:
-        raise RfcliError(f"OpenCV predicts one target, and this model has {schema.n_targets}.")
     if schema.classes and forest.options.voting != "hard" and (trees.entry_value != 1).any():
         found.append(
             f"OpenCV has only hard votes, and the model uses {forest.options.voting} voting"

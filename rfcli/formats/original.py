@@ -13,15 +13,14 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from rfcli.data.schema import MAX_OUTPUTS, Schema
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
-from rfcli.formats.float32 import float32_floor, float32_nearest, widen_thresholds
 from rfcli.kernels.marks import LEAF
-from rfcli.model.forest import Forest, parse_description, stored_options
+from rfcli.model.float32 import float32_floor, float32_for_tables, float32_nearest, widen_thresholds
+from rfcli.model.forest import FORMAT_VERSION, Forest, parse_description, stored_options
 from rfcli.model.trees import Trees, starts_of
+from rfcli.tables.limits import MAX_OUTPUTS
 
-# The version of what we add to these formats.
-VERSION = 3
 # Text is written for this many nodes at a time, to bound the memory.
 NODES_PER_WRITE = 1 << 16
 
@@ -49,13 +48,13 @@ def number(value: float) -> str:
 
 def pack_description(forest: Forest) -> str:
     """One word of ASCII, which neither format's syntax can mistake for anything else."""
-    text = json.dumps({"version": VERSION, **forest.describe()}, separators=(",", ":"))
+    text = json.dumps({"version": FORMAT_VERSION, **forest.describe()}, separators=(",", ":"))
     return urllib.parse.quote(text, safe=",{}[]")
 
 
 def unpack_description(word: str) -> dict[str, Any]:
     description = parse_description(urllib.parse.unquote_to_bytes(word))
-    if description.get("version") not in range(1, VERSION + 1):
+    if description.get("version") not in range(1, FORMAT_VERSION + 1):
         raise ModelError(f"a later rfcli wrote it (version {description.get('version')}). Upgrade.")
     return description
 
@@ -73,7 +72,9 @@ def check_tree_count(declared: int, found: int, is_ours: bool) -> None:
 
 def check_copies(visible: NDArray[np.float64], exact: NDArray[np.float64]) -> None:
     """Thresholds as the original reads them, and as we do."""
-    if (float32_nearest(visible) != float32_floor(exact)).any():
+    seen = float32_nearest(visible)
+    differs = seen != float32_floor(exact)  # which is all that formats up to 3 wrote
+    if (seen[differs] != float32_for_tables(exact[differs])).any():
         raise ModelError("a threshold and its exact copy disagree.")
 
 

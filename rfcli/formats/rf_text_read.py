@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.number_text import parse_numbers
 from rfcli.data.schema import Schema
-from rfcli.errors import ModelError, quoted
+from rfcli.errors import ModelError
 from rfcli.files import TextInput
 from rfcli.formats import original
 from rfcli.formats.original import runs, whole_numbers
@@ -19,6 +18,8 @@ from rfcli.formats.rf_text_write import IS_DUMMY, SETTINGS
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import quoted
+from rfcli.tables.readers.number_text import parse_numbers
 
 FIRST_WORD = b"Trees_in_forest"
 # A node's line starts with its number, its two children, its feature and its threshold.

@@ -6,9 +6,9 @@ import numpy as np
 
 from rfcli.data.schema import Schema
 from rfcli.formats import original
-from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import spell, spell_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF
+from rfcli.model.float32 import visible_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
 

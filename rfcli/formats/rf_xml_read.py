@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.number_text import parse_numbers
 from rfcli.data.schema import Schema
-from rfcli.errors import ModelError, quoted
+from rfcli.errors import ModelError
 from rfcli.formats import original
 from rfcli.formats.original import runs, whole_numbers
 from rfcli.formats.rf_xml_write import ROOTS, SETTINGS
@@ -18,7 +17,9 @@ from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.tags import name_code, scan_tags
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import quoted
 from rfcli.safe_xml import Element, finished_elements
+from rfcli.tables.readers.number_text import parse_numbers
 
 _PIECE_BYTES = 1 << 20
 _TREE_END = b"</Tree>"

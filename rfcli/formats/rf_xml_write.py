@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.formats import original
-from rfcli.formats.float32 import visible_thresholds
 from rfcli.formats.original import spell, spell_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
+from rfcli.model.float32 import visible_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
 from rfcli.parallel import blocks

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.schema import Feature, Layout, Schema
-from rfcli.errors import ModelError, OptionError, quoted
-from rfcli.formats.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
+from rfcli.errors import ModelError, OptionError
 from rfcli.formats.original import unpack_description
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
+from rfcli.model.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, stored_options
 from rfcli.model.trees import Trees
+from rfcli.notes import quoted
 from rfcli.options import Options
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.tmva_options import is_true, translate
@@ -80,14 +81,22 @@ def read(stream: io.BufferedIOBase) -> Forest:
         boosting = forest.boosting and dataclasses.replace(forest.boosting, tree_weight=tree_weight)
         return dataclasses.replace(forest, boosting=boosting)
     names = _variables(element)
-    layout = Layout(tuple(map(Feature, names)), ("label",), columns=names)
+    layout = Layout(tuple(map(Feature, names)), (Feature("label"),), columns=names)
     count = element.find("GeneralInfo/Info[@name='Training events']")
     return Forest(
         trees,
         Schema(len(names), (0, 1), 0, layout),
         options,
         0 if count is None else _whole(count, "value"),
-        boosting=Boosting(tree_weight, 1, None, _transform(element, names), answers_missing=False),
+        boosting=Boosting(
+            tree_weight,
+            signal=1,
+            transform=_transform(element, names),
+            answers_missing=False,
+            spectators=tuple(
+                dict(each.attrib) for each in element.iterfind("Spectators/Spectator")
+            ),
+        ),
     )
 
 

@@ -7,18 +7,20 @@ from typing import IO
 import numpy as np
 from lxml import etree
 
-from rfcli.errors import RfcliError, listed
-from rfcli.formats.float32 import is_too_coarse
+from rfcli.errors import RfcliError
 from rfcli.formats.original import number, pack_description
 from rfcli.formats.tmva_read import BOOST_WEIGHT_PER_ALPHA, first_right
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
+from rfcli.model.float32 import is_too_coarse
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
+from rfcli.notes import listed
 from rfcli.safe_xml import Element
 from rfcli.tmva_options import as_tmva_options
 
 _MOST_DEPTH = 200  # XML parsers limit the nesting
+_SPECTATOR = "SpecIndex", "Expression", "Label", "Title", "Unit", "Internal", "Type", "Min", "Max"
 
 
 def changes(forest: Forest) -> list[str]:
@@ -35,6 +37,10 @@ def changes(forest: Forest) -> list[str]:
     if names := [f.name for f in forest.schema.features if f.kind != "number"]:
         found.append(f"TMVA must be given {listed(names, 10)} in seconds, since 1970 or midnight")
     return found
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
 
 
 def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
@@ -93,7 +99,10 @@ def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
             Min=0,
             Max=1,
         )
-    _add(root, "Spectators", NSpec=0)
+    spectators = _add(root, "Spectators", NSpec=len(boosting.spectators))
+    for attributes in boosting.spectators:
+        known = {name: _printable(attributes[name]) for name in _SPECTATOR if name in attributes}
+        _add(spectators, "Spectator", None, **known)
     classes = _add(root, "Classes", NClass=2)
     for place, name in enumerate(["Signal", "Background"]):
         _add(classes, "Class", Name=name, Index=place)

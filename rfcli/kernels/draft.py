@@ -2,6 +2,8 @@
 
 import sys
 
+import numpy as np
+
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.memory import Bytes
@@ -9,6 +11,8 @@ from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Draft, Grown
 
 # The threshold of a split that only tells missing values from known ones.
 ABOVE_ALL = sys.float_info.max
+# In the bits of a float64.
+_HALF_FLOAT32_STEP, _BEYOND_18_BITS = 1 << 28, (1 << 35) - 1
 
 
 @inline
@@ -16,6 +20,33 @@ def midpoint(low: float, high: float) -> float:
     """A threshold that parts two neighbouring values."""
     middle = low * 0.5 + high * 0.5  # their sum could overflow
     return middle if low <= middle < high else low
+
+
+@inline
+def cut_between(low: float, high: float) -> float:
+    """The midpoint, moved up to where float32 rounds, if that still parts the two values.
+
+    A value on the midpoint, such as 0.2 between 0.1 and 0.3, then goes left whether it comes as
+    float64 or as float32. Whole numbers and the like are the same in both, and need no move.
+    """
+    middle = midpoint(low, high)
+    digits = _bits(low) | _bits(high) | _bits(middle)
+    moved = rounding_edge(middle)
+    is_moved = (digits & _BEYOND_18_BITS != 0) & (middle != 0.0) & (low <= moved) & (moved < high)
+    return moved if is_moved else middle
+
+
+@inline
+def rounding_edge(value: float) -> float:
+    """The highest float64 that rounds to the same 24 bits as this one."""
+    rounded = _bits(value) + _HALF_FLOAT32_STEP & -2 * _HALF_FLOAT32_STEP
+    edge = rounded + (_HALF_FLOAT32_STEP - 1 if value > 0.0 else 1 - _HALF_FLOAT32_STEP)
+    return np.int64(edge).view(np.float64)
+
+
+@inline
+def _bits(value: float) -> int:
+    return np.float64(value).view(np.int64)  # type: ignore[return-value]
 
 
 @inline

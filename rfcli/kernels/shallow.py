@@ -4,8 +4,7 @@ Testing every split of such a tree on many rows at once is faster than walking e
 From the last node to the first, a split chooses for each row between its children's values.
 """
 
-import math
-
+from rfcli.kernels.draft import ABOVE_ALL
 from rfcli.kernels.jit import kernel
 from rfcli.kernels.lanes import floats, load, store, where
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
@@ -23,18 +22,17 @@ def scratch_size(n_features: int) -> int:
 @kernel
 def add_shallow_trees(
     trees: PackedTrees, x: Floats, n_rows: int, sums: Floats, scratch: Floats
-) -> bool:
+) -> None:
     """Like `predict.add_leaves` for all rows. No feature may be categorical."""
     totals, chosen, columns = scratch, scratch[STRIP:], scratch[STRIP * (MOST_NODES + 1) :]
-    n_features, is_infinite = trees.n_features, False
+    n_features = trees.n_features
     for first in range(0, n_rows, STRIP):
         size = min(STRIP, n_rows - first)
         for row in range(size):
             totals[row] = sums[first + row]
             for feature in range(n_features):
                 value = x[(first + row) * n_features + feature]
-                columns[feature * STRIP + row] = value
-                is_infinite |= math.isinf(value)
+                columns[feature * STRIP + row] = ABOVE_ALL if value > ABOVE_ALL else value
         for tree in range(trees.n_trees):
             root = trees.roots[tree]
             # The entry after the last root is the last node, not the end.
@@ -65,4 +63,3 @@ def add_shallow_trees(
                 store(totals, row, load(totals, row, 8) + load(chosen, row * step, 8))
         for row in range(size):
             sums[first + row] = totals[row]
-    return not is_infinite

@@ -1,7 +1,7 @@
 """Carry out a split: record its test in the draft, and move the left child's rows to the front."""
 
 from rfcli.kernels.candidate import TOP_CODE, gather, marked_first, move_missing_up
-from rfcli.kernels.draft import ABOVE_ALL, midpoint
+from rfcli.kernels.draft import ABOVE_ALL, cut_between
 from rfcli.kernels.grid import grid_thresholds, snap_to_grid
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import (
@@ -56,7 +56,7 @@ def set_thresholds(grower: Grower) -> None:
     """For all of a tree's exact cuts. One at a time, each would wait for its values to arrive."""
     values, cuts, threshold = grower.columns.values, grower.cuts_made, grower.draft.threshold
     for cut in range(0, 3 * grower.n_cuts_made, 3):
-        threshold[cuts[cut]] = midpoint(values[cuts[cut + 1]], values[cuts[cut + 2]])
+        threshold[cuts[cut]] = cut_between(values[cuts[cut + 1]], values[cuts[cut + 2]])
 
 
 @helper

@@ -23,6 +23,8 @@ class Boosting:
     ranking: NDArray[np.float64] | None = None  # per feature; only training can tell
     transform: NDArray[np.float64] | None = None  # the trees see this matrix times a row
     answers_missing: bool = True  # TMVA's own trees have no side for missing values
+    # The attributes of an imported TMVA file's spectators, which its Reader program declares too.
+    spectators: tuple[dict[str, str], ...] = ()
 
     def responses(
         self, sums: NDArray[np.float64], options: Options, n_trees: int | None = None
@@ -75,6 +77,10 @@ class Boosting:
                 ranking,
                 transform,
                 bool(description["answers_missing"]),
+                tuple(
+                    {str(key): str(text) for key, text in spectator.items()}
+                    for spectator in description.get("spectators", ())
+                ),
             )
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
             raise ModelError("its description of the boosting is damaged.") from None

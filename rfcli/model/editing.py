@@ -10,15 +10,19 @@ from rfcli.errors import ModelError, OptionError, log
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.options import MAX_TREES
+from rfcli.tables.values import PERCENT
 
 # What the predictions depend on, besides the trees.
 _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
     "classes": lambda forest: forest.schema.classes,
     "targets": lambda forest: forest.schema.target_names,
-    "features or their categories": lambda forest: forest.schema.features,
+    "features or their categories": lambda forest: [
+        (f.name, f.kind, f.categories, f.unit == PERCENT) for f in forest.schema.features
+    ],
     "markers for missing values": lambda forest: (
         _markers(forest.schema),
         forest.float32_max_is_missing,
+        forest.nan_goes_right,
     ),
     "voting": lambda forest: forest.options.voting,
     "precision": lambda forest: forest.single_precision,
@@ -82,7 +86,7 @@ def _refuse_duplicates(forests: Sequence[Forest], names: Sequence[str]) -> None:
             if own is None or own & (seeds[earlier] or own):
                 raise ModelError(
                     f"{names[earlier]} and {names[number]} hold the same trees. Train each with a"
-                    " --seed of its own."
+                    " seed of its own."
                 )
         for digest in digests:
             owners.setdefault(digest, []).append(number)

@@ -3,20 +3,24 @@
 import dataclasses
 import functools
 import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rfcli.data.events import usual_signal
-from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, Schema
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.model.boosting import Boosting
 from rfcli.model.calibration import Calibration
 from rfcli.model.trees import Trees
 from rfcli.options import Options
+from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
-_SWITCHES = "single_precision", "float32_max_is_missing", "saw_missing"
+# Of the description, and so of every format that stores one.
+FORMAT_VERSION = 4
+_SWITCHES = "single_precision", "float32_max_is_missing", "nan_goes_right", "saw_missing"
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Forest:
     # The original adds up votes in float32, which decides near ties. Its models keep doing so.
     single_precision: bool = False
     float32_max_is_missing: bool = False  # OpenCV's marker
+    nan_goes_right: bool = False  # at a threshold, as in OpenCV, where NaN is no marker
     saw_missing: bool = False  # in training
     boosting: Boosting | None = None
     fingerprint: str | None = None  # of the data that rfcli trained it on, a holdout included
@@ -44,6 +49,11 @@ class Forest:
         if self.boosting is None:
             return self.schema
         return dataclasses.replace(self.schema, classes=(), n_targets=1)
+
+    @property
+    def marker_range(self) -> tuple[float, float]:
+        """With `float32_max_is_missing`: the values that count as that marker."""
+        return 3.4028234e38, 3.40282356e38 if self.nan_goes_right else math.inf
 
     @property
     def signal(self) -> int:
@@ -106,7 +116,7 @@ class Forest:
             isinstance(description.get(k), kind) for k, kind in kinds.items()
         ):
             raise ModelError("its description is damaged.")
-        schema = Schema.restore(description)
+        schema = Schema.restore(description, version)
         options = stored_options(description["options"])
         calibration, boosting, fingerprint = map(
             description.get, ("calibration", "boosting", "fingerprint")
@@ -136,7 +146,7 @@ def stored_options(settings: dict[str, Any]) -> Options:
     try:
         return Options.from_values(settings)
     except OptionError as error:
-        raise ModelError(f"its settings are not usable. {error}") from None
+        raise ModelError("its settings are not usable. ", *error.args) from None
 
 
 def parse_description(text: bytes) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 
 from rfcli.analysis.result import Result
-from rfcli.data.spelling import figure_text
 from rfcli.report import figures
+from rfcli.tables.spelling import figure_text
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;

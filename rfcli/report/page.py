@@ -16,8 +16,9 @@ from rfcli.analysis.study import BASES, Study
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.data.filling import spell_values
-from rfcli.errors import OptionError, RfcliError, listed, log
+from rfcli.errors import OptionError, RfcliError, log
 from rfcli.model.forest import Forest
+from rfcli.notes import listed
 from rfcli.options import SETTINGS
 from rfcli.report.markup import document, paragraph, picture, table
 
@@ -159,7 +160,9 @@ def _outliers(study: Study) -> Iterator[str]:
 
 def _overtraining(study: Study, test: Dataset | None) -> Iterator[str]:
     if test is None:
-        raise OptionError("This check needs a test sample: pass --test, or train with --holdout.")
+        raise OptionError(
+            "This check needs a test sample, or a model that was trained with a holdout."
+        )
     forest = study.forest
     result = overtraining(forest, study.data, test, forest.signal, (1000, 1000), True, study.jobs)
     yield paragraph(

@@ -11,8 +11,8 @@ from rfcli.analysis.result import Result
 from rfcli.analysis.study import some_rows
 from rfcli.data.filling import spell_values
 from rfcli.data.schema import Feature
-from rfcli.data.spelling import figure_text
 from rfcli.options import SETTINGS
+from rfcli.tables.spelling import figure_text
 
 _BLUE, _RED, _GREY = "#0072b2", "#d55e00", "#777777"
 _MOST_CURVE_POINTS = 2000

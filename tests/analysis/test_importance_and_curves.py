@@ -4,7 +4,7 @@ from support import ARM, PENGUINS, ROOT, all_leaf_values, mixed_frame
 
 import rfcli
 from rfcli.analyze import curve, importance, margin
-from rfcli.data.source import read_header_file
+from rfcli.data.inputs import training_data
 from rfcli.engine.bagging import redraw_bags
 
 
@@ -69,7 +69,7 @@ def test_an_unused_feature_has_none_and_a_group_has_its_twins(method):
 
 
 def test_margins_count_the_hard_votes_out_of_bag():
-    data, model = read_header_file(PENGUINS), rfcli.train(PENGUINS, trees=40, max_depth=2)
+    data, model = training_data(PENGUINS), rfcli.train(PENGUINS, trees=40, max_depth=2)
     is_out = redraw_bags(data, model.forest, 1) == 0
     winners = all_leaf_values(model.forest, data.x).argmax(axis=2)
     votes = ((winners[:, :, None] == np.arange(3)) & is_out[:, :, None]).sum(axis=0)

@@ -9,7 +9,7 @@ from support import ARM, PENDIGITS, mixed_frame, run
 import rfcli
 from rfcli.analysis import outliers as outliers_module
 from rfcli.analyze import impute, outliers, proximity
-from rfcli.data.dataset import from_arrays
+from rfcli.data.inputs import training_data
 from rfcli.engine.bagging import redraw_bags
 from rfcli.sklearn import RandomForestRegressor
 
@@ -32,7 +32,7 @@ def by_definition(model, data, kind):
     shares_leaf = leaves[:, :, None] == leaves[:, None, :]
     if kind == "original":
         return shares_leaf.mean(axis=0)
-    copies = redraw_bags(from_arrays(x, y, "classification", weight), model.forest, 1)
+    copies = redraw_bags(training_data((x, y, weight), task="classification"), model.forest, 1)
     if kind == "oob":
         both = (copies == 0)[:, :, None] & (copies == 0)[:, None, :]
         return (shares_leaf & both).sum(axis=0) / np.maximum(1, both.sum(axis=0))

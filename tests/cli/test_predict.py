@@ -9,7 +9,7 @@ import pytest
 from support import ARM, BIN, PENGUINS, mixed_frame, run
 
 import rfcli
-from rfcli.data.readers import delimited
+from rfcli.tables.readers import delimited
 
 FRAME = mixed_frame()
 

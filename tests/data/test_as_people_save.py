@@ -74,9 +74,7 @@ def test_a_last_row_of_data_stays(last):
 
 
 def test_codes_and_names_are_not_taken_for_something_else():
-    rows = "".join(
-        f"{n * 37 % 101},({n % 3}),{'5%' if n == 7 else n / 2},{n % 2}\n" for n in range(30)
-    )
+    rows = "".join(f"{n * 37 % 101},({n % 3}),{n / 2},{n % 2}\n" for n in range(30))
     model = rfcli.train(write("column1,column2,# of rooms,y\n" + rows), trees=1)
     found = [(feature.name, feature.kind, feature.unit) for feature in model.features]
     assert found == [
@@ -89,7 +87,7 @@ def test_codes_and_names_are_not_taken_for_something_else():
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
 def test_another_encoding_is_named_and_then_read(encoding):
     file = write(CLEAN.replace("region", "région").replace(",", "\t"), "other.txt", encoding)
-    with pytest.raises(rfcli.DataError, match="--encoding"):
+    with pytest.raises(rfcli.DataError, match="encoding="):
         trees_of(file)
     assert trees_of(file, encoding=encoding) == trees_of(write(CLEAN))
 
@@ -99,8 +97,8 @@ def test_another_encoding_is_named_and_then_read(encoding):
     [
         (CLEAN, "region;amount\nN;1,125\n", "decimals or thousands"),
         ("a,y\n1000,p\n4000,q\n", "a;b\n3.500;x\n", "decimals or thousands"),
-        ("a,y\n10%,p\n40%,q\n", "a\n35\n", "training had %"),
-        ("a,y\n10%,p\n40%,q\n", "a\n120%\n35\n", "line 3.*training had %"),
+        ("a,y\n10%,p\n40%,q\n", "a\n35\n", "training has %"),
+        ("a,y\n10%,p\n40%,q\n", "a\n120%\n35\n", "line 3.*training has %"),
         ("1 1:2 2:1\n0 1:3\n", "1 0:2 1:1\n", "indices from 0, and the model from 1"),
         ("1 0:2 1:1\n0 0:3\n", "1 1:2 2:1\n", "indices from 1, and the model from 0"),
         (CLEAN, CLEAN + "Source: our books\n", "line 42.*'Source: our books' is a note"),

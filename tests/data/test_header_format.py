@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rfcli import RfcliError
-from rfcli.data import number_text
-from rfcli.data.source import read_header_file
+from rfcli.data.inputs import from_matrices
+from rfcli.tables.readers import number_text
+from rfcli.tables.source import read_header_file
 
 HEADER = "@totoal_sample_num=3\n@variable_num=2\n@class_num=3\n"
 ROWS = "0 1.5 -2\n2 3e2 .5\n1 7 8\n"
@@ -16,7 +17,7 @@ ROWS = "0 1.5 -2\n2 3e2 .5\n1 7 8\n"
 
 def read(content, task=None):
     Path("d").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_header_file("d", task)
+    return from_matrices(read_header_file("d", task))
 
 
 @pytest.fixture(params=[1, 1 << 20], autouse=True)
@@ -70,7 +71,6 @@ def test_targets_come_first():
         (HEADER.replace("=2", "=3") + ROWS, "line 4, column 4: expected 4 columns"),
         (HEADER + ROWS.replace("3e2", "1.2.3"), "d, line 5, column 2: '1.2.3' is not"),
         (HEADER + ROWS.replace("3e2", "1_0"), "line 5, column 2"),
-        (HEADER + ROWS.replace("3e2", "1e999"), "line 5, column 2"),
         (HEADER + ROWS.replace("3e2", "-"), "line 5, column 2"),
         (HEADER + ROWS.replace("3e2 ", ""), "line 5, column 3: expected 3 columns .* found 2"),
         (HEADER + ROWS.replace("3e2 ", "").replace("8", "8 1"), "line 5, column 3"),

@@ -11,9 +11,9 @@ import pytest
 from support import PENGUINS, mixed_frame
 
 import rfcli
-from rfcli.data import source
-from rfcli.data.readers import delimited, libsvm
+from rfcli.data.inputs import training_data
 from rfcli.reading import Reading
+from rfcli.tables.readers import delimited, libsvm
 
 FRAME = mixed_frame(150)
 CLEAN = FRAME.to_csv(index=False)
@@ -23,15 +23,13 @@ HEADER, BODY = CLEAN.split("\n", 1)
 def read(content=None, task=None, **reading):
     if content is not None:
         Path("t").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return source.read_training_data("t", Reading.take_from(reading), task)
+    return training_data("t", Reading.take_from(reading), task)
 
 
 def assert_like_clean(data):
     clean = read(CLEAN, target="kind")
-    assert (data.schema.features, data.schema.classes) == (
-        clean.schema.features,
-        clean.schema.classes,
-    )
+    assert [f.facts() for f in data.schema.features] == [f.facts() for f in clean.schema.features]
+    assert data.schema.classes == clean.schema.classes
     assert np.array_equal(data.x, clean.x, equal_nan=True)
     assert np.array_equal(data.y, clean.y)
 
@@ -46,7 +44,7 @@ def test_the_clean_table():
     ]
     assert np.array_equal(data.x[:, 0], FRAME["size"], equal_nan=True)
     assert np.array_equal(np.array(data.schema.classes)[data.y], FRAME["kind"])
-    assert f"colour (4 values, {FRAME['colour'].isna().sum()} missing)" in str(data.notes)
+    assert f"colour (4 values, {FRAME['colour'].isna().sum()} missing)" in str(data.notes[2])
 
 
 VARIANTS = {
@@ -184,7 +182,7 @@ def one_column(*cells, separator=";", **reading):
         ("31.01.2024", "1.2.2024"),
         ("2024/01/31", "2024/2/1"),
         ("31 Jan 2024", "February 1, 2024"),
-        ("2024-01-31T01:00:00+01:00", "2024-02-01 00:00"),
+        ("2024-01-31T01:00:00+01:00", "2024-02-01 00:00Z"),
         ("1/31/2024 12:00 AM", "2/1/2024 0:00:00"),
     ],
 )
@@ -194,10 +192,8 @@ def test_dates(cells):
 
 def test_times_and_spelt_numbers():
     assert one_column("18.00.00", "1:30 am") == ("time", [64800, 5400])
-    assert one_column("1,234.5", "$7", "50%", "\u22122", "\uff13") == (
-        "number",
-        [1234.5, 7, 0.5, -2, 3],
-    )
+    assert one_column("1,234.5", "$7", "\u22122", "\uff13") == ("number", [1234.5, 7, -2, 3])
+    assert one_column("50%", "0", "7 %") == ("number", [0.5, 0, 0.07])
     assert one_column("1.234,5", "1.000", "2 000") == ("number", [1234.5, 1000, 2000])
     assert one_column("1,234", "5", decimal=",") == ("number", [1.234, 5])
     assert one_column('"1,234"', "5", separator=",") == ("number", [1234, 5])
@@ -216,17 +212,21 @@ def test_a_stray_word_is_reported_and_the_column_stays_numeric(caplog):
 def test_what_is_left_out_and_how_to_keep_it():
     extra = FRAME.assign(
         OrderID=np.arange(150) * 7 % 151,
-        n=range(1, 151),
+        No=range(1, 151),
         note=[f"call {i} back" for i in range(150)],
         blank=None,
     )
     data = read(extra.to_csv(index=False), target="kind")
     assert (
-        data.notes[-1] == "left out: OrderID (row id), n (row id), note (free text), blank (empty)"
+        str(data.notes[-1])
+        == "left out: OrderID (row id), No (row id), note (free text), blank (empty)"
     )
-    kept = read(target="kind", numeric="n", categorical=["note"], ignore="size,town")
-    assert [f.name for f in kept.schema.features] == ["colour", "score", "n", "note"]
-    assert [f.name for f in read(target="kind", features=["n", 1]).schema.features] == ["n", "size"]
+    kept = read(target="kind", numeric="No", categorical=["note"], ignore="size,town")
+    assert [f.name for f in kept.schema.features] == ["colour", "score", "No", "note"]
+    assert [f.name for f in read(target="kind", features=["No", 1]).schema.features] == [
+        "No",
+        "size",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_the_task(labels, task, expected):
 @pytest.mark.parametrize(
     ("content", "reading", "message"),
     [
-        (CLEAN, {}, "choose the column to predict with --target. Its columns are size, "),
+        (CLEAN, {}, "choose the column to predict with target=. Its columns are size, "),
         (CLEAN, {"target": "knd"}, "Did you mean kind"),
         (CLEAN, {"target": 0}, "from 1 to 5"),
         (CLEAN, {"target": "kind", "features": "kind"}, "cannot also be a feature"),
@@ -261,24 +261,23 @@ def test_the_task(labels, task, expected):
         (CLEAN, {"target": "kind", "group": "town"}, "the group is missing"),
         (CLEAN + "1,red\n", {"target": "kind"}, "line 152: expected 5 columns, found 2"),
         (CLEAN + '1,"red,a,low,2\n' + BODY, {"target": "kind"}, "line 152"),
-        (CLEAN.replace("town,", "size,", 1), {"target": "kind"}, "columns 1 and 3 are both named"),
-        (CLEAN.replace("red", "röd").encode("cp1252"), {"target": "kind"}, "--encoding"),
-        (CLEAN.encode("utf-16"), {"target": "kind"}, "--encoding"),
+        (CLEAN.replace("red", "röd").encode("cp1252"), {"target": "kind"}, "encoding="),
+        (CLEAN.encode("utf-16"), {"target": "kind"}, "encoding="),
         (HEADER, {"target": "kind"}, "no rows"),
         ("", {}, "is empty"),
-        ("v,y\n1,1\n2,2\n3,3\n", {}, "Pass -p 0"),
+        ("v,y\n1,1\n2,2\n3,3\n", {}, "Pass task='classification'"),
         ("v,y\n1,1.5\n2,oops\n3,3\n", {}, "line 3, column 'y': 'oops' is not a number"),
-        ("v;y\n1,234;a\n5;b\n", {}, "line 2, column 'v'.* --decimal"),
-        ("a;b;v;y\n1,5;2.5;3.250;a\n1;2;3;b\n", {}, "column 'v'.* --decimal"),
-        ('v,y\n1.234,a\n"2,5",b\n', {}, "line 2, column 'v'.* --decimal"),
-        ("v;y\n1.200;a\n800;b\n", {}, "line 2, column 'v'.* --decimal"),
+        ("v;y\n1,234;a\n5;b\n", {}, "line 2, column 'v'.* decimal="),
+        ("a;b;v;y\n1,5;2.5;3.250;a\n1;2;3;b\n", {}, "column 'v'.* decimal="),
+        ('v,y\n1.234,a\n"2,5",b\n', {}, "line 2, column 'v'.* decimal="),
+        ("v;y\n1.200;a\n800;b\n", {}, "line 2, column 'v'.* decimal="),
         ('v,y\n1,a\n2,"b\n3,a\n4,b\n', {}, "line 3: a quote is never closed"),
         ('v,y\n1,a\n2,"b\n3,a\n4,"b\n5,a\n', {}, "line 3: a quote is never closed"),
         ("v,y\n1,5,a\n9,5,b\n", {}, "line 2: expected 2 columns, found 3"),
         ("v,y\n1,1.5\n2,-\n3,n.d.\n4,2.5\n5,2.7\n", {}, "line 3, column 'y'"),
         ("v,y\n" + "".join(f"1,{n}.5 kg\n" for n in range(20)), {}, "differs in nearly every"),
         ('{"v": 1, "y": "a"}\n', {}, "is JSON"),
-        ("v,y\n01/02/2024,a\n03/04/2024,b\n", {}, "line 2, column 'v'.* --date-order"),
+        ("v,y\n01/02/2024,a\n03/04/2024,b\n", {}, "line 2, column 'v'.* date_order="),
         ("1 1:2 2:3\n0 1:2 x\n", {}, "line 2: expected a label"),
         ("1 1:2 1:3\n", {}, "index 1 is given twice"),
         ("1 1:2 99999999999:3\n", {}, "too many"),
@@ -317,10 +316,7 @@ def test_faults_name_their_cause(content, reading, message):
 def test_published_files_read_as_they_are(shared, file, reading, shape, caplog):
     task = "regression" if file.startswith(("ames", "wine")) else None
     assert (
-        source.read_training_data(
-            shared / "data/raw" / file, Reading.take_from(reading), task
-        ).x.shape
-        == shape
+        training_data(shared / "data/raw" / file, Reading.take_from(reading), task).x.shape == shape
     )
     assert not caplog.text
 

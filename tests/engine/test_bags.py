@@ -3,7 +3,7 @@ import pytest
 from support import ARM, PENDIGITS, PENGUINS, exact_tree
 
 import rfcli
-from rfcli.data.dataset import from_arrays
+from rfcli.data.inputs import training_data
 from rfcli.engine.grower import TreeGrower
 from rfcli.engine.training import make_plan
 from rfcli.options import Options
@@ -14,7 +14,7 @@ X = np.zeros((200, 1))
 
 def bags(weight=None, group=None, **settings):
     """Which rows each tree drew, and each bag's class counts."""
-    data = from_arrays(X, Y, "classification", weight, group)
+    data = training_data((X, Y, weight, group), task="classification")
     batch = TreeGrower(make_plan(data, Options.from_values(settings), 1))(range(100))
     counts = batch.trees.leaf_values(3) * batch.trees.leaf_weight[:, None]
     return np.unpackbits(batch.bags, axis=1, count=200, bitorder="little").astype(

@@ -168,9 +168,9 @@ def test_a_perfect_bag_does_not_end_boosting():
 def test_a_giveaway_and_lopsided_weights_are_pointed_out(caplog):
     x, y = events(200, 2)
     rfcli.train({"a": x[:, 0], "sample": 10 * y + x[:, 1] % 2}, y, method="gradient", trees=5)
-    assert "'sample' alone separates" in caplog.text
+    assert "'sample' alone predicts" in caplog.text
     rfcli.train(x, y, weight=1 + 30 * y, method="adaboost", separation="gini", trees=5)
-    assert "--balance-classes" in caplog.text
+    assert "balance_classes=True" in caplog.text
 
 
 def test_weights_that_are_refused():
@@ -179,7 +179,7 @@ def test_weights_that_are_refused():
         rfcli.train(x, y, weight=1 - 2 * y, method="gradient")
     with pytest.raises(DataError, match="class 1 has no event"):
         rfcli.train(x, y, weight=1 - y, method="gradient")
-    with pytest.raises(DataError, match=r"weight\[0\].*forest takes none"):
+    with pytest.raises(DataError, match=r"weight, row 0.*forest takes none"):
         rfcli.train(x, y, weight=[-1] + [1] * 39)
 
 
@@ -309,5 +309,3 @@ def test_other_tasks_and_settings_are_refused():
         rfcli.train(x, x[:, 0], method="gradient")
     with pytest.raises(OptionError, match=r"Shrinkage.*gradient, not to adaboost"):
         rfcli.train(x, y, method="adaboost", shrinkage=0.3)
-    with pytest.raises(DataError, match=r"x\[0, 0\] is inf"):
-        rfcli.train(np.where(x == x[0, 0], np.inf, x), y, method="adaboost")

@@ -59,12 +59,15 @@ def test_results_do_not_depend_on_the_batch_or_the_jobs():
 
 @pytest.mark.parametrize("n_features", [3, 11])
 @pytest.mark.parametrize("value", [np.inf, -np.inf])
-def test_infinities_are_refused(value, n_features):
+def test_infinities_lie_beyond_every_number(value, n_features):
     x = np.random.default_rng(0).random((50, n_features))
-    model = rfcli.train(x, x[:, 0], trees=2)
-    x[31, -1] = value
-    with pytest.raises(rfcli.DataError, match=rf"x\[31, {n_features - 1}\]"):
-        model.predict(x)
+    x[:20, -1] = np.nan
+    model = rfcli.train(x, np.nan_to_num(x[:, -1], nan=5), trees=9, split_variables=n_features)
+    huge, infinite = x.copy(), x.copy()
+    huge[25:, -1], infinite[25:, -1] = np.sign(value) * 1e300, value
+    assert np.array_equal(model.predict(infinite), model.predict(huge))
+    assert np.array_equal(model.apply(infinite), model.apply(huge))
+    assert model.predict(infinite[-1]) == model.predict(huge[-1])
 
 
 @pytest.mark.parametrize("depth", [1, 3, 4, 7])
@@ -76,8 +79,8 @@ def test_small_trees_answer_alike_for_one_row_and_for_many(depth):
         model = rfcli.train(x, y, method=method, trees=12, max_depth=depth)
         rows = np.concatenate([x, rows_on_the_cuts(model.forest, x)])
         assert model.response(rows).tolist() == [model.response(row) for row in rows]
-    with pytest.raises(rfcli.DataError, match="is inf"):
-        model.response(np.where(np.isnan(x), np.inf, x))
+    infinite, huge = (np.where(np.isnan(x), value, x) for value in (np.inf, 1e300))
+    assert np.array_equal(model.response(infinite), model.response(huge))
 
 
 @pytest.mark.parametrize("voting", ["soft", "hard", "confidence"])

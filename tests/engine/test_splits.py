@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import exact_tree, linked_trees
 
-from rfcli.data.dataset import from_arrays
+from rfcli.data.inputs import training_data
 from rfcli.engine.grower import TreeGrower
 from rfcli.engine.training import make_plan
 from rfcli.model.forest import Forest
@@ -43,7 +43,7 @@ def problems(draw, sizes=(2, 7, 24, 25, 49, 130, 500)):
 
 def grow(x, y, task, **settings):
     """One tree, and how often it drew each row."""
-    data = from_arrays(x, y, task)
+    data = training_data((x, y), task=task)
     options = Options.from_values({"trees": 1, "split_variables": x.shape[1]}, settings)
     grower = TreeGrower(make_plan(data, options, 1))
     forest = Forest(grower(range(1)).trees, data.schema, options, len(x))
@@ -111,9 +111,9 @@ def test_splits_are_the_best_and_at_midpoints(problem, bootstrap, node_size, dep
     )
     assert copies.sum() == len(x)
     for column, threshold in check_tree(forest, x, y, copies):
-        assert (
-            threshold == (column[column <= threshold].max() + column[column > threshold].min()) / 2
-        )
+        low, high = column[column <= threshold].max(), column[column > threshold].min()
+        # To within a step of float32, by which a cut keeps short decimals on their side.
+        assert threshold == pytest.approx((low + high) / 2, rel=2**-23, abs=0)
 
 
 @given(problems(sizes=(3, 20, 60)))

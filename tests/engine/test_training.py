@@ -6,7 +6,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, Rando
 from support import ARM, PENDIGITS, PENGUINS, all_leaf_values
 
 import rfcli
-from rfcli.data.source import read_header_file
+from rfcli.data.inputs import training_data
 from rfcli.engine.backends import Workers, repays_processes
 from rfcli.engine.grower import TreeGrower
 from rfcli.engine.training import Watcher, make_plan, train_forest
@@ -17,7 +17,7 @@ from rfcli.options import Options
     ("file", "voting"), [(PENGUINS, "soft"), (PENGUINS, "hard"), (ARM, "soft")]
 )
 def test_bag_scores_equal_a_recount(file, voting):
-    data, seen = read_header_file(file), {}
+    data, seen = training_data(file), {}
     options = Options(trees=6, min_samples_split=40, voting=voting)
     trained = train_forest(
         data, options, 2, Workers(), Watcher(2, seen.__setitem__, lambda _: None)
@@ -89,7 +89,7 @@ def test_regression_matches_scikit_learn():
 
 
 def test_only_long_parallel_jobs_repay_processes():
-    data = read_header_file(PENDIGITS)
+    data = training_data(PENDIGITS)
     short, long = (make_plan(data, Options(trees=n), 1) for n in (200, 10**6))
     assert [repays_processes(*case) for case in [(short, 2), (long, 2), (long, 1)]] == [
         False,

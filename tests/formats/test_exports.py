@@ -127,7 +127,7 @@ def test_c_by_itself_with_odd_names(compiler):
 def test_a_wrong_comparison_is_caught_on_the_cuts(monkeypatch):
     rfcli.train(ARM, trees=3).save("m")
     monkeypatch.setattr(
-        c_source, "_FUNCTIONS", c_source._FUNCTIONS.replace("value <= node", "value < node")
+        c_source, "_FUNCTIONS", c_source._FUNCTIONS.replace(") <= node", ") < node")
     )
     assert "disagrees" in run("rf-model", "convert", "m", "m.c", "--verify", ARM, status=1).stderr
     assert not Path("m.c").exists()
@@ -144,3 +144,26 @@ def test_a_very_deep_tree():
 def test_a_prefix_must_be_a_name():
     rfcli.train(PENGUINS, trees=1).save("m")
     assert "name in C" in run("rf-model", "convert", "m", "m.c", "--prefix", "a;b", status=1).stderr
+
+
+def test_no_onnx_root_has_two_children_of_one_number():
+    """onnxruntime before 1.24 takes such a root for a leaf."""
+    rfcli.train(PENGUINS, trees=200, max_depth=2).save("m.onnx")
+    [ensemble] = [n for n in onnx.load("m.onnx").graph.node if n.op_type == "TreeEnsemble"]
+    found = {attribute.name: np.array(attribute.ints) for attribute in ensemble.attribute}
+    roots = found["tree_roots"]
+    is_mixed = found["nodes_trueleafs"][roots] != found["nodes_falseleafs"][roots]
+    assert is_mixed.any()
+    assert (found["nodes_truenodeids"] != found["nodes_falsenodeids"])[roots[is_mixed]].all()
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_infinities_and_opencvs_nan_in_exports(name):
+    x = np.array([[1.0], [2], [np.nan]] * 20)
+    exact_tree(x, [0, 0, 1] * 20).save("missing.rf")
+    exact_tree(-x[::3] * np.arange(20)[:, None], np.arange(20) > 9).save(
+        "opencv.yml", allow_changes=True
+    )
+    Path("rows.csv").write_text("v\ninf\n-inf\nnan\n3.4028235e38\n1\n")
+    for model in "missing.rf", "opencv.yml":
+        assert "Verified" in run("rf-model", "convert", model, name, "--verify", "rows.csv").stdout

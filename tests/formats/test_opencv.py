@@ -50,7 +50,7 @@ def test_models_that_opencv_trains(task, name):
     types = np.uint8([0, 1, 1, task == "classification"])
     forest.train(cv2.ml.TrainData_create(x, cv2.ml.ROW_SAMPLE, y, varType=types))
     forest.save(name)
-    x[::7, 0] = np.finfo(np.float32).max
+    x[::7, 0], x[1::7, 0], x[2::7, 0] = np.finfo(np.float32).max, np.nan, np.inf
     assert rfcli.load(name).predict(x) == pytest.approx(opencv_predict(name, x), rel=1e-6, abs=1e-6)
 
 
@@ -108,6 +108,21 @@ def test_several_targets_are_refused():
         rfcli.train(ARM, trees=1).save("m", "opencv", allow_changes=True)
 
 
+@pytest.mark.parametrize("ending", [".xml", ".yml", ".json"])
+@pytest.mark.parametrize("name", ["forest", ""])
+def test_a_model_among_other_entries_or_at_the_top_level(name, ending):
+    x, y = coded_rows("classification")
+    forest = cv2.ml.RTrees_create()
+    forest.train(x, cv2.ml.ROW_SAMPLE, y)
+    storage = cv2.FileStorage(f"m{ending}", cv2.FILE_STORAGE_WRITE)
+    storage.write("version", 2)
+    storage.write("mean", np.eye(2))
+    forest.write(storage, name)
+    storage.write("after", "all")
+    storage.release()
+    assert np.array_equal(rfcli.load(f"m{ending}").predict(x), forest.predict(x)[1][:, 0])
+
+
 def test_the_old_cvrtrees_format():
     Path("m").write_text("""<?xml version="1.0"?>
     <opencv_storage><old type_id="opencv-ml-random-trees">
@@ -124,7 +139,7 @@ def test_the_old_cvrtrees_format():
         <_><sample_count>4</sample_count><norm_class_idx>1</norm_class_idx></_>
       </nodes></_></trees>
     </old></opencv_storage>""")
-    rows = [[1, 0, 10], [0, 0, 20], [0.5, 0, 10], [np.nan, 0, 10]]
+    rows = [[1, 0, 10], [0, 0, 20], [0.5, 0, 10], [3.4028235e38, 0, 10]]
     assert rfcli.load("m").predict(rows).tolist() == [5, 5, 8, 8]
 
 

@@ -12,12 +12,14 @@ from support import (
     PENDIGITS,
     PENGUINS,
     ROOT,
+    exact_tree,
     reloaded,
     rows_on_the_cuts,
 )
 
 import rfcli
-from rfcli.formats import float32, native, original
+from rfcli.formats import native, original
+from rfcli.model import float32
 
 CASES = [
     (PENGUINS, {"voting": "confidence", "min_samples_split": 30}),
@@ -86,13 +88,18 @@ def test_models_of_released_versions_still_open(name, ending):
     assert np.array_equal(found, np.loadtxt(stem.with_suffix(".expected")))
 
 
-VERSION_3 = sorted(file for file in ROOT.glob("tests/models/v3/*") if file.suffix != ".expected")
+SINCE_VERSION_3 = sorted(
+    f for f in ROOT.glob("tests/models/v[3-9]/*") if f.suffix not in (".expected", ".csv")
+)
 
 
-@pytest.mark.parametrize("file", VERSION_3, ids=lambda file: file.name)
-def test_models_of_version_3_still_open(file):
+@pytest.mark.parametrize(
+    "file", SINCE_VERSION_3, ids=lambda file: f"{file.parent.name}/{file.name}"
+)
+def test_models_since_version_3_still_open(file):
     model, rows = rfcli.load(file), ROOT / "tests/models/v2/rows.csv"
     rows = rfcli.read_data(PENGUINS).x[::40] if file.stem == "opencv" else rows
+    rows = own if (own := file.with_suffix(".csv")).exists() else rows
     found = model.predict_proba(rows) if model.task == "classification" else model.predict(rows)
     assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
 
@@ -101,6 +108,22 @@ def test_version_1_sends_missing_values_to_the_heavier_side():
     model = rfcli.load(ROOT / "tests/models/v1/penguins.model")
     again = rfcli.train(PENGUINS, trees=3, max_depth=3)
     assert np.array_equal(model.forest.trees.flags, again.forest.trees.flags)
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES[1:])
+def test_the_original_sends_a_decimal_on_an_older_models_cut_the_same_way(name):
+    model = exact_tree([[0.0], [0.2]], [0, 1])
+    model.forest.trees.threshold[0] = 0.1  # as versions up to 3 placed it
+    model.save(name)
+    assert rfcli.load(name).predict([0.1]) == as_the_original_sees_it(name).predict([0.1]) == 0
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES[1:])
+def test_the_original_predicts_decimal_data_as_we_do(name):
+    x = np.random.default_rng(0).integers(0, 300, (500, 4)) / 100
+    model = rfcli.train(x[:200], x[:200].sum(axis=1), trees=20)
+    model.save(name)
+    assert as_the_original_sees_it(name).predict(x) == pytest.approx(model.predict(x), rel=1e-6)
 
 
 def test_an_imported_model_stays_as_it_is():

@@ -185,3 +185,19 @@ def test_the_shipped_configs():
 def test_other_options_are_refused_by_name(option):
     with pytest.raises(OptionError, match=option.partition("=")[0]):
         gather_options(None, f"!H:{option}", {})
+
+
+def test_blank_space_before_the_declaration():
+    Path("m").write_text(" \n\n  " + BY_HAND)
+    assert rfcli.load("m").response([0.0]) == 1
+
+
+@pytest.mark.parametrize("steps", [["convert"], ["trim", "-n", 1, "-o"]], ids=str)
+def test_spectators_are_kept_for_the_reader(steps):
+    spectator = '<Spectator SpecIndex="0" Expression="a*2" Label="s" Type="F"/>'
+    declared = f'<Spectators NSpec="1">{spectator}</Spectators><Transformations/>'
+    Path("m.xml").write_text(BY_HAND.replace("<Transformations/>", declared))
+    run("rf-model", "convert", "m.xml", "m.rf")
+    run("rf-model", steps[0], "m.rf", *steps[1:], "again.xml")
+    text = Path("again.xml").read_text()
+    assert (spectator in text, 'NSpec="1"' in text) == (True, True)

@@ -27,8 +27,9 @@ KERNELS = [
 
 with atheris.instrument_imports(include=["rfcli"], exclude=KERNELS):
     import rfcli.analyze
-    import rfcli.data.match
-    from rfcli.data.readers import delimited, libsvm, typed  # noqa: F401
+    import rfcli.data.matching
+    import rfcli.data.training
+    from rfcli.tables.readers import arff, delimited, libsvm  # noqa: F401
 
 TABLES = [
     'a,b,label\n1.5,x,yes\n2,y,no\n,x,no\n4e1,"z, z",yes\n',

@@ -7,7 +7,7 @@ from rfcli.kernels.boosting.coded import fill_slots, order_categories, subset_me
 from rfcli.kernels.boosting.cuts import best_cut
 from rfcli.kernels.boosting.rows import extremes_size, grid_slots
 from rfcli.kernels.boosting.state import COUNT, Booster, Hand
-from rfcli.kernels.draft import ABOVE_ALL, midpoint
+from rfcli.kernels.draft import ABOVE_ALL, cut_between, midpoint
 from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.lanes import floats, lane_max, load, store
 from rfcli.kernels.memory import Floats
@@ -90,7 +90,7 @@ def record_split(booster: Booster, hand: Hand, index: int, feature: int) -> floa
     else:
         values = events.columns.values[events.columns.value_start[column] :]
         below, above = hand.slot_code[last_left], hand.slot_code[last_left + 1]
-        draft.threshold[index] = midpoint(values[below], values[above])
+        draft.threshold[index] = cut_between(values[below], values[above])
     return gain
 
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from rfcli.data.dates import to_date, to_time
-from rfcli.data.schema import numbered
-from rfcli.data.spelling import clean, decimal_mark, is_missing, is_number, name_key
-from rfcli.reading import DecimalMark
+from rfcli.notes import Note, Option, Remark, RowsLeftOut
+from rfcli.tables.spelling import clean, is_missing, name_key
+from rfcli.tables.values import is_value, shown_conventions
+from rfcli.tables.wanted import Wanted, numbered
 
 Row = Sequence[str]
 
@@ -19,29 +19,12 @@ _MOST_ROWS_ABOVE = 50
 _EDGE_COLUMNS = 100
 
 
-class Expectation(NamedTuple):
-    """What the user or the model says about the header."""
-
-    has_header: bool | None = None
-    names: Collection[str] = ()  # a row that has one of these is the header
-    is_likely: bool = True  # where the rows themselves cannot tell
-
-
 class Heading(NamedTuple):
     names: list[str]
     is_named: bool
     n_rows: int  # those before the data
-    decimal_marks: frozenset[DecimalMark]
-    notes: list[str]
-
-
-def is_value(word: str) -> bool:
-    """A number, a date or a time, in any spelling."""
-    if not re.search(r"\d", word):
-        return False
-    if is_number(word) or to_time(word) is not None:
-        return True
-    return any(to_date(word, order) is not None for order in ("dmy", "mdy"))
+    conventions: frozenset[str]  # as in `Table`
+    notes: list[Note]
 
 
 class _Sample:
@@ -90,53 +73,60 @@ class _Sample:
         if place >= len(self.rows) - 1 or self.n_words(place) < 2 or self.n_values(place):
             return False
         others = [w for i, w in enumerate(self.rows[place]) if i not in self.typed]
-        is_limit = any(word.startswith(("<", ">")) for word in self.rows[place])
-        return not is_limit and all(
+        # Limits such as <LOD, and dashes alone, are the cells of a row of data.
+        words = [self.rows[place][i] for i in self.typed]
+        is_data = any(w.startswith(("<", ">")) for w in words) or set(words) <= {"", "-", "--", "."}
+        return not is_data and all(
             re.fullmatch(r"[-\[(].*|units?|text|", w.lower()) for w in others
         )
 
 
-def find_heading(first_rows: Sequence[Row], expected: Expectation) -> Heading:
-    """From the first rows that are not blank. There is at least one."""
-    sample = _Sample(first_rows)
-    header = _find_header(sample, expected)
+def find_heading(first_rows: Sequence[Row], places: Sequence[str], wanted: Wanted) -> Heading:
+    """From the first rows that are not blank, and where each stands. There is at least one."""
+    sample, reading = _Sample(first_rows), wanted.reading
+    if reading.skip_rows is not None:  # the user has said where the table starts
+        sample.top, sample.full, sample.first_full = range(1), [0], 0
+    header = _find_header(sample, wanted)
     if header is None:
         start = n_above = next(place for place in sample.top if not sample.is_title(place))
         names = list(numbered("column", sample.width))
     else:
         start, n_above = header + 1, header
         names = _names(first_rows[header], sample.width, sample.rows[start:])
-    notes = [f"left out: {n_above} row(s) above the table"] if n_above else []
-    if header is None and expected.is_likely:
-        notes.append("no header: the columns are named column1, column2, ...")
+    notes: list[Note] = []
+    if n_above:
+        notes.append(RowsLeftOut(n_above, "above the table", places[0], Option("skip_rows", 0)))
+    if header is None and not wanted.goes_by_position:
+        notes.append(Remark("no header: the columns are named column1, column2, ..."))
     elif header is not None and len(first_rows[header]) < len(names) and names[0] == "column1":
-        notes.append("the header is one name short, so the first column is taken as row names")
-    if header is not None and not expected.has_header and sample.is_units(start):
-        notes.append("left out: the row below the header, which holds units or other words")
+        notes.append(Remark("the header is one name short, so the first column holds row names"))
+    if header is not None and not reading.keeps_all_rows and sample.is_units(start):
+        notes.append(RowsLeftOut(1, "of units", places[start], Option("all_rows", True)))
         start += 1
-    marks = frozenset(filter(None, map(decimal_mark, zip(*sample.rows[start:], strict=True))))
-    return Heading(names, header is not None, start, marks, notes)
+    conventions = shown_conventions(zip(*sample.rows[start:], strict=True))
+    return Heading(names, header is not None, start, conventions, notes)
 
 
-def _find_header(sample: _Sample, expected: Expectation) -> int | None:
-    if expected.has_header is False:
+def _find_header(sample: _Sample, wanted: Wanted) -> int | None:
+    has_header, is_likely = wanted.reading.header, not wanted.goes_by_position
+    if has_header is False:
         return None
-    if wanted := {name_key(name) for name in expected.names}:
+    if names := set(map(name_key, wanted.header_names)):
         matches = []
         for place in sample.top:
-            matches.append(len(wanted.intersection(map(name_key, sample.given[place]))))
-            if matches[-1] == len(wanted):
+            matches.append(len(names.intersection(map(name_key, sample.given[place]))))
+            if matches[-1] == len(names):
                 break
         if any(matches):
             return matches.index(max(matches))
     # A header comes before the first row that has only values where values belong. Group names
     # above it and units below it have fewer distinct cells.
     wordy = list(itertools.takewhile(sample.n_words, sample.full))
-    if wordy := [place for place in wordy if expected.is_likely or not sample.n_values(place)]:
+    if wordy := [place for place in wordy if is_likely or not sample.n_values(place)]:
         return max(wordy, key=lambda place: (len(set(sample.rows[place]) - {""}), -place))
     first = sample.first_full
-    looks_like_names = expected.is_likely and _looks_like_names(sample.rows[first:], sample.typed)
-    return first if expected.has_header or looks_like_names else None
+    looks_like_names = is_likely and _looks_like_names(sample.rows[first:], sample.typed)
+    return first if has_header or looks_like_names else None
 
 
 def _looks_like_names(rows: Sequence[Row], typed: Collection[int]) -> bool:

@@ -10,11 +10,12 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from rfcli.data.spelling import is_missing
-from rfcli.errors import DataError, quoted
+from rfcli.errors import DataError
 from rfcli.files import TextInput
 from rfcli.kernels.numbers import POWERS_OF_TEN, scan_numbers
+from rfcli.notes import quoted
 from rfcli.parallel import count_jobs, results_in_order
+from rfcli.tables.spelling import is_missing
 
 _BLOCK_CHARACTERS = 1 << 20
 
@@ -45,13 +46,12 @@ class NumberBlock:
 
     def check_words(self, source: str, missing: Collection[str] = ()) -> None:
         """Refuse all words but the markers of a missing value."""
-        odd = np.flatnonzero(~np.isfinite(self.values[self.word_places]))
+        odd = np.flatnonzero(np.isnan(self.values[self.word_places]))
         for word in dict.fromkeys(self.words[i] for i in odd.tolist()):
             if not (is_missing(text := word.decode()) or text in missing):
                 line, column = self.locate(self.word_places[self.words.index(word)])
                 raise DataError(
-                    f"{source}, line {line}, column {column}: {quoted(text)} is not a finite"
-                    " number."
+                    f"{source}, line {line}, column {column}: {quoted(text)} is not a number."
                 )
 
 

@@ -11,10 +11,10 @@ from typing import IO, Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfcli.data.cells import is_text
-from rfcli.data.spelling import FORMULA, NO_FORMULA, label_text
-from rfcli.data.table import Column
-from rfcli.errors import DataError, OptionError, import_extra, quoted
+from rfcli.errors import DataError, OptionError, import_extra
+from rfcli.notes import quoted
+from rfcli.tables.columns import Column, as_texts, column_type, is_text
+from rfcli.tables.spelling import FORMULA, NO_FORMULA
 
 Block: TypeAlias = dict[str, Column]
 ROOT_TREE = "predictions"
@@ -119,12 +119,10 @@ def _csv_cells(column: Column) -> Column:
         return _csv_cells(column.dictionary).take(column.indices)
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column.cast(pa.string())
-    if is_text(column) or pa.types.is_temporal(column.type):
+    if is_text(column) or column_type(column) in ("date", "time"):
         text = column.cast(pa.string())
     else:
-        text = pa.array(
-            [None if v is None else label_text(v) for v in column.to_pylist()], pa.string()
-        )
+        text = pa.array(as_texts(column), pa.string())
     is_formula = pc.and_not(
         pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, NO_FORMULA)
     )

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from rfcli.data.number_text import parse_numbers
-from rfcli.data.schema import MAX_FEATURES
-from rfcli.data.table import Table
 from rfcli.errors import DataError
 from rfcli.files import TextInput
+from rfcli.tables.columns import number_column
+from rfcli.tables.limits import MAX_FEATURES
+from rfcli.tables.readers.number_text import parse_numbers
+from rfcli.tables.table import Names, Table
 
 _BLOCK_CHARACTERS = 1 << 20
 # Rows are stored with their zeros.
@@ -22,7 +23,8 @@ _BAD_LINE = re.compile(r"(?m)^(?![ \t]*(?:[^\s:,;]+(?:[ \t]+\d+:[^\s:,;]+)*+[ \t
 def read_libsvm(text: TextInput, source: str, keeps_all: bool) -> Iterator[Table]:
     """The columns are the label, x0, x1 and so on. Most files leave x0 empty."""
     first_line, width, n_rows = 1, 1, 0
-    while lines := _IGNORED.sub("", text.read(_BLOCK_CHARACTERS) + text.readline()):
+    while lines := text.read(_BLOCK_CHARACTERS) + text.readline():
+        lines = _IGNORED.sub("", lines)
         if bad := _BAD_LINE.search(lines):
             line = first_line + lines.count("\n", 0, bad.start())
             raise DataError(f"{source}, line {line}: expected a label and then index:value pairs.")
@@ -32,7 +34,7 @@ def read_libsvm(text: TextInput, source: str, keeps_all: bool) -> Iterator[Table
         starts = np.cumsum(counts) - counts
         indices, values = np.delete(block.values, starts).reshape(-1, 2).T
         rows = np.repeat(np.arange(len(counts)), counts // 2)
-        width = max(width, int(indices.max(initial=0)) + 1)
+        width = max(width, int(min(indices.max(initial=0), 1e18)) + 1)
         n_rows = n_rows * keeps_all + len(counts)
         if width > MAX_FEATURES or width * n_rows > _MAX_CELLS:
             raise DataError(
@@ -48,7 +50,9 @@ def read_libsvm(text: TextInput, source: str, keeps_all: bool) -> Iterator[Table
             )
         dense = np.zeros((width, len(counts)))
         dense[indices.astype(np.intp), rows] = values
-        names = ["label", *(f"x{index}" for index in range(width))]
-        columns = [pa.array(column) for column in (block.values[starts], *dense)]
-        yield Table(source, names, columns, line_numbers, targets=(0,), is_sparse=True)
+        names = Names(source, ["label", *(f"x{index}" for index in range(width))], are_exact=True)
+        columns = [number_column(block.values[starts]), *map(pa.array, dense)]
+        yield Table(
+            names, columns, [True] * len(columns), line_numbers, targets=(0,), is_sparse=True
+        )
         first_line += len(block.line_counts)

@@ -1,6 +1,7 @@
 """CSV and its relatives, in blocks."""
 
 import csv
+import dataclasses
 import io
 import itertools
 import re
@@ -13,40 +14,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from rfcli.data.heading import SAMPLE_ROWS, Expectation, find_heading
-from rfcli.data.readers.grid import table_from_grid
-from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS
-from rfcli.data.spelling import MISSING_WORDS
-from rfcli.data.table import Table
-from rfcli.errors import DataError, log, quoted
-from rfcli.files import TextInput
-from rfcli.reading import DecimalMark, Reading
+from rfcli.errors import DataError
+from rfcli.files import MAX_LINE, TextInput
+from rfcli.notes import Option, RowsLeftOut, quoted
+from rfcli.tables.heading import SAMPLE_ROWS, find_heading
+from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
+from rfcli.tables.readers.grid import table_from_grid
+from rfcli.tables.table import Names, Table
+from rfcli.tables.wanted import Wanted
 
 # Where two fit equally well, the earlier wins: 1,5;2,5 has semicolons.
 _SEPARATORS = "\t;|, "
-# The decimal marks that come with these separators.
-_USUAL_MARKS: dict[str, frozenset[DecimalMark]] = {
-    ",": frozenset(["."]),
-    ";": frozenset([".", ","]),
-}
+_NO_SEPARATOR = "\x1f"  # for a table of one column
 _BLOCK_CHARACTERS = 1 << 22
 _LEAST_BLOCK_LINES = 250
 _FILLER = re.compile(r"""[\s,;|"\x1a]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
-# Catching the usual spellings while parsing lets columns of numbers take the quick way.
-_NULLS = sorted(
-    {
-        gap + form
-        for word in MISSING_WORDS
-        for form in (word, word.upper(), "NaN")
-        for gap in ("", " ")
-    }
-)
+_QUOTED = r'"(?:[^"]|"")*+"'
+# A quote in the middle of a cell, as in 5'11", opens nothing.
+_QUOTED_CELL = re.compile(rf"(?<![^\n{_SEPARATORS}]){_QUOTED}")
+_OPEN_CELL = re.compile(rf'(?<![^\n{_SEPARATORS}])(?:{_QUOTED}|("))')
+_LONGEST_OPEN_CELL = 1 << 26  # characters, after which a quote is taken as never closed
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
 
-def read_delimited(
-    text: TextInput, source: str, reading: Reading, expected: Expectation
-) -> Iterator[Table]:
-    block, first_line = _next_block(text), 1
+def read_delimited(text: TextInput, source: str, wanted: Wanted) -> Iterator[Table]:
+    reading, first_line = wanted.reading, 1
+    while first_line <= (reading.skip_rows or 0) and text.readline():
+        first_line += 1
+    block = _next_block(text)
     if re.match(r'\s*(\[\s*)?\{\s*"', block):
         raise DataError(f"{source} is JSON, which rfcli does not read. Save it as CSV or Parquet.")
     first = block[: block.find("\n")]
@@ -57,41 +53,41 @@ def read_delimited(
         raise DataError(f"{source} has too many columns. The limit is {MAX_FEATURES:,} features.")
     separator = reading.separator
     if declared := re.match(r'"?sep=(.)"?\n', block):  # Excel's way to name it
-        separator, block, first_line = separator or declared[1], block[declared.end() :], 2
+        separator, block = separator or declared[1], block[declared.end() :]
+        first_line += 1
     separator = separator or _find_separator(block)
     if reading.transpose:
         block += text.read()
     records = _records(_tidy(block, separator), separator, source, first_line)
     filled = (record for record in records if not record.is_filler)
     if reading.transpose:
-        yield table_from_grid([record.cells for record in filled], source, True, expected, True)
+        table = table_from_grid([record.cells for record in filled], source, wanted)
+        yield dataclasses.replace(table, separator=separator)
         return
 
     if not (sample := list(itertools.islice(filled, SAMPLE_ROWS))):
         raise DataError(f"{source} is empty.")
-    heading = find_heading([record.cells for record in sample], expected)
+    places = [f"line {record.start}" for record in sample]
+    heading = find_heading([record.cells for record in sample], places, wanted)
     n_above = sample[heading.n_rows - 1].end - first_line if heading.n_rows else 0
     block, first_line = block.split("\n", n_above)[-1], first_line + n_above
-    marks = heading.decimal_marks | (_USUAL_MARKS[","] if separator == "," else frozenset())
-    shows_marks = bool(marks)
-    marks = marks or _USUAL_MARKS.get(separator, marks)
-    header = heading.names if heading.is_named and len(heading.names) > 1 else []
+    names = Names(source, heading.names, heading.is_named, reading.exact_spelling)
+    has_repeats = heading.is_named and len(heading.names) > 1 and not reading.all_rows
     while True:
         columns, lines, n_empty = _parse(
             _tidy(block, separator), separator, len(heading.names), source, first_line
         )
         table = Table(
-            source,
-            heading.names,
+            names,
             columns,
+            [False] * len(columns),
             lines,
-            is_named=heading.is_named,
-            decimal_marks=marks,
-            shows_marks=shows_marks,
-            notes=heading.notes,
+            separator=separator,
+            conventions=heading.conventions,
+            notes=tuple(heading.notes),
             n_empty_rows=n_empty,
         )
-        yield _without_headers(table, header)
+        yield _without_headers(table, heading.names) if has_repeats else table
         first_line += block.count("\n")
         if not (block := _next_block(text)):
             return
@@ -99,16 +95,18 @@ def read_delimited(
 
 def _without_headers(table: Table, names: list[str]) -> Table:
     """Files that were joined with `cat` have a header each."""
-    is_header = np.full(len(table), bool(names))
+    is_header = np.ones(len(table), bool)
     for name, column in reversed(list(zip(names, table.columns, strict=False))):
         if not is_header.any():
             return table
         cells = pc.utf8_trim(column, " \ufeff").fill_null("")
         same = pa.array([name, ""] if re.fullmatch(r"column\d+", name) else [name])
         is_header &= pc.is_in(cells, same).to_numpy(zero_copy_only=False)
-    if is_header.any():
-        log.warning(f"{table.place(int(is_header.argmax()))}: left out a repeat of the header.")
-    return table.rows(~is_header)
+    if not is_header.any():
+        return table
+    first, keep = table.row_place(int(is_header.argmax())), Option("all_rows", True)
+    note = RowsLeftOut(int(is_header.sum()), "with a repeat of the header", first, keep)
+    return dataclasses.replace(table.rows(~is_header), notes=(*table.notes, note))
 
 
 def _next_block(text: TextInput) -> str:
@@ -116,34 +114,43 @@ def _next_block(text: TextInput) -> str:
     parts = [text.read(_BLOCK_CHARACTERS) + text.readline()]
     # Each column of a block has a fixed cost, so a wide table's blocks are longer.
     parts += (text.readline() for _ in range(_LEAST_BLOCK_LINES - parts[0].count("\n")))
-    n_quotes = sum(part.count('"') for part in parts)
-    while n_quotes % 2 and len(parts) < 10_000 and (line := text.readline()):
-        parts.append(line)
-        n_quotes += line.count('"')
     block = "".join(parts)
+    if block.count('"') % 2 and '"' in _OPEN_CELL.findall(block):
+        parts, n_quotes, size = [block], 1, 0
+        while n_quotes % 2 and size < _LONGEST_OPEN_CELL and (line := text.readline()):
+            parts.append(line)
+            n_quotes, size = n_quotes + line.count('"'), size + len(line)
+        block = "".join(parts)
     return block if block.endswith("\n") or not block else block + "\n"
 
 
 def _tidy(block: str, separator: str) -> str:
-    """Remove the spaces that would hide a quote, or that only line columns up."""
+    """Remove the spaces that would hide a quote, or that only line columns up.
+
+    Each pattern steps over a quoted cell as a whole, so that its text stays as it is.
+    """
     if separator == " ":
-        return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
-    if '"' not in block:
+        gaps = rf"(?m)((?<!\S){_QUOTED})|^[ \t]+|[ \t]+$|([ \t])[ \t]*"
+        return re.sub(gaps, lambda match: match[1] or " " * bool(match[2]), block)
+    if '"' not in block or not re.search(rf'{re.escape(separator)} +"', block):
         return block
-    return re.sub(rf'{re.escape(separator)} +"', f'{separator}"', block)
+    return re.sub(rf"(?<![^\n{re.escape(separator)}]) *({_QUOTED})", r"\1", block)
 
 
 class _Record(NamedTuple):
     start: int  # the number of its first line
     end: int  # and of the line after it
     cells: list[str]
+    is_filler: bool
 
-    @property
-    def is_filler(self) -> bool:
-        """Blank, or a lone cell that is a comment or a code fence."""
-        if len(self.cells) == 1:  # "" is how a table of one column has a missing cell
-            return self.cells != [""] and bool(_FILLER.fullmatch(self.cells[0]))
-        return not any(map(str.strip, self.cells))
+
+def _is_filler(cells: list[str], separator: str) -> bool:
+    """Blank, or a lone cell that is a comment or a code fence."""
+    if len(cells) != 1:
+        return not any(map(str.strip, cells))
+    # In a table of one column, "" is a missing cell, and #N/A or #1 is data.
+    is_data = cells == [""] or (separator == _NO_SEPARATOR and re.match(r"#\S", cells[0]))
+    return not is_data and bool(_FILLER.fullmatch(cells[0]))
 
 
 def _records(block: str, separator: str, source: str, first_line: int) -> Iterator[_Record]:
@@ -155,7 +162,12 @@ def _records(block: str, separator: str, source: str, first_line: int) -> Iterat
             if reader.line_num > start + 1:  # a stray quote would swallow rows without complaint
                 spanned = (line + "\n" for line in lines[start : reader.line_num])
                 next(csv.reader(spanned, delimiter=separator, strict=True))
-            yield _Record(first_line + start, first_line + reader.line_num, cells)
+            yield _Record(
+                first_line + start,
+                first_line + reader.line_num,
+                cells,
+                _is_filler(cells, separator),
+            )
             start = reader.line_num
     except csv.Error:
         raise DataError(
@@ -165,23 +177,25 @@ def _records(block: str, separator: str, source: str, first_line: int) -> Iterat
 
 def _find_separator(block: str) -> str:
     """The one that cuts the most lines into the same number of cells."""
-    lines = [
-        line for line in block.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if not _FILLER.fullmatch(line)
-    ]
-    unquoted = [re.sub(r'"[^"]*"', "q", line) for line in lines]
+    # Quoted cells may span lines, so the sample is taken from more of them.
+    start = _QUOTED_CELL.sub("q", block[: 1 << 18] + block[1 << 18 :].partition("\n")[0])
+    lines = start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    if (cut := next((i for i, line in enumerate(lines) if line.count('"') % 2), 0)) > 1:
+        lines = lines[:cut]  # the sample ends inside a cell
+    lines = [line for line in lines if not _FILLER.fullmatch(line)]
 
     def agreement(separator: str) -> float:
         if separator == " ":  # spaces also occur inside cells, so they need more evidence
-            counts = Counter(len(line.split()) for line in unquoted)
+            counts = Counter(len(line.split()) for line in lines)
             n_agreeing = max(counts.values(), default=0)
             return 0 if 1 in counts or n_agreeing < len(lines) - 1 else n_agreeing / 2
-        counts = Counter(line.count(separator) for line in unquoted if separator in line)
+        counts = Counter(line.count(separator) for line in lines if separator in line)
         n_agreeing = max(counts.values(), default=0)
         return n_agreeing if 2 * n_agreeing >= len(lines) else 0
 
     best = max(_SEPARATORS, key=agreement)
-    is_single_column = not agreement(best) or _is_decimal_column(unquoted)
-    return "\x1f" if is_single_column else best
+    is_single_column = not agreement(best) or _is_decimal_column(lines)
+    return _NO_SEPARATOR if is_single_column else best
 
 
 def _is_decimal_column(lines: list[str]) -> bool:
@@ -214,7 +228,7 @@ def _parse(
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=_NULLS,
+                null_values=[""],
                 strings_can_be_null=True,
             ),
         )

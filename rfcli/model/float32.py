@@ -1,4 +1,4 @@
-"""Thresholds for, and from, tools that compare in float32."""
+"""Thresholds for data, and for and from tools, that have only float32."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,10 @@ def float32_nearest(values: NDArray[np.float64]) -> NDArray[np.float32]:
 
 
 def visible_thresholds(exact: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What such a tool gets to see: the threshold itself, unless rounding would raise it."""
-    floor = float32_floor(exact)
-    is_safe = (float32_nearest(exact) == floor) & (np.abs(exact) <= FLOAT32_MAX)
-    return np.where(is_safe, exact, floor)
+    """What such a tool gets to see: the threshold itself, unless it would round wrongly."""
+    single = float32_for_tables(exact)
+    is_safe = (float32_nearest(exact) == single) & (np.abs(exact) <= FLOAT32_MAX)
+    return np.where(is_safe, exact, single)
 
 
 def widen_thresholds(written: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -37,13 +37,30 @@ def float32_for_tables(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
 
     The midpoint of 0.0 and 0.2 is 0.1, which such data holds too, and float32 rounds that up.
     """
-    decimals = np.array([float(f"{threshold:.7g}") for threshold in thresholds.tolist()])
+    decimals, is_decimal = _short_decimals(thresholds)
     nearest = float32_nearest(decimals)
     below = np.nextafter(nearest, np.float32(-FLOAT32_MAX))
-    is_decimal = np.isclose(decimals, thresholds, rtol=1e-13, atol=0)
     return np.where(
         is_decimal, np.where(decimals <= thresholds, nearest, below), float32_floor(thresholds)
     )
+
+
+def _short_decimals(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Each value to 7 digits, and whether it is that but for rounding."""
+    # Powers of ten up to 1e22 are exact, so the division gives the decimal's own float64.
+    scale = 10.0 ** np.maximum(6 - np.floor(np.log10(np.abs(values).clip(1e-16, 1e7))), 0)
+    decimals = np.rint(values.clip(-1e7, 1e7) * scale) / scale
+    return decimals, np.abs(decimals - values) <= 1e-13 * np.abs(decimals)
+
+
+def settle_grid_cuts(thresholds: NDArray[np.float64], is_single: bool) -> NDArray[np.float64]:
+    """Move evenly spaced cuts off the short decimals, which then go the same way as float64 and as
+    float32. If the training data `is_single`, any cut can move without passing a value."""
+    decimals, is_decimal = _short_decimals(thresholds)
+    is_moved = is_decimal & (float32_nearest(decimals) != decimals)
+    is_moved |= is_single & (thresholds != 0) & (np.abs(thresholds) < FLOAT32_MAX)
+    singles = float32_floor(thresholds) if is_single else float32_for_tables(thresholds)
+    return np.where(is_moved, widen_thresholds(singles.astype(np.float64)), thresholds)
 
 
 def is_too_coarse(thresholds: NDArray[np.float64], saw_missing: bool) -> bool:

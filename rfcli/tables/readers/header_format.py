@@ -4,20 +4,21 @@ import dataclasses
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import MAX_TARGET, Dataset
-from rfcli.data.number_text import NumberBlock, parse_numbers, read_numbers
-from rfcli.data.schema import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, Schema
-from rfcli.errors import DataError, log, quoted
+from rfcli.errors import DataError
 from rfcli.files import TextInput
+from rfcli.notes import Option, quoted
 from rfcli.options import Task
+from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET
+from rfcli.tables.readers.number_text import NumberBlock, parse_numbers, read_numbers
+from rfcli.tables.wanted import Wanted, numbered
 
 if TYPE_CHECKING:
-    from rfcli.data.table import Table
+    from rfcli.tables.table import Table
 
 # For each name: the place of its line in the usual order, and the task that it reveals.
 _FIELDS: dict[str, tuple[int, Task | None]] = {
@@ -36,24 +37,35 @@ _EXAMPLE = "@total_sample_num=N, @variable_num=M and @class_num=C (or @variable_
 @dataclass(frozen=True)
 class _Header:
     n_rows: int
-    schema: Schema
+    n_features: int
+    n_classes: int  # 0 for regression
+    n_targets: int  # 0 for classification
     n_lines: int
     has_answers: bool = True
 
     @property
     def n_leading(self) -> int:
-        return (self.schema.n_targets or 1) if self.has_answers else 0
+        return (self.n_targets or 1) if self.has_answers else 0
 
     @property
     def width(self) -> int:
-        return self.n_leading + self.schema.n_features
+        return self.n_leading + self.n_features
 
 
-def read_dataset(text: TextInput, path: str, task: Task | None) -> Dataset:
-    """Read the file. A `task` must agree with the one that the header names."""
+class Matrices(NamedTuple):
+    """A whole file. It has nothing to interpret, so it needs no table, and no PyArrow."""
+
+    source: str
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]  # (rows, targets), or one column of labels
+    n_classes: int
+
+
+def read_matrices(text: TextInput, path: str, task: Task | None) -> Matrices:
+    """A `task` must agree with the one that the header names."""
     header = _read_header(text, path, task)
     # The arrays grow with the rows that are really there, whatever the header claims.
-    x, y = np.empty((0, header.schema.n_features)), np.empty((0, header.n_leading))
+    x, y = np.empty((0, header.n_features)), np.empty((0, header.n_leading))
     n_rows = 0
     for rows, _ in _read_rows(text, header, path, (), True):
         end = n_rows + len(rows)
@@ -64,13 +76,7 @@ def read_dataset(text: TextInput, path: str, task: Task | None) -> Dataset:
             )
         y[n_rows:end], x[n_rows:end] = np.hsplit(rows, [header.n_leading])
         n_rows = end
-    has_answer = ~np.isnan(y).any(axis=1)
-    if not has_answer.any():
-        raise DataError(f"{path} has no row with a target.")
-    if not has_answer.all():
-        log.warning(f"{path}: left out {(~has_answer).sum()} row(s) without a target.")
-        x, y = x[has_answer], y[has_answer]
-    return Dataset(x, y[:, 0].astype(np.int32) if header.schema.classes else y, header.schema)
+    return Matrices(path, x, y, header.n_classes)
 
 
 def _enlarged(array: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
@@ -79,28 +85,35 @@ def _enlarged(array: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
     return larger
 
 
-def read_tables(
-    text: TextInput, path: str, task: Task | None, missing: Collection[str], only_to_predict: bool
-) -> Iterator["Table"]:
-    """The same as a table. Rows that are only to be predicted may lack their labels."""
+def read_tables(text: TextInput, path: str, wanted: Wanted) -> Iterator["Table"]:
+    """The same in blocks. Rows that are only to be predicted may lack their labels."""
     import pyarrow as pa
 
-    from rfcli.data.table import Table
+    from rfcli.tables.columns import number_column
+    from rfcli.tables.table import Names, Table
 
-    header = _read_header(text, path, task)
-    if only_to_predict:
+    # Another column may be the target, and have another task.
+    header = _read_header(text, path, None if wanted.reading.target else wanted.task)
+    if wanted.only_to_predict:
         body = text.start.split("\n", header.n_lines)[-1].lstrip()
-        if (
-            parse_numbers(body.partition("\n")[0].encode(), 0).line_counts[0]
-            == header.schema.n_features
-        ):
+        if parse_numbers(body.partition("\n")[0].encode(), 0).line_counts[0] == header.n_features:
             header = dataclasses.replace(header, has_answers=False)
-    schema = header.schema
-    names = [*schema.target_names[: header.n_leading], *(f.name for f in schema.features)]
-    for rows, lines in _read_rows(text, header, path, missing, not only_to_predict):
-        columns = [pa.array(column) for column in np.ascontiguousarray(rows.T)]
-        targets = tuple(range(header.n_leading))
-        yield Table(path, names, columns, lines, is_named=False, targets=targets, declared=schema)
+    leading = numbered("y", header.n_targets) or ("label",)
+    names = Names(path, [*leading[: header.n_leading], *numbered("x", header.n_features)], False)
+    missing = [*map(str, wanted.reading.missing), *wanted.missing]
+    for rows, lines in _read_rows(text, header, path, missing, not wanted.only_to_predict):
+        by_column = np.ascontiguousarray(rows.T)
+        # Any column may be chosen as the labels.
+        convert = number_column if wanted.reading.target else pa.array
+        yield Table(
+            names,
+            list(map(convert, by_column)),
+            [True] * header.width,
+            lines,
+            targets=tuple(range(header.n_leading)),
+            task="classification" if header.n_classes else "regression",
+            n_classes=header.n_classes,
+        )
 
 
 def _read_header(text: TextInput, path: str, task: Task | None) -> _Header:
@@ -129,8 +142,9 @@ def _read_header(text: TextInput, path: str, task: Task | None) -> _Header:
     _, named_task = _FIELDS.get(names[places.index(2)], (2, None))
     if task and named_task and task != named_task:
         raise DataError(
-            f"{path} holds {named_task} data (its header has @{names[places.index(2)]}), but {task}"
-            " was asked for. -p 0 is classification and -p 1 regression."
+            f"{path} holds {named_task} data (its header has @{names[places.index(2)]}), but ",
+            Option("task", task),
+            f" asks for {task}.",
         )
     task = task or named_task or ("classification" if n_outputs > 1 else "regression")
     for number, most, what in (
@@ -142,9 +156,8 @@ def _read_header(text: TextInput, path: str, task: Task | None) -> _Header:
             raise DataError(
                 f"{path}: the header declares {number} {what}; 1 to {most:,} are allowed."
             )
-    if task == "classification":
-        return _Header(n_rows, Schema(n_features, tuple(range(n_outputs))), n_lines)
-    return _Header(n_rows, Schema(n_features, (), n_outputs), n_lines)
+    n_classes, n_targets = (n_outputs, 0) if task == "classification" else (0, n_outputs)
+    return _Header(n_rows, n_features, n_classes, n_targets, n_lines)
 
 
 def _read_rows(
@@ -170,9 +183,9 @@ def _check_leading(block: NumberBlock, n_carried: int, header: _Header, path: st
     starts = np.arange(-n_carried, len(block.values), header.width)
     places = (starts[:, None] + np.arange(header.n_leading)).ravel()
     places = places[(places >= 0) & (places < len(block.values))]
-    values, n_classes = block.values[places], len(header.schema.classes)
+    values, n_classes = block.values[places], header.n_classes
     if n_classes:
-        is_bad = (values < 0) | (values >= n_classes) | (values % 1 > 0)
+        is_bad = (values < 0) | (values >= n_classes) | (np.floor(values) < values)
         problem = f"is not a label. With {n_classes} classes, labels run from 0 to {n_classes - 1}."
     else:
         is_bad = np.abs(values) > MAX_TARGET
@@ -225,10 +238,10 @@ class _Layout:
         if self.first_odd_line is None:
             return
         (line, count), header = self.first_odd_line, self.header
-        leading = "the label" if header.schema.classes else f"{header.n_leading} target(s)"
+        leading = "the label" if header.n_classes else f"{header.n_leading} target(s)"
         hint = " Commas separate columns; write decimals with a point." * bool(count > header.width)
         raise DataError(
             f"{self.path}, line {line}, column {min(count, header.width) + 1}: expected"
-            f" {header.width} columns ({leading} and {header.schema.n_features} features), found"
+            f" {header.width} columns ({leading} and {header.n_features} features), found"
             f" {count}.{hint}"
         )

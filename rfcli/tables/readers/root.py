@@ -1,22 +1,20 @@
 """A TTree or an RNTuple in a ROOT file, through uproot."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from rfcli.data.interpret import USUAL_TARGET_NAMES
-from rfcli.data.readers.typed import typed_table
-from rfcli.data.samples import bookkeeping
-from rfcli.data.schema import Schema
-from rfcli.data.table import Column, Table
-from rfcli.errors import DataError, RfcliError, import_extra, listed, quoted, suggest
+from rfcli.errors import DataError, RfcliError, import_extra, suggest
+from rfcli.notes import ColumnsLeftOut, listed, quoted
 from rfcli.parallel import blocks, count_jobs
-from rfcli.reading import Reading
+from rfcli.tables.columns import Column
+from rfcli.tables.joining import bookkeeping
+from rfcli.tables.table import Names, Table
+from rfcli.tables.wanted import USUAL_TARGET_NAMES, Wanted
 
 # A basket that two blocks share is unpacked twice, so blocks are large.
 _BLOCK_CELLS = 1 << 23
@@ -27,35 +25,18 @@ _FLAT_TYPE = re.compile(
 )
 
 
-class Needs(NamedTuple):
-    """A tree can have thousands of branches, so only those that will be used are read."""
+def _places_in_use(names: Names, wanted: Wanted) -> set[int]:
+    """A tree can have thousands of branches, so only those that will be used are read.
 
-    reading: Reading
-    model: Schema | None
-    extra: Sequence[str]
-
-    def places(self, table: Table) -> set[int]:
-        reading, layout = self.reading, self.model and self.model.layout
-        is_by_name = layout and layout.is_named
-        if not (is_by_name or reading.features):
-            ignored = set(_present(table, reading.ignore)) - set(_present(table, self.extra))
-            return set(range(len(table.names))) - ignored
-        roles = [*reading.target, reading.weight, reading.group, *self.extra]
-        places = _present(table, [*reading.features, *roles])
-        if layout and is_by_name:
-            own = [*(f.name for f in layout.features), *layout.targets, layout.weight, layout.group]
-            places += [place for name in own if name and (place := table.named(name)) is not None]
-        usual = [i for i, name in enumerate(table.names) if name.lower() in USUAL_TARGET_NAMES]
-        return {*places, *usual}
-
-
-def _present(table: Table, choices: Sequence[Any]) -> list[int]:
-    """A choice that is not there is reported when its role is looked up."""
-    places = []
-    for choice in choices:
-        with contextlib.suppress(DataError):
-            places += [] if choice is None else table.find([choice])
-    return places
+    A choice that is not there is reported when its role is looked up.
+    """
+    reading = wanted.reading
+    roles = names.present([*reading.target, *reading.weight, *reading.group, *wanted.extra])
+    if not (wanted.features or reading.features):
+        return set(range(len(names.all))).difference(names.present(reading.ignore)).union(roles)
+    own = [names.places[name] for name in (*wanted.features, *wanted.roles) if name in names.places]
+    usual = [place for place, name in enumerate(names.all) if name.lower() in USUAL_TARGET_NAMES]
+    return {*roles, *names.present(reading.features), *own, *usual}
 
 
 class _Branch(NamedTuple):
@@ -64,38 +45,35 @@ class _Branch(NamedTuple):
     element: int | None  # of an array of fixed length
 
 
-def read_root(
-    file: Any, source: str, tree_name: str | None, needs: Needs, streams: bool
-) -> Iterator[Table]:
+def read_root(file: Any, source: str, tree_name: str | None, wanted: Wanted) -> Iterator[Table]:
     uproot = import_extra("uproot", "Reading ROOT files")
     unpackers = ThreadPoolExecutor(count_jobs(None))
     try:
         folder = uproot.open(file, array_cache=None, decompression_executor=unpackers)
         tree = _choose_tree(folder, source, tree_name)
         branches, others = _list_branches(tree)
-        names = [branch.name for branch in branches]
-        outline = typed_table(source, names, [pa.nulls(0)] * len(names))
-        chosen = [*needs.reading.features, *needs.reading.target, needs.reading.weight]
-        chosen += [f.name for f in needs.model.features] if needs.model else []
+        names = Names(source, [branch.name for branch in branches], are_exact=True)
+        reading = wanted.reading
+        chosen = [*reading.features, *reading.target, *reading.weight, *wanted.features]
         if refused := [name for name in others if name in ",".join(map(str, chosen)).split(",")]:
             raise DataError(
                 f"{source}: the branch {quoted(refused[0])} is not one value per event."
             )
-        notes = [f"left out: {listed(others)} (not one value per event)"] if others else []
-        places, n_events = sorted(needs.places(outline)), tree.num_entries
-        step = max(1000, _BLOCK_CELLS // max(1, len(places))) if streams else max(1, n_events)
-        for events in blocks(n_events, step) or [slice(0, 0)]:
-            columns = [pa.nulls(events.stop - events.start)] * len(names)
+        is_noted = others and not (wanted.features or reading.features)
+        left_out = ColumnsLeftOut(tuple((name, "not one value per event") for name in others))
+        places, n_events = sorted(_places_in_use(names, wanted)), tree.num_entries
+        step = _BLOCK_CELLS // max(1, len(places)) if wanted.only_to_predict else n_events
+        for events in blocks(n_events, max(1000, step)) or [slice(0, 0)]:
+            columns = [pa.nulls(events.stop - events.start)] * len(branches)
             for place in places:
                 columns[place] = _read_branch(tree, branches[place], events)
-            yield typed_table(
-                source,
+            yield Table.declared(
                 names,
                 columns,
                 events.start,
-                unit="entry",
-                notes=[] if needs.model or needs.reading.features else notes,
-                suspects=bookkeeping(outline.names),
+                "entry",
+                notes=(left_out,) if is_noted else (),
+                suspects=bookkeeping(names.all),
             )
     except (RfcliError, MemoryError):
         raise
@@ -121,6 +99,7 @@ def _list_branches(tree: Any) -> tuple[list[_Branch], list[str]]:
     """The columns, and the branches that make none."""
     branches, others = [], []
     for key, kind in tree.typenames().items():
+        kind = re.sub(r"std::array<([^<>,]+), ?(\d+)>", r"\1[\2]", kind)  # an RNTuple's arrays
         if not (flat := _FLAT_TYPE.fullmatch(kind)):
             others.append(key)
         elif flat[1]:

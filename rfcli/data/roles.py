@@ -1,0 +1,223 @@
+"""The columns that are no features: targets, weights and groups.
+
+They come from the table itself, or from Python's `y`, `weight` and `group`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rfcli.data.column_readers import CategoryReader, Markers, examples
+from rfcli.data.dataset import (
+    Answers,
+    answers_from_labels,
+    answers_from_numbers,
+    check_weights,
+    complete_rows,
+)
+from rfcli.data.inference import Inference
+from rfcli.data.schema import Feature, Schema
+from rfcli.errors import DataError, NoAnswersError, log
+from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
+from rfcli.options import Task
+from rfcli.reading import Reading
+from rfcli.tables.cells import Cells
+from rfcli.tables.readers.memory import is_scalar, table_from_memory, table_of_columns
+from rfcli.tables.spelling import Vocabulary, category_keys
+from rfcli.tables.table import Names, Table
+from rfcli.tables.wanted import USUAL_TARGET_NAMES
+
+# Below this many rows, anything can look like an id or like free text.
+ROWS_TO_JUDGE = 10
+
+
+class Roles(NamedTuple):
+    targets: list[Cells]
+    weights: list[Cells]  # their product is a row's weight
+    groups: list[Cells]  # rows that agree in all of them are one group
+
+    def places_in(self, table: Table) -> set[int]:
+        return {cells.index for role in self for cells in role if cells.table.names is table.names}
+
+    def rows(self, chosen: NDArray[np.bool_]) -> "Roles":
+        """The weights and groups of these rows."""
+        weights, groups = ([cells.rows(chosen) for cells in role] for role in self[1:])
+        return Roles([], weights, groups)
+
+
+def columns_of(table: Table, places: Sequence[int]) -> list[Cells]:
+    return [Cells(table, place) for place in dict.fromkeys(places)]
+
+
+def given_columns(values: Any, keyword: str, n_rows: int) -> list[Cells]:
+    """From Python's `y`, `weight` or `group`: one column or a table of them."""
+    if values is None:
+        return []
+    if isinstance(values, str | bytes) or not np.iterable(values) or isinstance(values, set):
+        raise DataError(f"{keyword} must have a value for each of the {n_rows} rows of x.")
+    if not hasattr(values, "__len__"):
+        values = list(values)
+    is_rows = isinstance(values, list | tuple) and len(values) and not is_scalar(values[0])
+    if is_rows or isinstance(values, dict) or len(getattr(values, "shape", ())) > 1:
+        table = table_from_memory(values, keyword)
+    else:
+        name = getattr(values, "name", None)
+        is_named = isinstance(name, str) and bool(name)
+        table = table_of_columns(
+            Names(keyword, [str(name) if is_named else keyword], is_named), [values]
+        )
+    if len(table) != n_rows or not table.columns:
+        raise DataError(f"x has {n_rows} rows, but {keyword} has {len(table)}.")
+    if keyword == "weight" and len(table.columns) > 1:
+        raise DataError("weight must hold one number for each row.")
+    return columns_of(table, range(len(table.columns)))
+
+
+def find_targets(table: Table, reading: Reading) -> list[int]:
+    if targets := table.names.find(reading.target) or list(table.targets):
+        return targets
+    names = table.names.all
+    usual = [place for place, name in enumerate(names) if name.lower() in USUAL_TARGET_NAMES]
+    if len(usual) == 1:
+        return usual
+    choose = ": choose the column to predict with ", Option("target")
+    if table.names.are_given:
+        raise table.names.error(*choose, f". Its columns are {listed(names)}.")
+    hint = ". Its first column is 1 and its last -1. If it has a header, pass "
+    raise table.names.error(*choose, hint, Option("header", True), ".")
+
+
+def learn_answers(
+    targets: Sequence[Cells], reading: Reading, task: Task | None
+) -> tuple[Answers, tuple[Feature, ...]]:
+    """And how the targets' columns were read."""
+    first, table = targets[0], targets[0].table
+    inference = Inference(table, reading)
+    if task != "regression" and len(targets) == 1 and _holds_labels(inference, first, task):
+        feature, places = inference.categories(first, is_target=True)
+        labels: list[Any] = list(feature.categories)
+        if first.type == "category" and not pa.types.is_temporal(first.levels.type):
+            own = dict(zip(first.spellings, first.levels.to_pylist(), strict=True))
+            labels = [own[text] if isinstance(own[text], int | float) else text for text in labels]
+        return answers_from_labels(labels, places), (Feature(first.name),)
+    for cells in targets:
+        if cells.type in ("date", "time", "other"):
+            raise _not_plain(cells, f"holds {cells.type if cells.type != 'other' else 'list'}s")
+    learned = [inference.numbers(cells, is_strict=True) for cells in targets]
+    numbers = np.column_stack([each.numbers for each in learned])
+    has_answer = complete_rows(numbers)
+    numbers = numbers[has_answer]
+    if len(targets) == 1 and pa.types.is_integer(first.column.type):  # with every digit
+        numbers = first.column.filter(pa.array(has_answer)).to_numpy()[:, None]
+    elif not first.is_declared and (np.abs(numbers) < 2**53).all() and not (numbers % 1).any():
+        numbers = numbers.astype(np.int64)
+    n_classes = table.n_classes if [first.index] == list(table.targets) else 0
+    title = f"{table.source}: the target {quoted(first.name)}" if table.source != "y" else "y"
+    answers = answers_from_numbers(numbers, has_answer, task, title, n_classes)
+    return answers, tuple(each.feature for each in learned)
+
+
+def _holds_labels(inference: Inference, cells: Cells, task: Task | None) -> bool:
+    """Whether a target is to be taken as words, not as numbers."""
+    if cells.type != "text":
+        return cells.type == "category" or (bool(task) and cells.type in ("date", "time"))
+    if not (task or cells.is_declared) and inference.has_plain_numbers(cells):
+        return False
+    filled = [i for i, word in enumerate(cells.words) if word not in inference.markers]
+    words, values = [cells.words[i] for i in filled], [cells.values("number")[i] for i in filled]
+    numbers = [v for v in values if v.exists and not v.has_suffix and not v.is_limit]
+    if task:  # classes were asked for, so no two may become one number, and a word is one too
+        is_code = any(re.match(r"0\d|\d{16}|(?i:true|false|-?inf)", word) for word in words)
+        n_numbers = len(
+            {value.first if value.first == value.first else value.second for value in numbers}
+        )
+        return cells.is_declared or is_code or n_numbers < len(set(category_keys(words)))
+    n_fractions = sum(value.first % 1 > 0 or value.second % 1 > 0 for value in numbers)
+    if 2 * n_fractions > len(words) and (len(words) > 2 or not cells.is_declared):
+        return False  # amounts, whose stray words are then reported
+    guess = None if cells.is_declared else inference.guess(cells)
+    if guess and 2 * len(numbers) > len(words) and inference.can_drop_strays(cells, guess):
+        return False
+    if guess and guess.kind != "number" and not len(guess.strays):
+        raise _not_plain(cells, f"holds {guess.kind}s")
+    if ROWS_TO_JUDGE <= len(words) > 0.9 * len(cells):
+        raise _not_plain(cells, "differs in nearly every row")
+    return True
+
+
+def _not_plain(cells: Cells, problem: str) -> DataError:
+    return DataError(
+        f"{cells.table.source}: the target {quoted(cells.name)} {problem}. Make it plain numbers,"
+        " or pass ",
+        Option("task", "classification"),
+        " to take each value as a class.",
+    )
+
+
+def match_labels(
+    cells: Cells, model: Schema, reading: Reading, markers: Markers
+) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+    """Each row's place among the model's classes, and the labels that training never saw. Those
+    get the places after them."""
+    known, source = model.output_names, cells.table.source
+    reader = CategoryReader(
+        Feature(cells.name, "category", known), Vocabulary(known), reading, markers
+    )
+    places, unknown = reader.places(cells), Counter[str]()
+    for level, word in enumerate(cells.words):
+        # A declared level is a label, whatever it is called.
+        is_gap = markers.is_given(word) if cells.type == "category" else word in markers
+        if places[level] is None and not is_gap:
+            unknown[word] += int(cells.counts[level])
+    problem = f"{source} has labels that training never saw: {examples(unknown)}."
+    if unknown and (all(place is None for place in places) or len(unknown) > 1000):
+        raise DataError(f"{problem} The model knows {listed(list(map(quoted, known)), 5)}.")
+    for warning in (
+        *reader.similar_words(),
+        *[f"{problem} Those rows count as errors."] * bool(unknown),
+    ):
+        log.warning(warning)
+    extra = {word: len(known) + number for number, word in enumerate(unknown)}
+    found = [extra.get(w) if p is None else p for w, p in zip(cells.words, places, strict=True)]
+    return cells.spread(found), tuple(unknown)
+
+
+def rows_without_answer(table: Table, has_answer: NDArray[np.bool_]) -> list[Note]:
+    if not has_answer.any():
+        raise NoAnswersError(f"{table.source} has no row with a target.")
+    if has_answer.all():
+        return []
+    first = table.row_place(int(has_answer.argmin()))
+    return [RowsLeftOut(int((~has_answer).sum()), "without a target", first)]
+
+
+def row_fields(
+    roles: Roles, factors: Sequence[NDArray[np.float64]], reading: Reading
+) -> dict[str, Any]:
+    """A `Dataset`'s weights and groups. `factors` are the numbers in the columns of weights."""
+    fields: dict[str, Any] = {}
+    if factors:
+
+        def place(row: int) -> str:
+            """In the column that is to blame for a negative or missing weight."""
+            column = next((i for i, f in enumerate(factors) if not f[row] >= 0), 0)
+            return roles.weights[column].place(row)
+
+        with np.errstate(over="ignore", invalid="ignore"):
+            fields |= check_weights(np.prod(factors, axis=0), place)
+    if codes := [_group_codes(cells, reading) for cells in roles.groups]:
+        is_single = len(codes) == 1
+        fields["group"] = codes[0] if is_single else np.unique(codes, True, True, axis=1)[2].ravel()
+    return fields
+
+
+def _group_codes(cells: Cells, reading: Reading) -> NDArray[np.intp]:
+    places = Inference(cells.table, reading).categories(cells).numbers
+    if np.isnan(places).any():
+        raise DataError(f"{cells.place(int(np.isnan(places).argmax()))}: the group is missing.")
+    return places.astype(np.intp)

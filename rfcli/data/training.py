@@ -1,0 +1,220 @@
+"""Make a data set and its schema from a training table: which columns are features, and how."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rfcli.data.conventions import DATE_ORDERS, DECIMAL_MARKS
+from rfcli.data.dataset import Dataset, check_size
+from rfcli.data.inference import Inference, Learned, is_free_text
+from rfcli.data.roles import (
+    ROWS_TO_JUDGE,
+    Roles,
+    columns_of,
+    find_targets,
+    given_columns,
+    learn_answers,
+    row_fields,
+    rows_without_answer,
+)
+from rfcli.data.schema import Feature, Layout
+from rfcli.data.totals import without_totals
+from rfcli.errors import DataError
+from rfcli.notes import ColumnCounts, ColumnsLeftOut, FeaturesNote, Note, Option, TargetNote, listed
+from rfcli.options import Task
+from rfcli.reading import Reading
+from rfcli.tables.cells import Cells
+from rfcli.tables.columns import Column
+from rfcli.tables.limits import MAX_CATEGORIES
+from rfcli.tables.table import Table
+
+# Distinct whole numbers under such a name are ids. The last two are pandas' for its index.
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^(index|unnamed: 0)$)|[a-z]I[dD]$|^[CPSU]ID$")
+# Under such a name, they are ids if they count the rows.
+_COUNTER_NAME = re.compile(
+    r"#|((row|record|obs|case|serial|s|sl|sr)\W?_? ?(no|nr|num|number|names)?|order|no|nr|idx)\.?",
+    re.IGNORECASE,
+)
+
+
+def from_table(table: Table, reading: Reading, task: Task | None) -> Dataset:
+    """The table has the targets too."""
+    names = table.names
+    targets = find_targets(table, reading)
+    table = without_totals(table, reading)
+    if not len(table):
+        raise names.error(" has no rows of data.")
+    roles = Roles(
+        columns_of(table, targets),
+        columns_of(table, [*table.weights, *names.find(reading.weight)]),
+        columns_of(table, names.find(reading.group)),
+    )
+    if any(cells.index in targets for cells in roles.weights):
+        raise DataError(f"{table.source}: the target cannot also be the weight.")
+    task = task or (table.task if targets == list(table.targets) else None)
+    return _learn(table, roles, reading, task, judges_columns=True)
+
+
+def from_parts(
+    x: Table | NDArray[Any], y: Any, weight: Any, group: Any, reading: Reading, task: Task | None
+) -> Dataset:
+    """Every column of `x` is a feature, unless `reading` gives it another role."""
+    roles = Roles(
+        *(
+            given_columns(v, name, len(x))
+            for v, name in [(y, "y"), (weight, "weight"), (group, "group")]
+        )
+    )
+    if isinstance(x, Table):
+        roles.weights.extend(columns_of(x, x.names.find(reading.weight)))
+        roles.groups.extend(columns_of(x, x.names.find(reading.group)))
+    return _learn(x, roles, reading, task, judges_columns=False)
+
+
+def _learn(
+    table: Table | NDArray[Any],
+    roles: Roles,
+    reading: Reading,
+    task: Task | None,
+    judges_columns: bool,
+) -> Dataset:
+    answers, targets = learn_answers(roles.targets, reading, task)
+    has_answer, target_table = answers.has_answer, roles.targets[0].table
+    notes = rows_without_answer(target_table, has_answer)
+    kept = roles.rows(has_answer)
+    weights = [Inference(c.table, reading).numbers(c, is_strict=True) for c in kept.weights]
+    fields = row_fields(kept, [weight.numbers for weight in weights], reading)
+    if not isinstance(table, Table):
+        return answers.dataset(
+            table if has_answer.all() else table[has_answer], None, notes, **fields
+        )
+
+    reserved = roles.places_in(table)
+    x, features, about_features = _learn_features(
+        table.rows(has_answer), reading, reserved, judges_columns
+    )
+    markers = Inference(table, reading).markers
+    layout = Layout(
+        features,
+        # A later table can have only those columns that have names.
+        targets=targets if target_table.names.are_given or judges_columns else (),
+        weights=tuple(
+            w.feature for w, c in zip(weights, roles.weights, strict=False) if c.table is table
+        ),
+        groups=tuple(cells.name for cells in roles.groups if cells.table is table),
+        is_named=table.names.are_given,
+        columns=tuple(table.names.all),
+        mixes_conventions=any(
+            table.conventions >= {*pair} for pair in (DECIMAL_MARKS, DATE_ORDERS)
+        ),
+        missing=markers.given,
+        not_missing=markers.kept,
+        percent=reading.percent,
+        time_zone=reading.time_zone,
+        exact_spelling=reading.exact_spelling,
+    )
+    counts = (
+        np.bincount(answers.y, minlength=len(answers.classes)).tolist() if answers.classes else []
+    )
+    target = TargetNote(
+        tuple(f.name for f in targets), tuple(zip(map(str, answers.classes), counts, strict=False))
+    )
+    about_rows = *table.names.notes, *table.notes, *notes
+    *kinds, left_out = about_features
+    return answers.dataset(
+        x, layout, [target, *kinds, *about_rows, *[left_out] * bool(left_out.reasons)], **fields
+    )
+
+
+def _learn_features(
+    table: Table, reading: Reading, reserved: set[int], judges_columns: bool
+) -> tuple[NDArray[Any], tuple[Feature, ...], list[Any]]:
+    """The notes are one for each kind of feature, and then one on the columns left out."""
+    names, inference = table.names, Inference(table, reading)
+    chosen, ignored = names.find(reading.features), set(names.find(reading.ignore))
+    categorical, numeric = set(names.find(reading.categorical)), set(names.find(reading.numeric))
+    named = set(names.find(reading.features, by_pattern=False))
+    if clash := sorted(reserved & named):
+        raise DataError(f"{listed([names.all[i] for i in clash])} cannot also be a feature.")
+    if clash := sorted(categorical & numeric):
+        raise DataError(
+            f"{listed([names.all[i] for i in clash])} cannot be categories and numbers."
+        )
+    places = [i for i in chosen or range(len(names.all)) if i not in reserved and i not in ignored]
+    if table.is_sparse and not chosen and not table.columns[names.places["x0"]].to_numpy().any():
+        places = [i for i in places if names.all[i] != "x0"]  # its indices start at 1
+    forced = categorical | numeric
+    left_out = {
+        names.all[i]: table.suspects[names.all[i]]
+        for i in places
+        if names.all[i] in table.suspects and i not in named and i not in forced
+    }
+    places = [i for i in places if names.all[i] not in left_out]
+    judges_columns = judges_columns and not chosen and len(places) > 1
+    # Physics data is often large and float32, and boosting reads such rows where they lie.
+    is_single = all(_fits_float32(table.columns[i]) for i in places)
+    x = np.empty((len(table), len(places)), *(("f4", "C") if is_single else ("f8", "F")))
+    features: list[Feature] = []
+    counts: dict[str, list[ColumnCounts]] = {}
+    for place in places:
+        cells, is_judged = Cells(table, place), judges_columns and place not in forced
+        if cells.type == "other" and is_judged:
+            left_out[cells.name] = f"holds {cells.column.type}"
+            continue
+        learn = inference.forced_values if place in numeric else inference.feature
+        feature, numbers = learned = (inference.categories if place in categorical else learn)(
+            cells
+        )
+        n_missing = int(np.count_nonzero(np.isnan(numbers)))
+        if is_judged and (reason := reason_to_leave_out(cells, learned, n_missing)):
+            left_out[cells.name] = reason
+            continue
+        if len(feature.categories) > MAX_CATEGORIES:
+            problem = f"{cells.title} has over {MAX_CATEGORIES:,} categories. Leave it out with "
+            raise DataError(problem, Option("ignore", cells.name), ".")
+        x[:, len(features)] = numbers
+        features.append(feature)
+        entry = ColumnCounts(feature.name, len(feature.categories), n_missing)
+        counts.setdefault(feature.kind, []).append(entry)
+    note = ColumnsLeftOut(tuple(left_out.items()))
+    if not features:
+        raise names.error(" has no column to learn from", f"; {note}." if left_out else ".")
+    check_size(len(x), len(features))
+    notes: list[Note] = [FeaturesNote(kind, tuple(entries)) for kind, entries in counts.items()]
+    return x[:, : len(features)], tuple(features), [*notes, note]
+
+
+def _fits_float32(column: Column) -> bool:
+    if pa.types.is_integer(column.type):
+        return all(abs(end or 0) <= 2**24 for end in pc.min_max(column).as_py().values())
+    return bool(pa.types.is_float32(column.type) or pa.types.is_boolean(column.type))
+
+
+def reason_to_leave_out(cells: Cells, learned: Learned, n_missing: int) -> str | None:
+    (feature, numbers), table = learned, cells.table
+    if n_missing == len(numbers):
+        return "empty"
+    if len(numbers) - n_missing < ROWS_TO_JUDGE or table.task or table.is_sparse:
+        return None
+    names = table.names
+    # As pandas and R write their index.
+    is_unnamed_first = (
+        names.are_given and feature.name == "column1" and "column2" not in names.places
+    )
+    has_id_name = is_unnamed_first or bool(_ID_NAME.search(feature.name))
+    if feature.kind == "category":
+        if cells.type == "text" and is_free_text(len(feature.categories), len(numbers) - n_missing):
+            return "row id" if has_id_name else "free text"
+        return None
+    if feature.kind != "number" or not (has_id_name or _COUNTER_NAME.fullmatch(feature.name)):
+        return None
+    if not (np.floor(numbers) == numbers).all():
+        return None
+    if has_id_name:
+        return "row id" if len(np.unique(numbers)) >= 0.95 * len(numbers) else None
+    steps = np.diff(numbers.clip(-1e18, 1e18))  # rows without a target may have left gaps
+    return "row id" if (steps >= 1).all() and (steps == 1).mean() >= 0.9 else None

@@ -1,0 +1,205 @@
+"""Join several files into one table: its parts, or samples of signal and background."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rfcli.errors import DataError, log
+from rfcli.notes import ColumnsLeftOut, Option, listed, quoted
+from rfcli.tables.columns import Column, concatenate
+from rfcli.tables.spelling import name_key
+from rfcli.tables.table import LINES_PER_PART, Names, Table
+from rfcli.tables.wanted import Wanted
+
+# Simulated samples differ in these for reasons that real data will not have.
+_BOOKKEEPING = {
+    "a weight?": re.compile(r"(?i:weight|wgt)s?(?![a-z])|^(w|(?i:wt|evt_?wt?|xsec))$"),
+    "an event number": re.compile(
+        r"^(event|evt|run|entry|lumi(nosity)?_?(block|section))_?(number|num|no|nr|id)?$"
+        r"|^(id|dsid|(mc)?_?channel_?number)$",
+        re.IGNORECASE,
+    ),
+    "TMVA's label": re.compile(r"^class(ID|Name)$"),
+}
+
+
+def bookkeeping(names: Sequence[str]) -> dict[str, str]:
+    """Of an event's columns, those that describe its record and not its physics."""
+    return {name: why for why, form in _BOOKKEEPING.items() for name in names if form.search(name)}
+
+
+def join_parts(parts: list[Table]) -> Table:
+    """They must have the same columns, in any order."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    first = parts[0]
+    for part in parts:
+        if (part.task, part.n_classes) != (first.task, first.n_classes):
+            raise DataError(
+                f"{first.source} and {part.source} do not declare the same classes or targets."
+                " Give all parts one header."
+            )
+    places = _matched_columns(parts, keeps_targets=True)
+    # A file has some columns only if a row needs them: pandas' index, and ARFF's weights.
+    own_weights = {part.names.all[place] for part in parts for place in part.weights}
+    optional = {name for part in parts for name in part.suspects if name.startswith("__index")}
+    if odd := _lacking(parts, places, {*own_weights, *optional}):
+        other = parts[max(1, places[odd[0]].index(None))]
+        raise DataError(
+            f"{first.source} and {other.source} differ in their columns: {listed(odd, 5)}."
+        )
+    places = {name: found for name, found in places.items() if name not in optional}
+    names = list(places)
+    return _joined(
+        f"{first.source} and the other parts",
+        parts,
+        places,
+        [concatenate(list(map(_take, parts, found))) for found in places.values()],
+        targets=tuple(names.index(first.names.all[place]) for place in first.targets),
+        weights=tuple(map(names.index, own_weights)),
+        task=first.task,
+        n_classes=first.n_classes,
+        suspects={name: why for part in parts for name, why in part.suspects.items()},
+    )
+
+
+def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> Table:
+    """Columns are matched by name. This empties the parts, to free their memory as it goes."""
+    if wanted.reading.target:
+        raise DataError("With samples, the file gives the class. Drop ", Option("target"), ".")
+    if len(wanted.sample_labels) != 2:
+        raise DataError("Samples of signal and background need a model for two classes.")
+    if len(sources := {part.source for part in parts}) < len(parts):
+        twice = max(sources, key=[part.source for part in parts].count)
+        raise DataError(f"{twice} is given twice.")
+    if empty := [part.source for part in parts if not len(part)]:
+        is_signal = [side for side, part in zip(is_signal, parts, strict=True) if len(part)]
+        parts = [part for part in parts if len(part)]
+        if len(set(is_signal)) < 2:
+            raise DataError(f"{listed(empty)}: there are no events.")
+        log.warning(f"{listed(empty)}: there are no events.")
+
+    places = _matched_columns(parts, keeps_targets=False)
+    lacking = _lacking(parts, places, _weight_names(parts, places, wanted))
+    chosen = [choice for choice in wanted.reading.features if "*" not in str(choice)]
+    for part in parts:  # this refuses a file that lacks one
+        if not part.is_sparse:
+            part.names.find([name for name in wanted.features if name in lacking] or chosen)
+    target = name_key(wanted.sample_target)
+    places = {n: found for n, found in places.items() if n not in lacking and name_key(n) != target}
+    suspects = {name: why for part in parts for name, why in part.suspects.items()}
+    suspects |= bookkeeping(list(places))
+    columns = []
+    for name, found in places.items():
+        pieces = list(map(_take, parts, found))
+        if _gives_class_away(pieces, is_signal):
+            suspects[name] = "it only tells the files apart"
+        columns.append(concatenate(pieces))
+    sides = np.repeat(np.array(is_signal, np.intp), list(map(len, parts)))
+    own_weights = {part.names.all[place] for part in parts for place in part.weights}
+    table = _joined(
+        "the samples",
+        parts,
+        places | {wanted.sample_target: [None] * len(parts)},
+        [*columns, pa.array(wanted.sample_labels).take(sides)],
+        targets=(len(places),),
+        weights=tuple(map(list(places).index, own_weights)),
+        suspects=suspects,
+    )
+    if lacking and not wanted.features:
+        note = ColumnsLeftOut(tuple((name, "not in every file") for name in lacking))
+        table = dataclasses.replace(table, notes=(*table.notes, note))
+    return table
+
+
+_Places = dict[str, list[int | None]]  # each column's place in each part
+
+
+def _matched_columns(parts: Sequence[Table], keeps_targets: bool) -> _Places:
+    """Every column of any part. Another spelling counts, unless that is a column of its own."""
+    places: _Places = {}
+    taken = [set[int | None](() if keeps_targets else part.targets) for part in parts]
+    for part, own in zip(parts, taken, strict=True):
+        for name in [name for place, name in enumerate(part.names.all) if place not in own]:
+            places[name] = [other.names.named(name, part.names.all) for other in parts]
+            for used, place in zip(taken, places[name], strict=True):
+                used.add(place)
+    return places
+
+
+def _lacking(parts: Sequence[Table], places: _Places, optional: set[str]) -> list[str]:
+    """The columns that some part needs and lacks. Sparse parts have zeros in all of their kind."""
+    if all(part.is_sparse for part in parts):
+        return []
+    return [name for name, found in places.items() if None in found and name not in optional]
+
+
+def _weight_names(parts: Sequence[Table], places: _Places, wanted: Wanted) -> set[str]:
+    """Real data has no weights, so their columns may be in only some of the files."""
+    every = Names("the samples", places)
+    chosen = [every.all[place] for place in every.find(wanted.reading.weight)]
+    names = {*(chosen or wanted.weights), *(p.names.all[i] for p in parts for i in p.weights)}
+    for name in sorted(names & places.keys()):
+        without = [p.source for p, place in zip(parts, places[name], strict=True) if place is None]
+        if without:
+            log.warning(f"{listed(without)}: there is no {quoted(name)}, so each event weighs 1.")
+    return names
+
+
+def _take(part: Table, place: int | None) -> Column:
+    """What a part lacks is a weight, or else a sparse table's zeros."""
+    if place is None:
+        return pa.repeat(0.0 if part.is_sparse else 1.0, len(part))
+    column, part.columns[place] = part.columns[place], pa.nulls(len(part))
+    return column
+
+
+def _joined(
+    source: str, parts: Sequence[Table], places: _Places, columns: list[Column], **roles: Any
+) -> Table:
+    lines = [
+        part.lines % LINES_PER_PART + number * LINES_PER_PART for number, part in enumerate(parts)
+    ]
+    conventions = frozenset[str]().union(*(part.conventions for part in parts))
+    if {frozenset("."), frozenset(",")} <= {part.conventions & {".", ","} for part in parts}:
+        raise DataError("Some of the files have decimal commas and others points. Make them alike.")
+    separators = {part.separator for part in parts}
+    return Table(
+        Names(
+            source,
+            places,
+            are_given=all(part.names.are_given for part in parts),
+            are_exact=all(part.names.are_exact for part in parts),
+        ),
+        columns,
+        [
+            all(i is None or part.is_declared[i] for part, i in zip(parts, found, strict=True))
+            for found in places.values()
+        ],
+        np.concatenate(lines),
+        parts[0].unit,
+        is_sparse=all(part.is_sparse for part in parts),
+        separator=";" if ";" in separators else parts[0].separator,
+        conventions=conventions,
+        notes=tuple(dict.fromkeys(n for part in parts for n in (*part.notes, *part.names.notes))),
+        parts=tuple(part.source for part in parts),
+        **roles,
+    )
+
+
+def _gives_class_away(pieces: Sequence[Column], is_signal: Sequence[bool]) -> bool:
+    """Whether it has one value in each file, and never the same for signal and background."""
+    values: dict[bool, set[object]] = {True: set(), False: set()}
+    for piece, side in zip(pieces, is_signal, strict=True):
+        if pa.types.is_nested(piece.type) or any(
+            len(pc.unique(p)) > 1 for p in (piece[:99], piece)
+        ):
+            return False
+        values[side].add(piece[0].as_py())
+    return not values[True] & values[False] and min(map(len, pieces)) > 1

@@ -1,0 +1,194 @@
+"""Open a data file of any format, which its content tells.
+
+Plain `@header` files are read without PyArrow, which takes as long to import as they take to read.
+"""
+
+import contextlib
+import gzip
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal
+
+from rfcli.errors import DataError, RfcliError
+from rfcli.files import (
+    TABLE_SIGNATURES,
+    PathLike,
+    TextInput,
+    display_name,
+    list_parts,
+    open_input,
+    split_tree,
+)
+from rfcli.notes import Option
+from rfcli.options import Task
+from rfcli.reading import DataFiles, Reading, Samples
+from rfcli.tables.readers import header_format
+from rfcli.tables.wanted import Wanted
+
+if TYPE_CHECKING:
+    from rfcli.tables.table import Table
+
+_Format = Literal["header", "arff", "libsvm", "delimited", "parquet", "workbook", "root"]
+# The options on a file's form that each reader follows.
+_HONOURED: dict[_Format, tuple[str, ...]] = {
+    "header": ("encoding", "separator"),
+    "arff": ("encoding",),
+    "libsvm": ("encoding",),
+    "delimited": ("encoding", "separator", "header", "skip_rows", "transpose"),
+    "workbook": ("sheet", "header", "skip_rows", "transpose"),
+    "parquet": (),
+    "root": (),
+}
+_PATTERNS: dict[_Format, re.Pattern[str]] = {
+    "arff": re.compile(r"\A(?:\s*+(?:%.*)?\n)*+\s*@relation\b", re.IGNORECASE),
+    "header": re.compile(
+        r"^[ \t]*@[ \t]*\w+[ \t]*=|\A\d+ *\n\d+ *\n\d+ *\n\s*\S+[ \t]+\S", re.MULTILINE
+    ),
+    "libsvm": re.compile(
+        r"\A(?:\s*+(?:#.*|[-+\d.e]+[ \t]*)?\n)*+"  # comments, and rows of zeros
+        r"[ \t]*[-+\d.eE]+[ \t]+(?:qid|\d+):[^\s:,;]+(?:[ \t]+\d+:|[ \t]*(?:#|$))",
+        re.MULTILINE,
+    ),
+}
+
+
+class _Source:
+    """An open data file, which can be read once."""
+
+    def __init__(
+        self,
+        stream: io.BufferedReader | gzip.GzipFile,
+        name: str,
+        reading: Reading,
+        tree: str | None,
+    ) -> None:
+        self.name, self._stream, self._tree = name, stream, tree
+        signature = stream.peek(5)
+        binary = TABLE_SIGNATURES.get(signature[:4]) or TABLE_SIGNATURES.get(signature[:5])
+        if tree and binary != "root":
+            raise DataError(f"{name}: only a ROOT file has trees to choose from.")
+        if binary is None:
+            self.text = TextInput(stream, reading.encoding)
+        self.format = binary or self._text_format()
+        if reading.transpose and "transpose" not in _HONOURED[self.format]:
+            raise DataError(f"{name}: only CSV files and workbooks can be transposed.")
+        if self.format == "header" and reading.decimal == ",":
+            raise DataError(f"{name}: in this format commas part the numbers. Use decimal points.")
+
+    def _text_format(self) -> _Format:
+        start = self.text.start
+        if "\0" in start[:200]:
+            advice = "For UTF-16, pass ", Option("encoding", "utf-16"), "."
+            raise DataError(f"{self.name} is no table, or not UTF-8. ", *advice)
+        first_lines = "\n".join(start.split("\n", 100)[:100])
+        for format, pattern in _PATTERNS.items():
+            if pattern.search(start if format == "arff" else first_lines):
+                return format
+        return "delimited"
+
+    def tables(self, wanted: Wanted) -> Iterator["Table"]:
+        name, has_exact_names = self.name, wanted.reading.exact_spelling
+        if self.format == "header":
+            yield from header_format.read_tables(self.text, name, wanted)
+        elif self.format == "delimited":
+            from rfcli.tables.readers.delimited import read_delimited
+
+            yield from read_delimited(self.text, name, wanted)
+        elif self.format == "libsvm":
+            from rfcli.tables.readers.libsvm import read_libsvm
+
+            yield from read_libsvm(self.text, name, not wanted.only_to_predict)
+        elif self.format == "arff":
+            from rfcli.tables.readers.arff import read_arff
+
+            yield read_arff(self.text.read(), name, has_exact_names)
+        elif self.format == "workbook":
+            from rfcli.tables.readers.workbook import read_workbook
+
+            yield read_workbook(self._stream.read(), name, wanted)
+        elif self.format == "root":
+            from rfcli.tables.readers.root import read_root
+
+            yield from read_root(self._seekable(), name, self._tree, wanted)
+        else:
+            from rfcli.tables.readers.parquet import read_parquet
+
+            yield from read_parquet(self._seekable(), name, has_exact_names)
+
+    def _seekable(self) -> Any:
+        if isinstance(self._stream, io.BufferedReader) and self._stream.seekable():
+            return self._stream
+        return io.BytesIO(self._stream.read())
+
+
+@contextlib.contextmanager
+def _open_source(path: PathLike, reading: Reading) -> Iterator[_Source]:
+    name = display_name(path)
+    try:
+        file, tree = split_tree(path)
+        with open_input(file) as stream:
+            yield _Source(stream, name, reading, tree)
+    except UnicodeError:
+        raise DataError(
+            f"{name} is not {reading.encoding or 'UTF-8'} text. Save it as UTF-8, or name its"
+            " encoding, as in ",
+            Option("encoding", "cp1252"),
+            " or ",
+            Option("encoding", "utf-16"),
+            ".",
+        ) from None
+    except MemoryError:
+        raise RfcliError(f"Out of memory while reading {name}.") from None
+
+
+def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
+    """The rows in one block or more, for a caller that need not hold them all."""
+    if isinstance(data, Samples):
+        yield read_table(data, wanted)
+    else:
+        yield from (block for _, block in _blocks_by_file(list_parts(data), wanted))
+
+
+def _blocks_by_file(paths: list[PathLike], wanted: Wanted) -> Iterator[tuple[int, "Table"]]:
+    """An option need only apply to one of the files."""
+    honoured: set[str] = set()
+    for number, path in enumerate(paths):
+        with _open_source(path, wanted.reading) as source:
+            honoured.update(_HONOURED[source.format])
+            if number == len(paths) - 1:
+                wanted.reading.refuse_unused(source.name, honoured)
+            for block in source.tables(wanted):
+                yield number, block
+
+
+def read_table(data: DataFiles, wanted: Wanted) -> "Table":
+    from rfcli.tables.joining import join_parts, join_samples
+    from rfcli.tables.table import Table
+
+    sides = data.files() if isinstance(data, Samples) else []
+    paths = [path for path, _ in sides] if isinstance(data, Samples) else list_parts(data)
+    by_file = itertools.groupby(_blocks_by_file(paths, wanted), key=lambda pair: pair[0])
+    parts = [Table.join(block for _, block in pairs) for _, pairs in by_file]
+    return join_samples(parts, [side for _, side in sides], wanted) if sides else join_parts(parts)
+
+
+def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matrices":
+    """Like `read_table`. One `@header` file whose columns keep their roles needs no table."""
+    if isinstance(data, Samples) or list_parts(data) != [data] or wanted.reading.chooses_columns:
+        return read_table(data, wanted)
+    with _open_source(data, wanted.reading) as source:
+        wanted.reading.refuse_unused(source.name, _HONOURED[source.format])
+        if source.format == "header":
+            return header_format.read_matrices(source.text, source.name, wanted.task)
+        from rfcli.tables.table import Table
+
+        return Table.join(source.tables(wanted))
+
+
+def read_header_file(path: PathLike, task: Task | None = None) -> header_format.Matrices:
+    with _open_source(path, Reading()) as source:
+        if source.format != "header":
+            raise DataError(f"{source.name} has no header of @ lines.")
+        return header_format.read_matrices(source.text, source.name, task)
