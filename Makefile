@@ -94,6 +94,7 @@ experiments: $(VENV)/compiled
 bench: $(VENV)/bench-installed $(VENV)/compiled
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/reading.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/one_row.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/model_files.py --data '$(PUBLISHED)'

@@ -241,7 +241,7 @@ def test_predicting_and_testing_parts_here_and_there(cluster, parts):
     run("rf-train", "-d", "parts", "--target", "kind", "--trees", 10, "-o", "m")
     run("rf-train", "-d", "whole.parquet", "--target", "kind", "--trees", 10, "-o", "whole")
     assert Path("m").read_bytes() == Path("whole").read_bytes()
-    for command in ["rf-predict", "--proba", "--keep", "n"], ["rf-test", "--json"]:
+    for command in ["rf-predict", "--proba", "--keep", "row"], ["rf-test", "--json"]:
         outputs = {
             run(*command, "-c", "m", "-d", *data).stdout
             for data in (["whole.parquet"], ["parts"], ["parts", "--scheduler", cluster.address])

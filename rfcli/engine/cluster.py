@@ -62,7 +62,7 @@ def _version() -> str:
 
 
 def _run_task(version: str, function: Callable[..., Any], key: str, *arguments: Any) -> Any:
-    """On a worker. Return the result, and the warnings that the user would have seen."""
+    """On a worker. Return the result or the error, and the warnings that the user would have seen."""
     worker = distributed.get_worker()
     _check_version(worker.address, _version(), version)
     notices, thread = logging.handlers.BufferingHandler(1000), threading.get_ident()
@@ -70,9 +70,11 @@ def _run_task(version: str, function: Callable[..., Any], key: str, *arguments: 
     log.addHandler(notices)
     try:
         result = function(_shared_value(worker.plugins, key), *arguments)
-        return result, [record.msg for record in notices.buffer]
+    except RfcliError as error:  # the worker would log it with a traceback
+        result = error
     finally:
         log.removeHandler(notices)
+    return result, [record.msg for record in notices.buffer]
 
 
 def _check_version(worker: str, theirs: str, ours: str) -> None:
@@ -142,6 +144,8 @@ class Cluster:
             if notice not in self._said:
                 self._said.add(notice)
                 log.warning(notice)
+        if isinstance(result, RfcliError):
+            raise result
         return result
 
     @contextlib.contextmanager

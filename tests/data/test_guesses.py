@@ -173,7 +173,7 @@ NUMBERS = [f"{n}.5" for n in range(40)]
     ids=lambda cells: cells[-1],
 )
 def test_values_that_do_not_fit_their_column_are_asked_about(cells):
-    with pytest.raises(DataError, match="numeric='v'.*categorical='v'"):
+    with pytest.raises(DataError, match=r"numeric='v'.*categorical='v'"):
         column(cells)
     assert len(column(cells, categorical="v")[0].categories) == len(cells)
     assert 0 < np.isnan(column(cells, numeric="v")[1]).sum() <= 20
