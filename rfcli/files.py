@@ -132,11 +132,15 @@ class TextInput:
 
 
 def check_output(
-    path: PathLike, inputs: Iterable[PathLike | None] = (), holds_rows: bool = False
+    path: PathLike,
+    inputs: Iterable[PathLike | None] = (),
+    holds_rows: bool = False,
+    own_word: bytes = b"",
 ) -> None:
     """Refuse now an output that could not be written after the work, or would destroy a file.
 
     An output that `holds_rows` of text or data replaces no model, and any other output no table.
+    With a word that such an output always has, it replaces no table without that word either.
     """
     with _writing(path):
         if _is_stream(path):
@@ -147,7 +151,9 @@ def check_output(
         if target.exists():
             if any(os.path.samestat(target.stat(), other) for other in _statuses(inputs)):
                 raise RfcliError(f"{path}: that is also an input. Choose another output name.")
-            if (content := _content_of(target)) == ("a model" if holds_rows else "a table"):
+            content = _content_of(target)
+            is_foreign = content == "a table" and own_word and not _has_word(target, own_word)
+            if is_foreign or content == ("a model" if holds_rows else "a table"):
                 raise RfcliError(
                     f"{path} holds {content}, which this would replace. Choose another output name,"
                     " or remove that file first."
@@ -162,6 +168,14 @@ def _statuses(inputs: Iterable[PathLike | None]) -> Iterator[os.stat_result]:
     for file in (part for each in inputs if each for part in list_parts(each)):
         with contextlib.suppress(OSError):
             yield os.fstat(0) if file == "-" else Path(split_tree(file)[0]).stat()
+
+
+def _has_word(file: Path, word: bytes) -> bool:
+    """Near its start or its end, where formats keep their columns' names."""
+    with file.open("rb") as stream:
+        start = stream.read(1 << 22)
+        stream.seek(max(0, file.stat().st_size - (1 << 22)))
+        return word in start or word in stream.read()
 
 
 def _content_of(file: Path) -> Literal["a model", "a table"] | None:

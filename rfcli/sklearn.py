@@ -29,7 +29,7 @@ from rfcli.engine.predictor import Tally
 from rfcli.engine.training import Trained
 from rfcli.options import SETTINGS, NegativeWeights, Options, Separation, Task
 from rfcli.parallel import count_jobs
-from rfcli.reading import Reading
+from rfcli.reading import Choice, Reading
 from rfcli.setting import Method
 from rfcli.tables.spelling import label_text
 
@@ -39,6 +39,7 @@ class _Estimator(BaseEstimator):
 
     _task: ClassVar[Task]
     categorical_features: Any
+    reading: Mapping[str, Any] | None
     n_jobs: int | None
     random_state: Any
 
@@ -53,8 +54,10 @@ class _Estimator(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         X = self._checked(X, reset=True)
-        chosen = () if self.categorical_features is None else self.categorical_features
-        reading = Reading(categorical=[c if isinstance(c, str) else int(c) + 1 for c in chosen])
+        reading = Reading.of(dict(self.reading or {}))
+        reading = dataclasses.replace(
+            reading, categorical=[*reading.categorical, *self._categorical()]
+        )
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         data = self._data(X, y, sample_weight, reading)
@@ -65,12 +68,28 @@ class _Estimator(BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        return self.model_.predict(self._checked(X), jobs=self._jobs())
+        return self.model_.predict(self._checked(X), jobs=self._jobs(), **(self.reading or {}))
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """For each row and tree, the number of the leaf that it reaches."""
         check_is_fitted(self)
-        return self.model_.apply(self._checked(X), jobs=self._jobs())
+        return self.model_.apply(self._checked(X), jobs=self._jobs(), **(self.reading or {}))
+
+    def _categorical(self) -> list[Choice]:
+        """From names, positions from 0, or a mask. Positions from the end are no column's name."""
+        chosen, width = (
+            list(() if self.categorical_features is None else self.categorical_features),
+            self.n_features_in_,
+        )
+        if isinstance(self.categorical_features, str):
+            return [self.categorical_features]
+        if chosen and all(isinstance(each, bool | np.bool_) for each in chosen):
+            if len(chosen) != width:
+                raise ValueError(f"As a mask, categorical_features needs {width} values.")
+            chosen = np.flatnonzero(chosen).tolist()
+        if not all(isinstance(each, str) or -width <= each < width for each in chosen):
+            raise ValueError(f"categorical_features has a position outside 0 to {width - 1}.")
+        return [each if isinstance(each, str) else int(each) % width - width for each in chosen]
 
     def _checked(self, X: Any, reset: bool = False) -> Any:
         """Frames pass as they are, since their columns may hold text."""
@@ -117,7 +136,9 @@ class _Classifier(ClassifierMixin, _Estimator):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return self.model_.predict_proba(self._checked(X), jobs=self._jobs())
+        return self.model_.predict_proba(
+            self._checked(X), jobs=self._jobs(), **(self.reading or {})
+        )
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         with np.errstate(divide="ignore"):
@@ -146,7 +167,8 @@ class _Forest(_Estimator):
 
     - bootstrap copies count towards `min_samples_split`;
     - `randomness` and `categorical_features` are rf-train's --randomness and --categorical, the
-      latter with names, or with positions from 0.
+      latter with names, or with positions from 0;
+    - `reading` has the keywords of `rfcli.train` on how to read text, such as `date_order`.
     """
 
     def __init__(
@@ -162,6 +184,7 @@ class _Forest(_Estimator):
         oob_score: bool = False,
         randomness: int = 1,
         categorical_features: Any = None,
+        reading: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -175,6 +198,7 @@ class _Forest(_Estimator):
         self.oob_score = oob_score
         self.randomness = randomness
         self.categorical_features = categorical_features
+        self.reading = reading
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -255,6 +279,7 @@ class RandomForestClassifier(_Classifier, _Forest):
         class_weight: str | Mapping[Any, float] | None = None,
         randomness: int = 1,
         categorical_features: Any = None,
+        reading: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -269,6 +294,7 @@ class RandomForestClassifier(_Classifier, _Forest):
             oob_score=oob_score,
             randomness=randomness,
             categorical_features=categorical_features,
+            reading=reading,
             n_jobs=n_jobs,
             random_state=random_state,
         )
@@ -336,6 +362,7 @@ class BoostedTreesClassifier(_Classifier):
         negative_weights: NegativeWeights | None = None,
         tmva_options: str | None = None,
         categorical_features: Any = None,
+        reading: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -355,6 +382,7 @@ class BoostedTreesClassifier(_Classifier):
         self.negative_weights = negative_weights
         self.tmva_options = tmva_options
         self.categorical_features = categorical_features
+        self.reading = reading
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -366,7 +394,9 @@ class BoostedTreesClassifier(_Classifier):
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The response. With purity leaves it is stretched, so that it too runs from -1 to 1."""
         check_is_fitted(self)
-        responses = self.model_.response(self._checked(X), jobs=self._jobs())
+        responses = self.model_.response(
+            self._checked(X), jobs=self._jobs(), **(self.reading or {})
+        )
         return 2 * responses - 1 if self.model_.options.purity_leaves else responses
 
     def _checked_y(self, y: Any) -> Any:

@@ -31,6 +31,7 @@ def shell(line):
         "rf-model convert m v.csv",
         "rf-tune -d t.csv -o v.csv",
         "rf-predict -c m -d t.csv -o other",
+        "rf-predict -c m -d t.csv -o out.csv && rf-test -c m -d t.csv -o v.csv",
     ],
 )
 def test_an_output_replaces_neither_data_nor_a_model_by_mistake(line):

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn import ensemble
@@ -102,3 +103,13 @@ def test_the_commands_never_import_scikit_learn():
     ]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert ("pyarrow" in imports, "sklearn" in imports) == (True, False)
+
+
+def test_keywords_on_reading_and_a_mask_of_categories():
+    frame = pd.DataFrame({"share": ["10%", "20"] * 10, "shop": [3, 7] * 10})
+    forest = RandomForestRegressor(
+        2, categorical_features=[False, True], reading={"percent": "points"}
+    )
+    forest.fit(frame, np.arange(20.0) % 2)
+    assert [feature.kind for feature in forest.model_.features] == ["number", "category"]
+    assert forest.predict(frame)[:2].tolist() == [0, 1]

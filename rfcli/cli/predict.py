@@ -70,7 +70,9 @@ def command(
 
     reading = Reading.take_from(values)
     if output := None if output == "-" else output:
-        check_output(output, [model, *common.file_names(data)], holds_rows=True)
+        check_output(
+            output, [model, *common.file_names(data)], holds_rows=True, own_word=b"prediction"
+        )
     forest = api.load(model, voting=voting).forest
     schema, answerer = forest.schema, Answerer(forest)
     if proba and not schema.classes:

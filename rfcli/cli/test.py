@@ -103,7 +103,9 @@ def command(
 
     reading, gates = Reading.take_from(values), fail_under + fail_over
     if output:
-        check_output(output, [model, *common.file_names(data)], holds_rows=True)
+        check_output(
+            output, [model, *common.file_names(data)], holds_rows=True, own_word=b"(predicted)"
+        )
     loaded = api.load(model, voting=voting)
     forest, schema, n_jobs = loaded.forest, loaded.forest.schema, count_jobs(jobs)
     if task and task != schema.task:

@@ -71,7 +71,9 @@ class Convention:
         ):
             if not len(words):
                 continue
-            choice = self._given or self._known(cells.table, character) or shown
+            is_mixed = cells.table.conventions.issuperset(self._choices)
+            choice = self._given or self._known(cells.table, character)
+            choice = choice or (None if is_mixed else shown)
             if choice is None:
                 raise self._question(cells.word_place(words[0]))
             if choice not in self._used:

@@ -21,7 +21,7 @@ from rfcli.notes import Option, Remark, quoted
 from rfcli.reading import DateOrder, DecimalMark, Reading
 from rfcli.tables.cells import PARSERS, Cells, ValueKind
 from rfcli.tables.limits import MAX_CATEGORIES
-from rfcli.tables.spelling import category_keys, clean, may_be_a_name, plain_number
+from rfcli.tables.spelling import category_key, category_keys, clean, may_be_a_name, plain_number
 from rfcli.tables.table import Table
 from rfcli.tables.values import (
     ISO_DATE,
@@ -69,14 +69,11 @@ class Inference:
             return self.categories(cells)
         if cells.type != "text":
             return self.numbers(cells)
-        # A source that has types, and keeps 007 as text, means a code.
-        if (
-            cells.is_declared
-            and pc.any(pc.match_substring_regex(cells.column[:1000], r"^0\d+$")).as_py()
-        ):
-            return self.categories(cells)
         if self.has_plain_numbers(cells):
-            return self.numbers(cells)
+            learned = self.numbers(cells)
+            return self.categories(cells) if _are_codes(cells, learned.numbers) else learned
+        if cells.is_declared and _has_leading_zeros(cells):
+            return self.categories(cells)
         guess = self.guess(cells)
         if guess and self.can_drop_strays(cells, guess):
             return self._values(cells, guess)
@@ -210,8 +207,12 @@ class Inference:
             feature = self._with_decimal_mark(feature, words, values)
         elif guess.kind == "date":
             feature = self._with_date_order(cells, feature, words, values)
-        elif not all(0 <= value.first <= SECONDS_PER_DAY for value in values) or "day" in words[0]:
-            feature = feature._replace(kind="duration")
+        else:
+            _refuse_minutes_beside_hours(cells, words, values)
+            is_clock = all(0 <= value.first <= SECONDS_PER_DAY for value in values)
+            feature = feature._replace(
+                kind="time" if is_clock and "day" not in words[0] else "duration"
+            )
         numbers = self._read(cells, feature, is_strict).numbers
         if feature.unit == PERCENT:
             feature = feature._replace(largest_fraction=_largest_fraction(numbers))
@@ -318,6 +319,48 @@ class Inference:
                     is_word = pc.match_substring_regex(column, "^ *[nN]")
                     gaps.update(map(clean, pc.unique(column.filter(is_word)).to_pylist()))
         return gaps
+
+
+def _has_leading_zeros(cells: Cells) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells.column[:1000], r"^ *0\d+ *$")).as_py())
+
+
+def _are_codes(cells: Cells, numbers: NDArray[np.float64]) -> bool:
+    """Whether the digits of a column of plain numbers say more than their values."""
+    has_zeros = not (np.floor(numbers[:100]) < numbers[:100]).any() and _has_leading_zeros(cells)
+    if cells.is_declared and has_zeros:  # its source has types, and keeps 007 as text
+        return True
+    if not (has_zeros or (cells.is_declared and len(cells.levels) <= _FEW_VALUES)):
+        return False
+    words = {category_key(word) for word in cells.words if plain_number(word) is not None}
+    if len(set(map(plain_number, words))) == len(words):
+        return False
+    if len(words) > _FEW_VALUES:
+        raise DataError(
+            f"{cells.title} spells the same number with and without leading zeros, as codes such"
+            " as 007 and 7 are. Pass ",
+            Option("numeric", cells.name),
+            " or ",
+            Option("categorical", cells.name),
+            ".",
+        )
+    return True
+
+
+def _refuse_minutes_beside_hours(
+    cells: Cells, words: Sequence[str], values: Sequence[Value]
+) -> None:
+    """55:10 is read as hours and minutes, which it hardly is beside 1:01:00."""
+    short, long = (
+        [v.first for w, v in zip(words, values, strict=True) if w.count(":") == n] for n in (1, 2)
+    )
+    if short and long and min(short) > max(long) and max(long) < 10 * 3600:
+        raise DataError(
+            f"{cells.title} has times with and without seconds, and the shorter could be minutes"
+            " and seconds. Write them all as h:mm:ss, or pass ",
+            Option("categorical", cells.name),
+            ".",
+        )
 
 
 def _likely_units(values: Sequence[Value], counts: NDArray[np.intp]) -> list[tuple[str, bool]]:

@@ -110,9 +110,7 @@ class Matcher:
         ]
         if not reading.weight and len(weights) < len(trained):
             absent = [quoted(name) for name in trained if name not in [c.name for c in weights]]
-            self._note(
-                table, [Remark(f"there is no {listed(absent)}, so each row weighs 1 there.")]
-            )
+            self._note(table, [Remark(f"there is no {listed(absent)}, so it counts as 1.")])
         groups = self._find(table, reading.group, layout.groups if with_groups else ())
         return self._dataset(table, Roles(columns_of(table, targets), weights, groups))
 

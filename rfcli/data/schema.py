@@ -108,9 +108,11 @@ class Schema:
     @functools.cached_property
     def takes_numbers_as_they_are(self) -> bool:
         layout = self.layout or Layout(())
-        return not (
-            layout.missing or any(f.categories or f.unit == PERCENT for f in layout.features)
+        kinds = {f.kind for f in layout.features} - {"number"}
+        has_units = any(f.unit == PERCENT for f in layout.features) or (
+            kinds and layout.knows_units
         )
+        return not (layout.missing or "category" in kinds or has_units)
 
     @functools.cached_property
     def vocabularies(self) -> dict[str, Vocabulary]:

@@ -62,7 +62,7 @@ def _version() -> str:
 
 
 def _run_task(version: str, function: Callable[..., Any], key: str, *arguments: Any) -> Any:
-    """On a worker. Return the result or the error, and the warnings that the user would have seen."""
+    """On a worker. Return the result or the error, and the warnings for the user."""
     worker = distributed.get_worker()
     _check_version(worker.address, _version(), version)
     notices, thread = logging.handlers.BufferingHandler(1000), threading.get_ident()

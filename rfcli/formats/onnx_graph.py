@@ -176,14 +176,13 @@ def _ensemble(trees: Trees) -> dict[str, NDArray[Any]]:
         "leaf_weights": trees.entry_value,
     }
     leaves = {name: np.insert(array, 0, 0) for name, array in leaves.items()}
-    # Before 1.24, onnxruntime takes a root for a leaf if its two children have the same number,
-    # although one is a leaf and the other a split. Such a leaf gets a copy with a later number.
+    # Before 1.24, onnxruntime misreads a root whose two children have the same number, even if
+    # one is a leaf and the other a split. A leaf among them gets a copy with a later number.
     roots = joined["tree_roots"]
-    is_clash = joined["nodes_truenodeids"][roots] == joined["nodes_falsenodeids"][roots]
-    for name, other in ("true", "false"), ("false", "true"):
-        is_leaf_side = joined[f"nodes_{name}leafs"][roots] > joined[f"nodes_{other}leafs"][roots]
-        ids, clashes = joined[f"nodes_{name}nodeids"], roots[is_clash & is_leaf_side]
-        n_leaves = len(leaves["leaf_weights"])
+    for branch in "true", "false":
+        is_clash = joined["nodes_truenodeids"][roots] == joined["nodes_falsenodeids"][roots]
+        clashes = roots[is_clash & (joined[f"nodes_{branch}leafs"][roots] > 0)]
+        ids, n_leaves = joined[f"nodes_{branch}nodeids"], len(leaves["leaf_weights"])
         leaves = {key: np.append(array, array[ids[clashes]]) for key, array in leaves.items()}
         ids[clashes] = n_leaves + np.arange(len(clashes))
     return joined | leaves

@@ -18,6 +18,7 @@ ColumnType: TypeAlias = Literal["number", "date", "time", "duration", "category"
 
 _MOST_STRING_BYTES = 2**31 - 1  # of an array with 32-bit offsets
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _types = pa.types
 
 
@@ -103,17 +104,16 @@ def as_texts(column: Column) -> list[str | None]:
     return [None if cell is None or cell != cell else label_text(cell) for cell in cells]
 
 
+def cell_text(cell: object) -> str:
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else label_text(cell)
+    # The number 1.234 must not come to look like one with thousands.
+    return text + "0" if not isinstance(cell, str) and _LIKE_THOUSANDS.fullmatch(text) else text
+
+
 def mixed_column(cells: Iterable[object]) -> Column:
     """Cells of several types, as text to be read like that of a file."""
-
-    def spell(cell: object) -> str | None:
-        if cell is None or isinstance(cell, str):
-            return cell or None
-        text = cell.decode(errors="replace") if isinstance(cell, bytes) else label_text(cell)
-        # The number 1.234 must not come to look like one with thousands.
-        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
-
-    return pa.array(list(map(spell, cells)), pa.large_string())
+    texts = [None if cell is None else cell_text(cell) or None for cell in cells]
+    return pa.array(texts, pa.large_string())
 
 
 def number_column(numbers: NDArray[np.float64]) -> Column:

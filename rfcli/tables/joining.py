@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rfcli.errors import DataError, log
 from rfcli.notes import ColumnsLeftOut, Option, listed, quoted
-from rfcli.tables.columns import Column, concatenate
+from rfcli.tables.columns import Column, column_type, concatenate
 from rfcli.tables.spelling import name_key
 from rfcli.tables.table import LINES_PER_PART, Names, Table
 from rfcli.tables.wanted import Wanted
@@ -60,7 +60,7 @@ def join_parts(parts: list[Table]) -> Table:
         f"{first.source} and the other parts",
         parts,
         places,
-        [concatenate(list(map(_take, parts, found))) for found in places.values()],
+        [concatenate(_pieces(parts, name, found)) for name, found in places.items()],
         targets=tuple(names.index(first.names.all[place]) for place in first.targets),
         weights=tuple(map(names.index, own_weights)),
         task=first.task,
@@ -97,7 +97,7 @@ def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> T
     suspects |= bookkeeping(list(places))
     columns = []
     for name, found in places.items():
-        pieces = list(map(_take, parts, found))
+        pieces = _pieces(parts, name, found)
         if _gives_class_away(pieces, is_signal):
             suspects[name] = "it only tells the files apart"
         columns.append(concatenate(pieces))
@@ -148,8 +148,21 @@ def _weight_names(parts: Sequence[Table], places: _Places, wanted: Wanted) -> se
     for name in sorted(names & places.keys()):
         without = [p.source for p, place in zip(parts, places[name], strict=True) if place is None]
         if without:
-            log.warning(f"{listed(without)}: there is no {quoted(name)}, so each event weighs 1.")
+            log.warning(f"{listed(without)}: there is no {quoted(name)}, so it counts as 1 there.")
     return names
+
+
+def _pieces(parts: Sequence[Table], name: str, places: Sequence[int | None]) -> list[Column]:
+    pieces = list(map(_take, parts, places))
+    kinds = {
+        column_type(piece): part.source
+        for piece, part in zip(pieces, parts, strict=True)
+        if piece.null_count < len(piece)
+    }
+    if len(clash := [kind for kind in kinds if kind in ("number", "date", "time", "duration")]) > 1:
+        both = " and ".join(f"{kind}s in {kinds[kind]}" for kind in clash[:2])
+        raise DataError(f"The column {quoted(name)} holds {both}. Give it one type.")
+    return pieces
 
 
 def _take(part: Table, place: int | None) -> Column:

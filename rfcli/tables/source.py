@@ -9,9 +9,10 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from rfcli.errors import DataError, RfcliError
+from rfcli.errors import DataError, RfcliError, log
 from rfcli.files import (
     TABLE_SIGNATURES,
     PathLike,
@@ -154,6 +155,9 @@ def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
 def _blocks_by_file(paths: list[PathLike], wanted: Wanted) -> Iterator[tuple[int, "Table"]]:
     """An option need only apply to one of the files."""
     honoured: set[str] = set()
+    folders = {Path(path).parent.name for path in paths}
+    if len(folders) > 1 and all("=" in folder for folder in folders):
+        log.warning(f"The names of folders such as {min(folders)} add no column to the data.")
     for number, path in enumerate(paths):
         with _open_source(path, wanted.reading) as source:
             honoured.update(_HONOURED[source.format])

@@ -101,7 +101,12 @@ class Names:
             elif isinstance(choice, str) and "*" in choice and (matches := self._matching(choice)):
                 places += matches if by_pattern else []
             else:
-                places.append(self._at_position(str(choice)))
+                places.append(place := self._at_position(str(choice)))
+                if self.places.get(str(choice), place) != place:
+                    raise DataError(
+                        f"{self.source}: {choice} is the name of one column, and the position of"
+                        f" another. Give a name as text: '{choice}' or {quoted(self.all[place])}."
+                    )
         return list(dict.fromkeys(places))
 
     def present(self, choices: Sequence[Choice]) -> list[int]:

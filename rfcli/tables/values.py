@@ -134,6 +134,7 @@ _PART = r"(\d{1,4}|[a-z]{3,9})"
 _DATE = re.compile(
     rf"{_PART}([-/. ]) ?{_PART}(?:[-/., ] ?(\d{{1,4}}))?(?:[T, ]+(.+))?", re.IGNORECASE | re.ASCII
 )
+_QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])", re.ASCII)
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -146,6 +147,8 @@ def to_date(word: str) -> Value:
             return Value(seconds, seconds, ZONED if moment.tzinfo else "")
     except ValueError:
         pass  # its time may have another form
+    if quarter := _QUARTER.fullmatch(word):
+        return to_date(f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}-01")
     if not (match := _DATE.fullmatch(word)):
         return NO_VALUE
     time = to_time(match[5]).first if match[5] else 0.0

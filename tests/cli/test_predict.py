@@ -26,6 +26,7 @@ def model():
 def predicted(*arguments, **how):
     return pd.read_csv(
         io.StringIO(run("rf-predict", "-c", "m", *arguments, **how).stdout),
+        float_precision="round_trip",
     )
 
 

@@ -256,3 +256,44 @@ def test_an_rntuples_array_gives_a_column_for_each_element():
     data = training_data("t.root")
     assert [feature.name for feature in data.schema.features] == ["p[0]", "p[1]", "p[2]"]
     assert np.array_equal(data.x, p)
+
+
+def test_a_number_that_is_a_name_and_a_position_is_asked_about():
+    frame = pd.DataFrame([[0.5, 1.5, "u"], [1.5, 2.5, "v"]])
+    with pytest.raises(DataError, match="'2' or '1'"):
+        rfcli.train(frame, target=2)
+    assert memorise(frame, target="2").classes.tolist() == ["u", "v"]
+
+
+def test_an_array_is_asked_about_durations_too():
+    model = memorise({"t": pd.to_timedelta([1, 2, 3], "D")}, MEANS)
+    with pytest.raises(DataError, match="duration_unit="):
+        model.predict(np.array([[1], [2]]))
+
+
+def test_a_period_by_every_route():
+    frame = pd.DataFrame({"t": pd.period_range("2020Q3", periods=3, freq="Q"), "y": MEANS})
+    frame.to_csv("t.csv", index=False)
+    model = memorise(frame)
+    assert (
+        model.predict("t.csv").tolist() == [model.predict(frame.iloc[i]) for i in range(3)] == MEANS
+    )
+
+
+def test_a_workbooks_percent_format():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["y", "share"])
+        sheet.write_column(1, 0, MEANS)
+        sheet.write_column(1, 1, [0.01234, 0.35, 1.2], book.add_format({"num_format": "0.0%"}))
+    model = memorise("t.xlsx")
+    assert model.predict({"share": ["1.234%", "35%", "120%"]}).tolist() == MEANS
+    with pytest.raises(DataError, match="percent="):
+        model.predict({"share": [35]})
+
+
+def test_parts_that_declare_other_types():
+    pd.DataFrame({"t": pd.to_timedelta([1, 2], "D"), "y": [0, 1]}).to_parquet("p1")
+    pd.DataFrame({"t": [1, 2], "y": [0, 1]}).to_parquet("p2")
+    with pytest.raises(DataError, match="durations in p1 and numbers in p2"):
+        rfcli.train("p*")

@@ -254,3 +254,16 @@ def test_tmvas_own_training_tree():
         rfcli.train("t.root", target="classID", method="adaboost")
     model = rfcli.train("t.root", target="classID", method="adaboost", signal_class=0, trees=9)
     assert model.response("t.root")[class_id == 0].mean() > 0.3
+
+
+def test_leading_zeros_that_tell_values_apart():
+    assert column(["007", "07", "7"] * 2)[0].categories == ("007", "07", "7")
+    assert column(["020", "060", "120"])[1] == [20, 60, 120]
+    with pytest.raises(DataError, match="leading zeros"):
+        column(["007", *range(20)])
+
+
+def test_minutes_and_seconds_beside_hours():
+    with pytest.raises(DataError, match="h:mm:ss"):
+        column(["55:10", "59:50", "1:01:00"])
+    assert column(["8:00", "18:00", "9:30:15"])[0].kind == "time"

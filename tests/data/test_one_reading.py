@@ -54,15 +54,16 @@ def test_categories_that_are_numbers_match_by_value():
     ("trained", "rows", "expected"),
     [
         (['"1,500"', '"2,500"'], ['"1,500"'], ["a"]),
-        (['"1,5"', '"2,125"'], ['"2,125"'], ["b"]),
+        (['"1,5"', '"2,125"'], ['"2,125"'], "decimal="),
         (["01/02/2024", "31/01/2024"], ["01/02/2024"], ["a"]),
         (["01/02/2024", "31/01/2024"], ["01/02/2024", "01/31/2024"], "date_order="),
         (["1.5", "2.5"], ["1.500", '"2,5"'], "decimal="),
+        (["1.5", "2.5"], ['"1,234"', '"2,5"'], "decimal="),
     ],
 )
 def test_training_settles_decimal_marks_and_date_orders(trained, rows, expected):
     model = memorise(write_table("v,y", f"{trained[0]},a", f"{trained[1]},b"))
-    file = later("v,other", *(f"{row},x" for row in rows))
+    file = later("v,other", *(f"{row},0.5" for row in rows))
     if isinstance(expected, list):
         assert model.predict(file).tolist() == expected
     else:
@@ -93,6 +94,11 @@ def test_short_decimals_go_the_same_way_as_float32(trained_as, settings):
     x, rows = rng.integers(-10, 11, (300, 3)) / 10, rng.integers(-100, 100, (5000, 3)) / 100
     model = rfcli.train(x.astype(trained_as), rng.random(300) < 0.5, trees=20, **settings)
     assert np.array_equal(model.apply(rows), model.apply(np.float32(rows)))
+
+
+def test_a_blank_line_in_a_table_of_one_column_is_reported(caplog):
+    assert len(memorise({"v": [1, 2], "y": [0, 1]}).predict(later("v", "1", "", "2"))) == 2
+    assert "Left out 1 row" in caplog.text
 
 
 def test_kept_cells_are_copied_as_they_are():
@@ -195,7 +201,7 @@ def test_columns_of_the_same_name_are_numbered():
         memorise({"v": [1, 2], "y": [0, 1]}).predict(file)
 
 
-def test_a_mask_of_rows_without_targets_in_a_header_file():
+def test_rows_keep_their_numbers_when_a_header_file_lacks_a_label():
     lines = PENGUINS.read_text().splitlines(True)
     Path("d").write_text("".join([*lines[:3], "?" + lines[3][1:], *lines[4:]]))
     assert training_data("d").numbers[0] == 1

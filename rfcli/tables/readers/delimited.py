@@ -215,7 +215,7 @@ def _parse(
     def on_odd_row(row: Any) -> str:
         return "skip" if _FILLER.fullmatch(row.text) else "error"
 
-    names, data = [str(i) for i in range(width)], block.encode() + b"\n"
+    names, data = [str(i) for i in range(width)], block.encode() + b"\n" * (width > 1 or not block)
     records = _records(block, separator, source, first_line)
     try:
         table = pyarrow.csv.read_csv(
@@ -224,7 +224,10 @@ def _parse(
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=width > 1,
+                invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -247,8 +250,12 @@ def _parse(
         return columns, np.arange(table.num_rows) + first_line, 0
     # Some lines are blank, or some cells span lines. Follow the rows that Arrow has kept.
     rows = [
-        (record.start, not record.is_filler) for record in records if len(record.cells) == width
+        (record.start, not record.is_filler)
+        for record in records
+        if max(1, len(record.cells)) == width
     ]
+    if not block:
+        return [column[:0] for column in columns], np.empty(0, np.int64), 0
     if len(rows) != table.num_rows:
         raise DataError(f"{source}: a quote is never closed, after line {first_line}.")
     lines, is_kept = np.array(rows, np.int64).reshape(-1, 2).T

@@ -37,6 +37,8 @@ def table_from_memory(x: Any, source: str = "x", has_exact_names: bool = False) 
             ) from None
         names = Names(source, frame.column_names, are_exact=has_exact_names)
         return table_from_arrow(names, frame.schema, frame.columns, 0)
+    elif hasattr(type(x), "collect"):
+        raise DataError(f"{source} is a lazy frame. Pass its rows, as from {source}.collect().")
     else:
         rows = x if isinstance(x, np.ndarray) else np.array(x, object)
         if rows.ndim != 2 or rows.dtype.kind in "cV":

@@ -4,13 +4,15 @@ import io
 import posixpath
 import re
 import zipfile
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import python_calamine
 from lxml import etree
 
 from rfcli.errors import DataError, log, suggest
 from rfcli.notes import Option, Part, Remark, listed, quoted
+from rfcli.tables.columns import cell_text
 from rfcli.tables.readers.grid import table_from_grid
 from rfcli.tables.table import Table
 from rfcli.tables.wanted import Wanted
@@ -43,7 +45,12 @@ def read_workbook(content: bytes, source: str, wanted: Wanted) -> Table:
         has_others = any(other.height for other in sheets)
     except python_calamine.CalamineError as error:
         raise DataError(f"{source} is not a usable workbook ({error}).") from None
-    if cell := _uncalculated_formula(content, sheet.name):
+    xml = _xlsx_parts(content, sheet.name)
+    for line, column in _percent_cells(xml) if xml else ():
+        cells = grid[line] if line < len(grid) else []
+        if column < len(cells) and type(cells[column]) in (int, float):
+            cells[column] = cell_text(round(100 * cells[column], 12)) + "%"
+    if xml and (cell := _uncalculated_formula(xml)):
         raise DataError(
             f"{source}: the formula in {cell} was never calculated, so the file has no value for"
             " it. Open the workbook in a spreadsheet, recalculate it, and save it."
@@ -60,20 +67,51 @@ def read_workbook(content: bytes, source: str, wanted: Wanted) -> Table:
     return table_from_grid(grid[n_skipped:], source, wanted, 1 + n_skipped, advice)
 
 
-def _uncalculated_formula(content: bytes, sheet_name: str) -> str | None:
-    """Libraries that write xlsx store 0 or nothing with a formula, and ask the spreadsheet to
-    calculate it on opening. A spreadsheet that saves the file drops that request."""
+class _Xlsx(NamedTuple):
+    """The parts of an xlsx file that say what the reading library passes over."""
+
+    book: Any
+    styles: Any
+    read_sheet: Callable[[], bytes]
+
+
+def _xlsx_parts(content: bytes, sheet_name: str) -> _Xlsx | None:
+    """None for the other formats."""
     parser = etree.XMLParser(resolve_entities=False)
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            book = etree.fromstring(archive.read("xl/workbook.xml"), parser)
-            if not book.xpath("//*[@fullCalcOnLoad='1' or @fullCalcOnLoad='true']"):
-                return None
-            [key] = book.xpath("//*[@sheetId][@name=$name]/@*[local-name()='id']", name=sheet_name)
-            links = etree.fromstring(archive.read("xl/_rels/workbook.xml.rels"), parser)
-            [file] = links.xpath("//*[@Id=$key]/@Target", key=key)
-            cells = _FORMULA_CELL.findall(archive.read(posixpath.join("/xl", file)[1:]))
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        book, styles, links = (
+            etree.fromstring(archive.read(f"xl/{name}"), parser)
+            for name in ("workbook.xml", "styles.xml", "_rels/workbook.xml.rels")
+        )
+        [key] = book.xpath("//*[@sheetId][@name=$name]/@*[local-name()='id']", name=sheet_name)
+        [file] = links.xpath("//*[@Id=$key]/@Target", key=key)
+        sheet = archive.getinfo(posixpath.join("/xl", file)[1:])
     except (zipfile.BadZipFile, KeyError, ValueError, etree.XMLSyntaxError):
-        return None  # it is no xlsx file
+        return None
+    return _Xlsx(book, styles, lambda: archive.read(sheet))
+
+
+def _percent_cells(xml: _Xlsx) -> Iterator[tuple[int, int]]:
+    """The row and column of each cell that shows its number as a percentage."""
+    formats = {"9", "10"}  # the built-in ones
+    for own in xml.styles.iterfind("{*}numFmts/{*}numFmt"):
+        if "%" in re.sub(r'"[^"]*"|\\.', "", own.get("formatCode", "")):
+            formats.add(own.get("numFmtId"))
+    styles = enumerate(xml.styles.iterfind("{*}cellXfs/{*}xf"))
+    if not (numbers := [b"%d" % i for i, style in styles if style.get("numFmtId") in formats]):
+        return
+    pattern = rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:%s)"' % b"|".join(numbers)
+    for letters, row in re.findall(pattern, xml.read_sheet()):
+        column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+        yield int(row) - 1, column - 1
+
+
+def _uncalculated_formula(xml: _Xlsx) -> str | None:
+    """Libraries that write xlsx store 0 or nothing with a formula, and ask the spreadsheet to
+    calculate it on opening. A spreadsheet that saves the file drops that request."""
+    if not xml.book.xpath("//*[@fullCalcOnLoad='1' or @fullCalcOnLoad='true']"):
+        return None
+    cells = _FORMULA_CELL.findall(xml.read_sheet())
     calculated = {column for _, column, value in cells if value not in (b"", b"0")}
     return next((cell.decode() for cell, column, _ in cells if column not in calculated), None)
