@@ -10,10 +10,11 @@ import os
 import re
 import shutil
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from rfcli.errors import RfcliError
 
@@ -40,8 +41,9 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     stream: Any
     try:
         with _stdin() if path == "-" else Path(path).open("rb", buffering=1 << 16) as stream:
-            yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            is_packed = stream.peek(2)[:2] == b"\x1f\x8b"
+            yield gzip_ng.GzipFile(fileobj=stream) if is_packed else stream  # type: ignore[no-untyped-call]
+    except (EOFError, zlib_ng.error, gzip.BadGzipFile) as error:  # type: ignore[misc]
         raise RfcliError(f"{path}: the gzip file is damaged or cut short ({error}).") from None
     except BrokenPipeError:
         raise  # the reader of an output that is written meanwhile has left

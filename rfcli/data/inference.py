@@ -322,7 +322,9 @@ class Inference:
 
 
 def _has_leading_zeros(cells: Cells) -> bool:
-    return bool(pc.any(pc.match_substring_regex(cells.column[:1000], r"^ *0\d+ *$")).as_py())
+    first = cells.column[:1000]
+    candidates = pc.unique(first.filter(pc.starts_with(first, "0"))).to_pylist()
+    return any(len(word) > 1 and word.isdecimal() for word in candidates)
 
 
 def _are_codes(cells: Cells, numbers: NDArray[np.float64]) -> bool:

@@ -5,6 +5,7 @@ Text is examined once for each distinct spelling, not once for each cell.
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -31,7 +32,9 @@ PARSERS: dict[ValueKind, Callable[[str], Value]] = {
     "time": to_time,
     "duration": to_time,
 }
-_USUAL_GAPS = pa.array(sorted({*MISSING_WORDS, *map(str.upper, MISSING_WORDS)}))
+_USUAL_GAPS = pa.array([None, *sorted({*MISSING_WORDS, *map(str.upper, MISSING_WORDS)})])
+# A letter that is in no plain number, and in no word for infinity or for a missing cell.
+_WORD = re.compile(r"(?i)[bcdghjkmopqrsvwxz]")
 _FIRST_CELLS = 64
 
 
@@ -139,17 +142,27 @@ class Cells:
 
 
 def _plain_numbers(column: Column, marks: frozenset[DecimalMark]) -> NDArray[np.float64] | None:
-    def convert(text: Column, is_tidy: bool) -> NDArray[np.float64]:
-        if not is_tidy:
-            text = pc.ascii_trim_whitespace(text)
-            text = pc.if_else(pc.is_in(text, _USUAL_GAPS.cast(text.type)), None, text)
+    def convert(text: Column, effort: int) -> NDArray[np.float64]:
+        text = pc.ascii_trim_whitespace(text) if effort > 1 else text
+        text = _without_gaps(text) if effort > 0 else text
         return as_floats(pc.replace_substring(text, ",", ".") if marks == {","} else text)
 
     if "." not in marks and pc.any(pc.match_substring(column, ".")).as_py():
         return None
-    for is_tidy in True, False:
+    first = column[:_FIRST_CELLS]
+    for effort in range(3):
         with contextlib.suppress(pa.ArrowInvalid):
             if len(column) > 4 * _FIRST_CELLS:  # failing is slow, so fail early
-                convert(column[:_FIRST_CELLS], is_tidy)
-            return convert(column, is_tidy)
+                convert(first, effort)
+            return convert(column, effort)
+        if not effort and _WORD.search("\n".join(first[:8].drop_null().to_pylist())):
+            break
     return None
+
+
+def _without_gaps(text: Column) -> Column:
+    """The same buffers, with a null for each usual word for a missing cell."""
+    is_kept = pc.invert(pc.is_in(text, _USUAL_GAPS.cast(text.type)))
+    if text.offset:
+        return pc.if_else(is_kept, text, None)
+    return pa.Array.from_buffers(text.type, len(text), [is_kept.buffers()[1], *text.buffers()[1:]])

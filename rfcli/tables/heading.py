@@ -41,8 +41,9 @@ class _Sample:
         # The columns of values, in which a word stands out.
         self.typed = []
         for place, column in enumerate(zip(*self.rows[len(given) // 2 :], strict=True)):
-            words = [word for word in column if not is_missing(word)]
-            if words and sum(map(is_value, words)) >= 0.8 * len(words):
+            counts = {word: n for word, n in Counter(column).items() if not is_missing(word)}
+            n_values = sum(n for word, n in counts.items() if is_value(word))
+            if counts and n_values >= 0.8 * sum(counts.values()):
                 self.typed.append(place)
 
         # The top rows that are too full to be a title.

@@ -21,6 +21,8 @@ _CASED_CODE = re.compile(r"(?!no$).{1,2}|(?:([a-z])\1)+", re.IGNORECASE)
 
 def clean(text: str) -> str:
     """Without differences that one cannot see, such as spaces or how an accent is composed."""
+    if text.isascii() and text.isalnum():
+        return text
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -35,6 +35,8 @@ class Value(NamedTuple):
 
 NO_VALUE = Value()
 
+# Digits with no mark, or with a point that cannot stand for thousands.
+_SIMPLE = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}))?", re.ASCII)
 _AMOUNT = re.compile(
     rf"(?P<limit>[<>]=?|[≤≥])? ?(?P<currency>[{CURRENCIES}]?) ?(?P<sign>[-+\u2212\u2013]?)"
     rf"(?P<late_currency>[{CURRENCIES}]?) ?(?P<digits>(?:[.,'\u2019 ]?\d)++[.,]?)"
@@ -50,6 +52,7 @@ _DIGITS = [
     )
     for mark, group in (".,", ",.")
 ]
+_DIGIT = re.compile(r"\d")
 _MONEY_FACTORS = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _WORD_VALUES = {"inf": math.inf, "infinity": math.inf, "∞": math.inf}
 # How far <0.25 lies below 0.25: little, but enough for float32 to tell them apart.
@@ -58,6 +61,9 @@ _BEYOND_LIMIT = 1e-5
 
 def to_number(word: str) -> Value:
     """Perhaps with thousands, a unit or a limit. 35% is 0.35, and $33K is 33,000."""
+    if _SIMPLE.fullmatch(word):  # by far the most words
+        number = float(word)
+        return Value(number, math.nan if "." in word else number)
     word = word if word.isascii() else unicodedata.normalize("NFKC", word)
     if not (match := _AMOUNT.fullmatch(word)):
         return _other_number(word)
@@ -179,7 +185,9 @@ def _midnight(first: str, gap: str, second: str, third: str | None, order: DateO
 
 def is_value(word: str) -> bool:
     """A number, a date or a time, in any spelling."""
-    if not re.search(r"\d", word):
+    if _SIMPLE.fullmatch(word):
+        return True
+    if not _DIGIT.search(word):
         return False
     return is_number(word) or to_time(word).exists or to_date(word).exists
 

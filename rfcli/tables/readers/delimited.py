@@ -74,8 +74,9 @@ def read_delimited(text: TextInput, source: str, wanted: Wanted) -> Iterator[Tab
     names = Names(source, heading.names, heading.is_named, reading.exact_spelling)
     has_repeats = heading.is_named and len(heading.names) > 1 and not reading.all_rows
     while True:
+        n_lines = block.count("\n")
         columns, lines, n_empty = _parse(
-            _tidy(block, separator), separator, len(heading.names), source, first_line
+            _tidy(block, separator), separator, len(heading.names), source, first_line, n_lines
         )
         table = Table(
             names,
@@ -88,7 +89,7 @@ def read_delimited(text: TextInput, source: str, wanted: Wanted) -> Iterator[Tab
             n_empty_rows=n_empty,
         )
         yield _without_headers(table, heading.names) if has_repeats else table
-        first_line += block.count("\n")
+        first_line += n_lines
         if not (block := _next_block(text)):
             return
 
@@ -113,9 +114,10 @@ def _next_block(text: TextInput) -> str:
     """Whole lines, which do not end inside quotes unless a quote is never closed."""
     parts = [text.read(_BLOCK_CHARACTERS) + text.readline()]
     # Each column of a block has a fixed cost, so a wide table's blocks are longer.
-    parts += (text.readline() for _ in range(_LEAST_BLOCK_LINES - parts[0].count("\n")))
+    n_lines = sum(1 for _ in itertools.islice(re.finditer("\n", parts[0]), _LEAST_BLOCK_LINES))
+    parts += (text.readline() for _ in range(_LEAST_BLOCK_LINES - n_lines))
     block = "".join(parts)
-    if block.count('"') % 2 and '"' in _OPEN_CELL.findall(block):
+    if '"' in block and block.count('"') % 2 and '"' in _OPEN_CELL.findall(block):
         parts, n_quotes, size = [block], 1, 0
         while n_quotes % 2 and size < _LONGEST_OPEN_CELL and (line := text.readline()):
             parts.append(line)
@@ -207,8 +209,19 @@ def _is_decimal_column(lines: list[str]) -> bool:
     )
 
 
+def _has_a_cell(columns: list[Any]) -> Any:
+    """Per row. The first column settles nearly all of them."""
+    is_filled = np.zeros(len(columns[0]), bool)
+    for column in columns:
+        is_blank = pc.or_kleene(column.is_null(), pc.utf8_is_space(column))
+        is_filled |= ~is_blank.to_numpy(zero_copy_only=False)
+        if is_filled.all():
+            break
+    return is_filled
+
+
 def _parse(
-    block: str, separator: str, width: int, source: str, first_line: int
+    block: str, separator: str, width: int, source: str, first_line: int, n_lines: int
 ) -> tuple[list[Any], Any, int]:
     """The columns as text, each row's line, and the number of rows of bare separators."""
 
@@ -245,9 +258,11 @@ def _parse(
                 ) from None
         raise DataError(f"{source}: {error}") from None
     columns = [column.combine_chunks() for column in table.columns]
-    may_have_blanks = all(column.null_count for column in columns) or width == 1
-    if table.num_rows == block.count("\n") and not may_have_blanks:
-        return columns, np.arange(table.num_rows) + first_line, 0
+    if width > 1 and table.num_rows == n_lines:
+        is_filled = _has_a_cell(columns)
+        lines = np.flatnonzero(is_filled) + first_line
+        kept = columns if is_filled.all() else [c.filter(pa.array(is_filled)) for c in columns]
+        return kept, lines, n_lines - len(lines)
     # Some lines are blank, or some cells span lines. Follow the rows that Arrow has kept.
     rows = [
         (record.start, not record.is_filler)
