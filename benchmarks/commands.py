@@ -112,9 +112,9 @@ def compare_commands(data):
 def growing_seconds(file):
     """Of the trees alone, from data that is already encoded."""
     from rfcli.api import prepare_training
-    from rfcli.engine.backends import Workers
-    from rfcli.engine.training import grow_stages, make_plan
     from rfcli.parallel import count_jobs
+    from rfcli.training.forest.stages import grow_stages, make_plan
+    from rfcli.training.workers import Workers
 
     plan = make_plan(*prepare_training(file, {}), jobs := count_jobs(None))
     start = time.perf_counter()

@@ -19,7 +19,7 @@ from workloads import Workload
 
 from rfcli.data.inputs import training_data
 from rfcli.parallel import count_jobs
-from rfcli.reading import Reading
+from rfcli.settings.reading import Reading
 
 TREES, FOLDS = 200, 5
 FILES = {

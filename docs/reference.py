@@ -2,7 +2,7 @@
 
 import click
 
-from rfcli.cli import analyze, model, page, predict, test, train, tune
+from rfcli.cli import analyze, model, predict, report, test, train, tune
 
 COMMANDS = [
     train.command,
@@ -11,7 +11,7 @@ COMMANDS = [
     model.command,
     analyze.command,
     tune.command,
-    page.command,
+    report.command,
 ]
 INTRODUCTION = """# Commands
 

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from rfcli.errors import DataError, ModelError, OptionError, RfcliError
-from rfcli.reading import Samples
+from rfcli.settings.reading import Samples
 
 if TYPE_CHECKING:
     from rfcli.api import Model, load, merge, read_data, train

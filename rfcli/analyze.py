@@ -10,34 +10,35 @@ from typing import Any, get_args
 
 import numpy as np
 
-from rfcli.analysis import curves, explanations, imputation, permutation, tuning
+from rfcli.analysis import curves, explanations, imputation, permutation
 from rfcli.analysis import dependence as _dependence
 from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
 from rfcli.analysis import proximity as _proximity
 from rfcli.analysis.importance import split_importance
-from rfcli.analysis.inputs import (
+from rfcli.api import Model, log_notes, prepare_training, take_settings
+from rfcli.data.events import find_signal
+from rfcli.data.inputs import training_data, training_table
+from rfcli.errors import OptionError, log
+from rfcli.evaluation import tuning
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.samples import (
     any_rows,
     feature_rows,
     find_features,
     find_parts,
     labelled_rows,
 )
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study, some_rows
-from rfcli.api import Model, log_notes, prepare_training, take_settings
-from rfcli.config import write_config
-from rfcli.data.events import find_signal
-from rfcli.data.inputs import training_data, training_table
-from rfcli.engine.backends import open_workers
-from rfcli.errors import OptionError, log
+from rfcli.evaluation.study import Study, some_rows
 from rfcli.files import PathLike, write_whole
 from rfcli.notes import Option
-from rfcli.options import Backend, ProximityKind
 from rfcli.parallel import count_jobs
-from rfcli.reading import Reading
 from rfcli.report import figures, page
-from rfcli.setting import Setting, check_choice
+from rfcli.settings.config import write_config
+from rfcli.settings.options import Backend, ProximityKind
+from rfcli.settings.reading import Reading
+from rfcli.settings.setting import Setting, check_choice
+from rfcli.training.workers import open_workers
 
 __all__ = [
     "Result",

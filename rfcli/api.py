@@ -9,25 +9,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfcli import formats
-from rfcli.analysis.inputs import check_resumable, labelled_rows
-from rfcli.config import gather_options, options_to_resume
 from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import PLAIN, from_matrices, rows_to_predict, training_data
 from rfcli.data.schema import Feature
-from rfcli.engine.answering import Answerer
-from rfcli.engine.backends import open_workers
-from rfcli.engine.fitting import fit
-from rfcli.engine.scoring import BagScore
 from rfcli.errors import DataError, OptionError, log
+from rfcli.evaluation.samples import check_resumable, labelled_rows
 from rfcli.files import PathLike
 from rfcli.model import editing
 from rfcli.model.forest import Forest
 from rfcli.model.trees import starts_of
-from rfcli.options import Backend, ModelFormat, Options, Task, Voting
 from rfcli.parallel import count_jobs
-from rfcli.reading import Choice, Reading, ReadingValues, TrainingValues
-from rfcli.setting import check_choice
+from rfcli.prediction.answers import Answerer
+from rfcli.settings.config import gather_options, options_to_resume
+from rfcli.settings.options import Backend, ModelFormat, Options, Task, Voting
+from rfcli.settings.reading import Choice, Reading, ReadingValues, TrainingValues
+from rfcli.settings.setting import check_choice
 from rfcli.tables.source import read_header_file
+from rfcli.training.fitting import fit
+from rfcli.training.forest.out_of_bag import BagScore
+from rfcli.training.workers import open_workers
 
 # An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
 Rows = Any

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rfcli.errors import OptionError
-from rfcli.options import MAX_JOBS
+from rfcli.settings.options import MAX_JOBS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -20,18 +20,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rfcli.analysis.importance import impurity_importance
 from rfcli.api import Model
-from rfcli.config import gather_options
 from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import training_data
-from rfcli.engine.backends import Workers
-from rfcli.engine.fitting import fit
-from rfcli.engine.predictor import Tally
-from rfcli.engine.training import Trained
-from rfcli.options import SETTINGS, NegativeWeights, Options, Separation, Task
 from rfcli.parallel import count_jobs
-from rfcli.reading import Choice, Reading
-from rfcli.setting import Method
+from rfcli.prediction.predictor import Tally
+from rfcli.settings.config import gather_options
+from rfcli.settings.options import SETTINGS, NegativeWeights, Options, Separation, Task
+from rfcli.settings.reading import Choice, Reading
+from rfcli.settings.setting import Method
 from rfcli.tables.spelling import label_text
+from rfcli.training.fitting import fit
+from rfcli.training.forest.stages import Trained
+from rfcli.training.workers import Workers
 
 
 class _Estimator(BaseEstimator):
@@ -310,9 +310,9 @@ class RandomForestClassifier(_Classifier, _Forest):
 
     def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
         self.oob_decision_function_ = (
-            tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
+            tally.sums / np.where(tally.n_trees, tally.n_trees, np.nan)[:, None]
         )
-        self.oob_score_ = float((tally.sums.argmax(axis=1) == data.y)[tally.votes > 0].mean())
+        self.oob_score_ = float((tally.sums.argmax(axis=1) == data.y)[tally.n_trees > 0].mean())
 
 
 class RandomForestRegressor(RegressorMixin, _Forest):
@@ -331,9 +331,9 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         return targets
 
     def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
-        means = tally.sums / np.where(tally.votes, tally.votes, np.nan)[:, None]
+        means = tally.sums / np.where(tally.n_trees, tally.n_trees, np.nan)[:, None]
         self.oob_prediction_ = means[:, 0] if self.n_outputs_ == 1 else means
-        self.oob_score_ = float(r2_score(data.y[tally.votes > 0], means[tally.votes > 0]))
+        self.oob_score_ = float(r2_score(data.y[tally.n_trees > 0], means[tally.n_trees > 0]))
 
 
 class BoostedTreesClassifier(_Classifier):

@@ -11,7 +11,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 import rfcli
-from rfcli.cli import analyze, model, page, predict, test, train, tune
+from rfcli.cli import analyze, model, predict, report, test, train, tune
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -27,7 +27,7 @@ COMMANDS = {
     "rf-model": model.command,
     "rf-analyze": analyze.command,
     "rf-tune": tune.command,
-    "rf-report": page.command,
+    "rf-report": report.command,
 }
 
 

@@ -6,7 +6,7 @@ import pytest
 from support import MODEL_NAMES, PENGUINS, reloaded
 
 import rfcli
-from rfcli.options import Options, OptionValues
+from rfcli.settings.options import Options, OptionValues
 
 X = np.arange(40.0).reshape(20, 2)
 

@@ -14,7 +14,8 @@ from support import BIN, PENGUINS, mixed_frame, run, write_table
 import rfcli
 from rfcli import parallel
 from rfcli.analysis import proximity
-from rfcli.engine import backends, processes
+from rfcli.training import processes
+from rfcli.training import workers as backends
 
 
 def shell(line):

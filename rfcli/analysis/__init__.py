@@ -1,1 +1,1 @@
-"""Figures about a model and its predictions."""
+"""One module for each analysis."""

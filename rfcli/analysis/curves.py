@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study, stage_ends
 from rfcli.errors import OptionError
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import Study, stage_ends
 
 # Each point costs a pass over the rows, so large jobs get fewer than one for each tree.
 _CELLS_IN_ALL_STAGES = 10**8

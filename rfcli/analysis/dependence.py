@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import some_rows
 from rfcli.data.dataset import Dataset
 from rfcli.data.filling import spell_values
 from rfcli.data.schema import Feature
-from rfcli.engine.answering import Answerer
 from rfcli.errors import DataError, OptionError
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import some_rows
 from rfcli.model.forest import Forest
 from rfcli.notes import Option
 from rfcli.parallel import blocks
+from rfcli.prediction.answers import Answerer
 
 _CELLS_PER_CALL = 1 << 22
 

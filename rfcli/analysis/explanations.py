@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.result import Result
 from rfcli.data.dataset import finite
-from rfcli.engine.answering import Answerer
-from rfcli.engine.buffers import floats, ints
 from rfcli.errors import OptionError, log
+from rfcli.evaluation.result import Result
 from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
 from rfcli.kernels.marks import LEAF
+from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads, per_thread
+from rfcli.prediction.answers import Answerer
 
 MOST_VALUES = 500_000_000
 

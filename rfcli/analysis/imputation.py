@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.analysis.proximity import Proximities
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study
 from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.data.filling import fill_column
 from rfcli.data.matching import Matcher
 from rfcli.data.totals import without_totals
-from rfcli.engine.backends import Workers
-from rfcli.engine.training import train_forest
 from rfcli.errors import OptionError
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import Study
 from rfcli.kernels.analysis.proximity import Neighbours, fill_row
-from rfcli.options import Options
-from rfcli.reading import Reading
+from rfcli.settings.options import Options
+from rfcli.settings.reading import Reading
 from rfcli.tables.columns import Column
 from rfcli.tables.table import Table
+from rfcli.training.forest.stages import train_forest
+from rfcli.training.workers import Workers
 
 # A larger leaf is sampled evenly, so that the time stays linear in the rows.
 _MOST_PER_LEAF = 200

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.analysis.proximity import Proximities
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import Study
 from rfcli.kernels.analysis.proximity import Neighbours, square_large_leaf, square_small_leaves
-from rfcli.options import ProximityKind
 from rfcli.parallel import map_threads
+from rfcli.settings.options import ProximityKind
 
 _GUARD = 1e-5  # the original's
 # Above this many sources for each tree, a leaf costs less by pairs of trees than by pairs of rows.

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis import separation as figures
 from rfcli.analysis.importance import split_importance
-from rfcli.analysis.result import Result
-from rfcli.analysis.separation import Roc, Sample
-from rfcli.analysis.study import stage_ends
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, effective_size, event_table
-from rfcli.engine.answering import Answerer, Answers
 from rfcli.errors import OptionError, log
+from rfcli.evaluation import separation as figures
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.separation import Roc, Sample
+from rfcli.evaluation.study import stage_ends
 from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
+from rfcli.prediction.answers import Answerer, Answers
 
 # A model is called overtrained if either class's test has a probability below this.
 LIMIT = 0.001

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.inputs import find_features
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study
 from rfcli.data.dataset import finite
 from rfcli.data.schema import Schema
-from rfcli.engine.answering import Answerer
-from rfcli.engine.buffers import ints
-from rfcli.engine.predictor import new_walkers
 from rfcli.errors import OptionError
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.samples import find_features
+from rfcli.evaluation.study import Study
 from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.packing import PackedTrees
+from rfcli.kernels.prediction.packing import PackedTrees
+from rfcli.kernels.runtime.buffers import ints
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import quoted
 from rfcli.parallel import per_thread, results_in_order
+from rfcli.prediction.answers import Answerer
+from rfcli.prediction.predictor import new_walkers
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
 

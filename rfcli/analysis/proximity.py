@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import Study, some_rows
-from rfcli.engine.answering import Answerer
-from rfcli.engine.bagging import training_weights
 from rfcli.errors import OptionError
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import Study, some_rows
 from rfcli.kernels.analysis.proximity import Members, Neighbours, list_members, list_neighbours
 from rfcli.model.trees import starts_of
-from rfcli.options import ProximityKind
 from rfcli.parallel import blocks, map_threads
+from rfcli.prediction.answers import Answerer
+from rfcli.settings.options import ProximityKind
+from rfcli.training.forest.bagging import training_weights
 
 MOST_PAIRS = 200_000_000
 _MOST_MAPPED_ROWS = 1000

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from rfcli.cli import common, flags
-from rfcli.options import ProximityKind
+from rfcli.settings.options import ProximityKind
 
 
 @click.group("rf-analyze", context_settings={"help_option_names": ["-h", "--help"]})
@@ -44,7 +44,7 @@ def _run(name: str, values: dict[str, Any], needs_data: bool = True) -> None:
     data, model = common.take_data(values, required=needs_data), values.pop("model", None)
     output, plot, as_json, _ = map(values.pop, ("output", "plot", "as_json", "quiet"))
     from rfcli import analyze, api
-    from rfcli.cli import results
+    from rfcli.cli.console import results
 
     inputs = [
         model,

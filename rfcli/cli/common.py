@@ -18,8 +18,8 @@ import click
 from rfcli import __version__
 from rfcli.errors import RfcliError, log
 from rfcli.notes import Note, Option, worded
-from rfcli.options import MAX_JOBS, Backend, Voting
-from rfcli.reading import DataFiles, Samples
+from rfcli.settings.options import MAX_JOBS, Backend, Voting
+from rfcli.settings.reading import DataFiles, Samples
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

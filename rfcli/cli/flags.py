@@ -8,9 +8,9 @@ import click
 
 from rfcli.cli.common import Function, stacked
 from rfcli.errors import OptionError
-from rfcli.options import SETTINGS, Options
-from rfcli.reading import DateOrder, DecimalMark, DurationUnit, PlainPercent
-from rfcli.setting import Method
+from rfcli.settings.options import SETTINGS, Options
+from rfcli.settings.reading import DateOrder, DecimalMark, DurationUnit, PlainPercent
+from rfcli.settings.setting import Method
 
 
 def setting_options(function: Function, is_hidden: bool = False) -> Function:

@@ -9,8 +9,8 @@ import click
 from rfcli.cli import common, flags
 from rfcli.errors import OptionError
 from rfcli.notes import listed
-from rfcli.options import ModelFormat
-from rfcli.reading import Reading
+from rfcli.settings.options import ModelFormat
+from rfcli.settings.reading import Reading
 
 if TYPE_CHECKING:
     from rfcli.model.forest import Forest
@@ -41,7 +41,7 @@ def _load(path: str | None, model: str | None) -> tuple["Forest", ModelFormat]:
 def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> None:
     """Show what a model predicts, from which columns, and how it was grown."""
     forest, format = _load(path, model)
-    from rfcli.cli import report
+    from rfcli.cli.console import summaries
     from rfcli.tables.spelling import label_text
 
     schema = forest.schema
@@ -49,7 +49,7 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
         "format": format,
         "features": [feature.facts() for feature in schema.features],
         "has_intervals": forest.calibration is not None,
-        **report.forest_facts(forest),
+        **summaries.forest_facts(forest),
     }
     if forest.boosting:
         facts["tree_weights"] = forest.boosting.tree_weight.tolist()
@@ -59,8 +59,8 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
     lines = [f"format: {format}", f"task: {schema.task}", f"target: {listed(schema.target_names)}"]
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
-    lines += [f"trees: {len(forest.trees)}", report.tree_sizes(facts), "settings:"]
-    lines += [f"  {line}" for line in report.setting_lines(forest.options, with_voting=True)]
+    lines += [f"trees: {len(forest.trees)}", summaries.tree_sizes(facts), "settings:"]
+    lines += [f"  {line}" for line in summaries.setting_lines(forest.options, with_voting=True)]
     lines.append(f"features: {schema.n_features}")
     for feature in schema.features if schema.layout else ():
         known = f" ({listed(feature.categories, 8)})" if feature.categories else ""
@@ -169,13 +169,13 @@ def convert(
         with write_whole(output) as stream:
             write(forest, stream)
         return
-    from rfcli.analysis import verification
-    from rfcli.analysis.inputs import feature_rows
+    from rfcli.evaluation import exports
+    from rfcli.evaluation.samples import feature_rows
     from rfcli.parallel import count_jobs
 
     rows, export = feature_rows(forest, verify, Reading.take_from(values)), io.BytesIO()
     write(forest, export)
-    verdict = verification.verify(forest, export.getvalue(), to, prefix, rows, count_jobs(None))
+    verdict = exports.verify(forest, export.getvalue(), to, prefix, rows, count_jobs(None))
     with write_whole(output) as stream:
         stream.write(export.getvalue())
     common.print_lines([verdict])

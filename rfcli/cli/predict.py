@@ -6,8 +6,8 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.errors import OptionError
-from rfcli.options import Backend, Voting
-from rfcli.reading import Reading
+from rfcli.settings.options import Backend, Voting
+from rfcli.settings.reading import Reading
 
 _ALL_COLUMNS = "*"
 
@@ -61,12 +61,12 @@ def command(
     """
     data = common.take_data(values)
     from rfcli import api
-    from rfcli.analysis.scoring_files import Request, predictions
-    from rfcli.engine.answering import Answerer
-    from rfcli.engine.backends import open_workers
+    from rfcli.evaluation.batches import Request, predictions
     from rfcli.files import check_output, write_whole
     from rfcli.parallel import count_jobs
+    from rfcli.prediction.answers import Answerer
     from rfcli.tables.writers import table_writer
+    from rfcli.training.workers import open_workers
 
     reading = Reading.take_from(values)
     if output := None if output == "-" else output:

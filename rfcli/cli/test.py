@@ -8,8 +8,8 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.errors import DataError, OptionError, RfcliError, suggest
-from rfcli.options import Backend, Task, Voting
-from rfcli.reading import Reading
+from rfcli.settings.options import Backend, Task, Voting
+from rfcli.settings.reading import Reading
 
 _METRICS = {
     "classification": ("error_rate", "accuracy", "balanced_accuracy", "roc_auc", "log_loss"),
@@ -90,16 +90,16 @@ def command(
     data = common.take_data(values)
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api
-    from rfcli.analysis.inputs import unseen_rows
-    from rfcli.analysis.metrics import measure
-    from rfcli.analysis.scoring_files import Request, answers_on_cluster
-    from rfcli.cli import report
+    from rfcli.cli.console import summaries
     from rfcli.data.events import event_table
     from rfcli.data.inputs import labelled_data
-    from rfcli.engine.answering import Answerer
-    from rfcli.engine.backends import open_workers
+    from rfcli.evaluation.batches import Request, answers_on_cluster
+    from rfcli.evaluation.metrics import measure
+    from rfcli.evaluation.samples import unseen_rows
     from rfcli.files import check_output, write_whole
     from rfcli.parallel import count_jobs
+    from rfcli.prediction.answers import Answerer
+    from rfcli.training.workers import open_workers
 
     reading, gates = Reading.take_from(values), fail_under + fail_over
     if output:
@@ -139,15 +139,22 @@ def command(
 
     if output and not failures:
         with write_whole(output) as stream:
-            stream.writelines(text.encode() for text in report.prediction_lines(dataset, answers))
+            stream.writelines(
+                text.encode() for text in summaries.prediction_lines(dataset, answers)
+            )
     if as_json:
         common.print_json(summary)
     elif common.is_original():
         common.print_lines(
-            [*report.original_opening(dataset, loaded.options), *report.original_testing(summary)]
+            [
+                *summaries.original_opening(dataset, loaded.options),
+                *summaries.original_testing(summary),
+            ]
         )
     else:
-        common.print_lines([*report.opening(dataset, loaded.options), *report.testing(summary)])
+        common.print_lines(
+            [*summaries.opening(dataset, loaded.options), *summaries.testing(summary)]
+        )
     if failures:
         raise RfcliError(" ".join(failures))
 

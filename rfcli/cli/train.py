@@ -9,15 +9,15 @@ import click
 from rfcli.cli import common, flags
 from rfcli.errors import log
 from rfcli.notes import Note
-from rfcli.options import Backend, ModelFormat, Options, Task
-from rfcli.reading import Reading
+from rfcli.settings.options import Backend, ModelFormat, Options, Task
+from rfcli.settings.reading import Reading
 
 if TYPE_CHECKING:
     from rfcli.data.dataset import Dataset
-    from rfcli.engine.backends import Workers
-    from rfcli.engine.scoring import BagScore
-    from rfcli.engine.training import Trained
     from rfcli.model.forest import Forest
+    from rfcli.training.forest.out_of_bag import BagScore
+    from rfcli.training.forest.stages import Trained
+    from rfcli.training.workers import Workers
 
 
 @click.command("rf-train", cls=common.Command)
@@ -90,12 +90,12 @@ def command(
         )
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api, formats
-    from rfcli.cli import report
-    from rfcli.config import gather_options
+    from rfcli.cli.console import summaries
     from rfcli.data.inputs import training_data
-    from rfcli.engine.backends import open_workers
     from rfcli.files import check_output
     from rfcli.parallel import count_jobs
+    from rfcli.settings.config import gather_options
+    from rfcli.training.workers import open_workers
 
     n_jobs, backend = count_jobs(jobs), "dask" if partitioned else backend
     if output:  # it may replace the model that it resumes
@@ -109,8 +109,8 @@ def command(
     with open_workers(backend, scheduler, n_jobs) as workers:
         started = time.perf_counter()
         if workers.cluster and partitioned:
-            from rfcli.analysis.scoring_files import parts_for_workers
-            from rfcli.engine.partitioned import train_partitioned
+            from rfcli.evaluation.batches import parts_for_workers
+            from rfcli.training.partitioned import train_partitioned
 
             with common.progress_bar("Growing trees", options.trees, quiet) as show:
                 forest, notes = train_partitioned(
@@ -146,7 +146,7 @@ def command(
     if as_json:
         common.print_json(summary)
     else:
-        describe = report.original_training if common.is_original() else report.training
+        describe = summaries.original_training if common.is_original() else summaries.training
         common.print_lines(describe(summary))
 
 
@@ -167,47 +167,47 @@ def _fit(
     as_json: bool,
     quiet: bool,
 ) -> tuple["Forest", dict[str, Any]]:
-    from rfcli.cli import report
-    from rfcli.engine.fitting import fit
-    from rfcli.engine.training import Watcher
+    from rfcli.cli.console import summaries
+    from rfcli.training.fitting import fit
+    from rfcli.training.forest.stages import Watcher
 
     def show_score(n_trees: int, score: "BagScore") -> None:
         if not (as_json or quiet) and score.unscored_share < 1:
-            common.print_progress([report.progress_line(n_trees, score)])
+            common.print_progress([summaries.progress_line(n_trees, score)])
 
     started = time.perf_counter()
     given, options = options, options.for_data(data.schema.task, data.schema.n_features)
     _show_notes(data.notes, as_json)
-    opening = report.opening(data, options)
+    opening = summaries.opening(data, options)
     if common.is_original():
         has_config = bool(click.get_current_context().params["config"])
         is_default = not (has_config or given.changed())
-        opening = report.original_opening(data, given if has_config else options, is_default)
+        opening = summaries.original_opening(data, given if has_config else options, is_default)
     common.print_progress([] if as_json else opening)
     with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
-        watcher = Watcher(report.trees_between_lines(options.trees), show_score, show_trees)
+        watcher = Watcher(summaries.trees_between_lines(options.trees), show_score, show_trees)
         trained = fit(data, options, jobs, workers, watcher, begun)
     seconds = {"fit": time.perf_counter() - started}
     return trained.forest, _summarise(trained, data, jobs) | {"seconds": seconds}
 
 
 def _facts(forest: "Forest", notes: Sequence[Note], stopped_because: str | None) -> dict[str, Any]:
-    from rfcli.cli import report
+    from rfcli.cli.console import summaries
 
     return {
         "rows": forest.n_training_rows,
         "stopped_because": stopped_because,
-        **report.forest_facts(forest),
+        **summaries.forest_facts(forest),
         "notes": list(map(common.note_text, notes)),
     }
 
 
 def _summarise(trained: "Trained", data: "Dataset", jobs: int) -> dict[str, Any]:
-    from rfcli.analysis.metrics import measure
     from rfcli.analysis.overtraining import ranked
     from rfcli.data.events import event_table
-    from rfcli.engine.answering import Answerer
-    from rfcli.engine.fitting import held_out
+    from rfcli.evaluation.metrics import measure
+    from rfcli.prediction.answers import Answerer
+    from rfcli.training.fitting import held_out
 
     forest, answerer = trained.forest, Answerer(trained.forest)
     summary = _facts(forest, data.notes, trained.stopped_because)

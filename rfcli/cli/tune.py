@@ -6,7 +6,7 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.errors import OptionError, suggest
-from rfcli.options import SETTINGS
+from rfcli.settings.options import SETTINGS
 
 
 def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -57,7 +57,7 @@ def command(table: str | None, plot: str | None, as_json: bool, quiet: bool, **v
     """
     data = common.take_data(values)
     from rfcli import analyze
-    from rfcli.cli import results
+    from rfcli.cli.console import results
     from rfcli.files import check_output
 
     inputs = [values["config"], *common.file_names(data)]

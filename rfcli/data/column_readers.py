@@ -19,7 +19,7 @@ from rfcli.data.conventions import Convention, plain_marks
 from rfcli.data.schema import Feature
 from rfcli.errors import DataError
 from rfcli.notes import Option, Part, listed, quoted
-from rfcli.reading import Reading
+from rfcli.settings.reading import Reading
 from rfcli.tables.cells import PARSERS, Cells, ValueKind
 from rfcli.tables.columns import as_floats
 from rfcli.tables.spelling import Vocabulary, clean, is_missing, label_text, plain_number

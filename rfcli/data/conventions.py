@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Feature
 from rfcli.errors import DataError
 from rfcli.notes import Option
-from rfcli.reading import DecimalMark, Reading
+from rfcli.settings.reading import DecimalMark, Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.table import Table
 from rfcli.tables.values import Value, shown_convention

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Label, Layout, Schema
 from rfcli.errors import DataError
 from rfcli.notes import Note, Option
-from rfcli.options import Task
+from rfcli.settings.options import Task
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, WEIGHT_RANGE
 from rfcli.tables.spelling import label_text
 

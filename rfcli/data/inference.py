@@ -18,7 +18,7 @@ from rfcli.data.conventions import DATE_ORDERS, DECIMAL_MARKS, file_convention, 
 from rfcli.data.schema import Feature
 from rfcli.errors import DataError, log
 from rfcli.notes import Option, Remark, quoted
-from rfcli.reading import DateOrder, DecimalMark, Reading
+from rfcli.settings.reading import DateOrder, DecimalMark, Reading
 from rfcli.tables.cells import PARSERS, Cells, ValueKind
 from rfcli.tables.limits import MAX_CATEGORIES
 from rfcli.tables.spelling import category_key, category_keys, clean, may_be_a_name, plain_number

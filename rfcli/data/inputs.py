@@ -22,8 +22,8 @@ from rfcli.data.dataset import (
 from rfcli.data.schema import Layout, Schema
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import RowsLeftOut
-from rfcli.options import Task
-from rfcli.reading import FILE_TYPES, Choice, Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import FILE_TYPES, Choice, Reading
 from rfcli.tables.readers.header_format import Matrices
 from rfcli.tables.source import read_blocks, read_table, read_whole
 from rfcli.tables.values import PERCENT

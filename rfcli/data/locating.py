@@ -6,7 +6,7 @@ from rfcli.data.roles import find_targets
 from rfcli.data.schema import Layout, Schema
 from rfcli.errors import DataError, OptionError
 from rfcli.notes import Option, listed, quoted
-from rfcli.reading import Reading
+from rfcli.settings.reading import Reading
 from rfcli.tables.table import Table
 from rfcli.tables.wanted import numbered
 

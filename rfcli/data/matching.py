@@ -23,7 +23,7 @@ from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.data.totals import without_totals
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import Note, Option, Remark, listed, quoted
-from rfcli.reading import Choice, Reading
+from rfcli.settings.reading import Choice, Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.table import Table
 

@@ -24,8 +24,8 @@ from rfcli.data.inference import Inference
 from rfcli.data.schema import Feature, Schema
 from rfcli.errors import DataError, NoAnswersError, log
 from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
-from rfcli.options import Task
-from rfcli.reading import Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.readers.memory import is_scalar, table_from_memory, table_of_columns
 from rfcli.tables.spelling import Vocabulary, category_keys

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import DataError, ModelError, OptionError
-from rfcli.options import Task
-from rfcli.reading import DateOrder, DecimalMark, PlainPercent, Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import DateOrder, DecimalMark, PlainPercent, Reading
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.spelling import Vocabulary, label_text
 from rfcli.tables.values import PERCENT

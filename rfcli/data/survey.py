@@ -13,8 +13,8 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.inference import Inference
 from rfcli.data.training import from_table, reason_to_leave_out
 from rfcli.files import PathLike
-from rfcli.options import Task
-from rfcli.reading import Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
 from rfcli.tables.joining import join_parts

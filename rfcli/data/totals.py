@@ -12,7 +12,7 @@ import numpy as np
 from rfcli.data.inference import Inference
 from rfcli.errors import DataError
 from rfcli.notes import Option, Remark, RowsLeftOut
-from rfcli.reading import Reading
+from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import as_texts, column_type, is_text
 from rfcli.tables.limits import MAX_TARGET

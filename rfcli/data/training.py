@@ -25,8 +25,8 @@ from rfcli.data.schema import Feature, Layout
 from rfcli.data.totals import without_totals
 from rfcli.errors import DataError
 from rfcli.notes import ColumnCounts, ColumnsLeftOut, FeaturesNote, Note, Option, TargetNote, listed
-from rfcli.options import Task
-from rfcli.reading import Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
 from rfcli.tables.limits import MAX_CATEGORIES

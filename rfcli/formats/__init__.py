@@ -15,23 +15,21 @@ from rfcli.files import (
     skip_blank_start,
     write_whole,
 )
-from rfcli.formats import (
-    c_source,
-    native,
-    onnx_graph,
-    opencv_read,
-    opencv_storage,
-    opencv_write,
-    rf_text_read,
-    rf_text_write,
-    rf_xml_read,
-    rf_xml_write,
-    tmva_read,
-    tmva_write,
-)
+from rfcli.formats import c as c_source
+from rfcli.formats import native
+from rfcli.formats import onnx as onnx_graph
+from rfcli.formats.opencv import read as opencv_read
+from rfcli.formats.opencv import storage as opencv_storage
+from rfcli.formats.opencv import write as opencv_write
+from rfcli.formats.rf_train import text_read as rf_text_read
+from rfcli.formats.rf_train import text_write as rf_text_write
+from rfcli.formats.rf_train import xml_read as rf_xml_read
+from rfcli.formats.rf_train import xml_write as rf_xml_write
+from rfcli.formats.tmva import read as tmva_read
+from rfcli.formats.tmva import write as tmva_write
 from rfcli.model.forest import Forest
 from rfcli.notes import Option, listed
-from rfcli.options import ModelFormat
+from rfcli.settings.options import ModelFormat
 
 _BY_ENDING: dict[str, ModelFormat] = {
     ".xml": "xml",

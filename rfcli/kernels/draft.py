@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.kernels.memory import Bytes
-from rfcli.kernels.state import GO_HEAVIER, GO_LEFT, GO_RIGHT, Draft, Grown
+from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.memory import Bytes
+from rfcli.kernels.structs import GO_HEAVIER, GO_LEFT, GO_RIGHT, Draft, Grown
 
 # The threshold of a split that only tells missing values from known ones.
 ABOVE_ALL = sys.float_info.max
@@ -88,7 +88,7 @@ def make_leaf(draft: Draft, index: int, n_entries: int) -> int:
     draft.n_entries += n_entries
     draft.feature[index], draft.threshold[index], draft.missing[index] = LEAF, 0.0, GO_RIGHT
     draft.left[index] = 0
-    draft.start[index], draft.end[index] = first, draft.n_entries
+    draft.entry_start[index], draft.entry_end[index] = first, draft.n_entries
     return first
 
 
@@ -113,10 +113,10 @@ def batch_sizes(grown: Grown) -> tuple[int, int, int, int, int, int]:
 @helper
 def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
     """`draft.n_nodes` must count the nodes that the root leads to."""
-    queue, n_queued = draft.pending, 1
+    queue, n_queued = draft.level_order, 1
     queue[0] = 0
     n_nodes, n_leaves, n_entries = grown.n_nodes, grown.n_leaves, grown.n_entries
-    leaves, n_new_leaves = draft.depth, 0  # the depths have served
+    leaves, n_new_leaves = draft.leaves, 0
     for place in range(draft.n_nodes):
         index = queue[place]
         is_leaf = draft.feature[index] == LEAF
@@ -124,7 +124,7 @@ def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
         grown.threshold[n_nodes + place] = draft.threshold[index]
         left, missing = draft.left[index], draft.missing[index]
         goes_left = is_missing_left(missing, draft.weight[left], draft.weight[left + 1])
-        grown.flags[n_nodes + place] = MISSING_LEFT * goes_left
+        grown.flags[n_nodes + place] = MISSING_LEFT if goes_left else 0
         # Write to both lists and advance one: a branch here could not be predicted.
         queue[n_queued], queue[n_queued + 1] = left, left + 1
         leaves[n_new_leaves] = index
@@ -133,8 +133,8 @@ def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
     for leaf in range(n_new_leaves):
         index = leaves[leaf]
         grown.leaf_weight[n_leaves + leaf] = draft.weight[index]
-        grown.leaf_size[n_leaves + leaf] = draft.end[index] - draft.start[index]
-        for entry in range(draft.start[index], draft.end[index]):
+        grown.leaf_size[n_leaves + leaf] = draft.entry_end[index] - draft.entry_start[index]
+        for entry in range(draft.entry_start[index], draft.entry_end[index]):
             grown.entry_output[n_entries] = draft.entry_output[entry]
             grown.entry_value[n_entries] = draft.entry_value[entry]
             n_entries += 1
@@ -149,13 +149,12 @@ def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
 
 @inline
 def _write_subsets(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
-    """`write_tree` has left the nodes' order in `pending`."""
     for place in range(draft.n_nodes):
-        index = draft.pending[place]
+        index = draft.level_order[place]
         if draft.feature[index] != LEAF and is_categorical[draft.feature[index]]:
-            grown.subset_size[grown.n_subsets] = draft.end[index] - draft.start[index]
+            grown.subset_size[grown.n_subsets] = draft.member_end[index] - draft.member_start[index]
             grown.flags[grown.n_nodes - draft.n_nodes + place] |= IS_SUBSET
             grown.n_subsets += 1
-            for member in range(draft.start[index], draft.end[index]):
+            for member in range(draft.member_start[index], draft.member_end[index]):
                 grown.subset_member[grown.n_members] = draft.members[member]
                 grown.n_members += 1

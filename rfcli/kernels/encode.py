@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rfcli.kernels.jit import kernel
-from rfcli.kernels.memory import Floats, Ints
-from rfcli.kernels.sampling import mix
-from rfcli.kernels.state import Columns
+from rfcli.kernels.random import mix
+from rfcli.kernels.runtime.jit import kernel
+from rfcli.kernels.runtime.memory import Floats, Ints
+from rfcli.kernels.structs import Columns
 
 _COLUMN_KEY = 0x5BE0CD19137E2179  # any odd number without a pattern
 

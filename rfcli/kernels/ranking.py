@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from rfcli.kernels.jit import inline, kernel
-from rfcli.kernels.lanes import (
+from rfcli.kernels.runtime.jit import inline, kernel
+from rfcli.kernels.runtime.lanes import (
     floats,
     lane_max,
     lane_min,
@@ -22,7 +22,7 @@ from rfcli.kernels.lanes import (
     to_floats,
     where,
 )
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
 
 COUNTING_SPAN = 1 << 16
 _MAGNITUDE = 2**63 - 1

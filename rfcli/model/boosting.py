@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 from rfcli.model.trees import Trees
-from rfcli.options import Options
+from rfcli.settings.options import Options
 
 # TMVA's answer to an event with a missing value. It fails every cut.
 NO_RESPONSE = -999.0

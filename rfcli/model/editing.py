@@ -9,7 +9,7 @@ from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError, log
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
-from rfcli.options import MAX_TREES
+from rfcli.settings.options import MAX_TREES
 from rfcli.tables.values import PERCENT
 
 # What the predictions depend on, besides the trees.

@@ -13,9 +13,9 @@ from rfcli.data.events import usual_signal
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.model.boosting import Boosting
-from rfcli.model.calibration import Calibration
+from rfcli.model.intervals import Calibration
 from rfcli.model.trees import Trees
-from rfcli.options import Options
+from rfcli.settings.options import Options
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.options import Voting
 from rfcli.parallel import map_threads
+from rfcli.settings.options import Voting
 
 _NODES_PER_JOB = 200_000
 

@@ -4,8 +4,8 @@ import io
 import warnings
 from pathlib import Path
 
-from rfcli.analysis.result import Result
 from rfcli.errors import OptionError, import_extra
+from rfcli.evaluation.result import Result
 from rfcli.files import PathLike, write_whole
 from rfcli.report.plots import PLOTS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from rfcli.analysis.result import Result
+from rfcli.evaluation.result import Result
 from rfcli.report import figures
 from rfcli.tables.spelling import figure_text
 

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from rfcli.analysis import curves, metrics
+from rfcli.analysis import curves
 from rfcli.analysis.dependence import dependence
-from rfcli.analysis.inputs import find_parts
 from rfcli.analysis.outliers import outliers
 from rfcli.analysis.overtraining import overtraining
 from rfcli.analysis.permutation import Groups, permutation_importance
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import BASES, Study
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.data.filling import spell_values
 from rfcli.errors import OptionError, RfcliError, log
+from rfcli.evaluation import metrics
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.samples import find_parts
+from rfcli.evaluation.study import BASES, Study
 from rfcli.model.forest import Forest
 from rfcli.notes import listed
-from rfcli.options import SETTINGS
 from rfcli.report.markup import document, paragraph, picture, table
+from rfcli.settings.options import SETTINGS
 
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
 _USUAL_REPEATS = 0.25

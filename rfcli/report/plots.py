@@ -7,11 +7,11 @@ import numpy as np
 
 from rfcli.analysis.overtraining import ROLES
 from rfcli.analysis.proximity import scale_to_plane
-from rfcli.analysis.result import Result
-from rfcli.analysis.study import some_rows
 from rfcli.data.filling import spell_values
 from rfcli.data.schema import Feature
-from rfcli.options import SETTINGS
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import some_rows
+from rfcli.settings.options import SETTINGS
 from rfcli.tables.spelling import figure_text
 
 _BLUE, _RED, _GREY = "#0072b2", "#d55e00", "#777777"

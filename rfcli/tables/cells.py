@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from rfcli.errors import DataError
 from rfcli.notes import quoted
-from rfcli.reading import DecimalMark
+from rfcli.settings.reading import DecimalMark
 from rfcli.tables.columns import Column, as_floats, as_texts, column_type, is_text
 from rfcli.tables.spelling import MISSING_WORDS, clean
 from rfcli.tables.table import Table

@@ -23,8 +23,8 @@ from rfcli.files import (
     split_tree,
 )
 from rfcli.notes import Option
-from rfcli.options import Task
-from rfcli.reading import DataFiles, Reading, Samples
+from rfcli.settings.options import Task
+from rfcli.settings.reading import DataFiles, Reading, Samples
 from rfcli.tables.readers import header_format
 from rfcli.tables.wanted import Wanted
 

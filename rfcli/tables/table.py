@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from rfcli.errors import DataError, log, suggest
 from rfcli.notes import Note, Option, Part, Remark, listed, quoted
-from rfcli.options import Task
-from rfcli.reading import Choice
+from rfcli.settings.options import Task
+from rfcli.settings.reading import Choice
 from rfcli.tables.columns import Column, concatenate
 from rfcli.tables.spelling import clean, name_key
 

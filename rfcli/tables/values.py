@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from rfcli.reading import DateOrder
+from rfcli.settings.reading import DateOrder
 
 PERCENT, ZONED, CURRENCIES = "%", "UTC", "$€£¥"
 

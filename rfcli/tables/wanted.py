@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rfcli.options import Task
-from rfcli.reading import Choice, Reading
+from rfcli.settings.options import Task
+from rfcli.settings.reading import Choice, Reading
 
 USUAL_TARGET_NAMES = "target", "label", "class", "y"
 

@@ -5,7 +5,7 @@ from support import ARM, PENGUINS, ROOT, all_leaf_values, mixed_frame
 import rfcli
 from rfcli.analyze import curve, importance, margin
 from rfcli.data.inputs import training_data
-from rfcli.engine.bagging import redraw_bags
+from rfcli.training.forest.bagging import redraw_bags
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])

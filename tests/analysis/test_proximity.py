@@ -10,8 +10,8 @@ import rfcli
 from rfcli.analysis import outliers as outliers_module
 from rfcli.analyze import impute, outliers, proximity
 from rfcli.data.inputs import training_data
-from rfcli.engine.bagging import redraw_bags
 from rfcli.sklearn import RandomForestRegressor
+from rfcli.training.forest.bagging import redraw_bags
 
 
 def trained(**settings):

@@ -24,10 +24,8 @@ def model():
 
 
 def predicted(*arguments, **how):
-    return pd.read_csv(
-        io.StringIO(run("rf-predict", "-c", "m", *arguments, **how).stdout),
-        float_precision="round_trip",
-    )
+    printed = run("rf-predict", "-c", "m", *arguments, **how).stdout
+    return pd.read_csv(io.StringIO(printed), engine="pyarrow")  # which reads every digit
 
 
 def test_labels_shares_and_kept_columns(model, monkeypatch):

@@ -12,7 +12,7 @@ from support import memorise, run, write_table
 import rfcli
 from rfcli import DataError, OptionError
 from rfcli.data.inputs import training_data
-from rfcli.reading import Reading
+from rfcli.settings.reading import Reading
 
 
 def classes_of(labels, **reading):

@@ -10,7 +10,7 @@ from support import ARM, MODEL_NAMES, PENGUINS, ROOT, mixed_frame
 
 import rfcli
 from rfcli import formats
-from rfcli.engine.answering import Answerer
+from rfcli.prediction.answers import Answerer
 
 
 @pytest.fixture(scope="module", params=[PENGUINS, ARM, "table"])

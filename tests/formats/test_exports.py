@@ -10,7 +10,7 @@ import pytest
 from support import ARM, PENDIGITS, PENGUINS, exact_tree, mixed_frame, run
 
 import rfcli
-from rfcli.formats import c_source
+from rfcli.formats import c as c_source
 
 needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 EXPORTS = ["m.onnx", pytest.param("m.c", marks=needs_compiler)]

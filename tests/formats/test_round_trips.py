@@ -18,7 +18,8 @@ from support import (
 )
 
 import rfcli
-from rfcli.formats import native, original
+from rfcli.formats import native
+from rfcli.formats.rf_train import common as original
 from rfcli.model import float32
 
 CASES = [

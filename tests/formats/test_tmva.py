@@ -9,8 +9,8 @@ from support import ROOT, mixed_frame, reloaded, rows_on_the_cuts, run
 
 import rfcli
 from rfcli import ModelError, OptionError, RfcliError
-from rfcli.config import gather_options
-from rfcli.options import Options
+from rfcli.settings.config import gather_options
+from rfcli.settings.options import Options
 
 REPRODUCED = ["ada", "ada_beta1", "ada_purity", "ada_weighted", "realada", "grad"]
 OPTION_STRINGS = ["NTrees=30", "NTrees=9:UseYesNoLeaf=F", "NTrees=30:BoostType=Grad:nCuts=-1"]

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 import rfcli
-from rfcli import config, formats
-from rfcli.cli.report import forest_facts
+from rfcli import formats
+from rfcli.cli.console.summaries import forest_facts
 from rfcli.formats import drawing
+from rfcli.settings import config
 
 FILE = Path("fuzzed")
 # The first byte of a table's input picks one of these.

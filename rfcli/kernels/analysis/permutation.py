@@ -4,19 +4,19 @@ A row walks again only for the groups on its own path. Rows are shuffled once fo
 group takes its donors at its own random distance along that order.
 """
 
-from rfcli.kernels.jit import inline, kernel
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct, Words
-from rfcli.kernels.packing import (
+from rfcli.kernels.prediction.packing import (
     PackedTrees,
     key_width,
     left_child,
     set_key,
     split_feature,
-    write_keys,
+    write_rows_of_keys,
 )
-from rfcli.kernels.sampling import nth_uniform, tree_state
-from rfcli.kernels.walk import Walkers, walk
+from rfcli.kernels.prediction.walk import Walkers, walk
+from rfcli.kernels.random import nth_uniform, tree_state
+from rfcli.kernels.runtime.jit import inline, kernel
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct, Words
 
 
 class Permutation(Struct):
@@ -49,11 +49,7 @@ class Permutation(Struct):
 
 @kernel
 def write_all_keys(trees: PackedTrees, x: Floats, n_rows: int, keys: Words) -> int:
-    """Return what `write_keys` has found."""
-    n_features, found = trees.n_features, 0
-    for row in range(n_rows):
-        found |= write_keys(trees, x[row * n_features :], keys[row * (n_features + 1) :])
-    return found
+    return write_rows_of_keys(trees, x, n_rows, keys)
 
 
 @kernel
@@ -64,7 +60,9 @@ def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) ->
     row_of = job.walkers.row_of
     own_path = job.own_path
     root = job.trees.roots[tree]
-    for first in range(0, n_rows if n_rows > 1 else 0, job.block_rows):
+    if n_rows < 2:
+        return
+    for first in range(0, n_rows, job.block_rows):
         size = min(job.block_rows, n_rows - first)
         _fill_block(job, first, size)
         for row in range(size):
@@ -73,8 +71,11 @@ def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) ->
         for row in range(size):
             job.own_leaf[row] = at[row]
         for bit in range(n_bits):
-            for row in range(0 if bit & 63 else size):
-                own_path[row] = job.paths[(job.own_leaf[row] - root) * _words(n_bits) + (bit >> 6)]
+            if bit & 63 == 0:  # the next word
+                for row in range(size):
+                    own_path[row] = job.paths[
+                        (job.own_leaf[row] - root) * _words(n_bits) + (bit >> 6)
+                    ]
             group, n = job.used[bit], 0
             for row in range(size):
                 at[n], row_of[n] = root, row
@@ -157,7 +158,7 @@ def _take_values(job: Permutation, group: int, n: int, offset: int, n_rows: int)
         keys = job.keys[feature + 1 :]
         for walker in range(n):
             row = row_of[walker]
-            donor = shuffled[row + offset - n_rows * (row + offset >= n_rows)]
+            donor = shuffled[row + offset - n_rows if row + offset >= n_rows else row + offset]
             block_values[row * n_features] = values[donor * n_features]
             key = keys[donor * (n_features + 1)]
             set_key(trees, block_keys[row * width :], feature + 1, key, has_missing)

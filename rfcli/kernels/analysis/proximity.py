@@ -6,8 +6,8 @@ source's copies, times its weight, times the leaf's scale.
 
 import math
 
-from rfcli.kernels.jit import helper, inline, kernel
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Struct
+from rfcli.kernels.runtime.jit import helper, inline, kernel
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
 
 
 class Members(Struct):
@@ -67,9 +67,9 @@ def _gather(job: Neighbours, row: int, largest_leaf: int, most_per_leaf: int) ->
             start, end = job.sources.start[leaf], job.sources.end[leaf]
             step = 1 + (end - start) // most_per_leaf if end - start > most_per_leaf else 1
             scale = job.scale[leaf] * step
-            for member in range(
-                start + cell % step, end if end - start <= largest_leaf else 0, step
-            ):
+            if end - start > largest_leaf:
+                continue
+            for member in range(start + cell % step, end, step):
                 found[n_found] = other = rows[member]
                 n_found += sums[other] == 0.0
                 sums[other] += scale * copies[member]
@@ -87,9 +87,10 @@ def list_neighbours(
     n_trees, count = job.n_trees, 0
     for each in range(_gather(job, row, job.n_rows, job.n_rows)):
         other, n_both = job.found[each], 0
-        own_asks, other_asks = job.asks[row * n_trees :], job.asks[other * n_trees :]
-        for tree in range(0 if divisor else n_trees):
-            n_both += own_asks[tree] & other_asks[tree]
+        if not divisor:
+            own_asks, other_asks = job.asks[row * n_trees :], job.asks[other * n_trees :]
+            for tree in range(n_trees):
+                n_both += own_asks[tree] & other_asks[tree]
         value = job.sums[other] * job.weight[other] / (divisor + n_both)
         job.sums[other], place = 0.0, count
         if most and other == row:
@@ -113,7 +114,7 @@ def square_small_leaves(
         row, total = order[place], 0.0
         for each in range(_gather(job, row, largest, job.n_rows)):
             other = found[each]
-            total += (sums[other] * weight[other]) ** 2 * (labels[other] == labels[row])
+            total += (sums[other] * weight[other]) ** 2 if labels[other] == labels[row] else 0.0
             sums[other] = 0.0
         squares[row] = total
 
@@ -217,7 +218,8 @@ def _estimate(
             estimate = (
                 value if math.isnan(estimate) else estimate + (value - estimate) * weight / total
             )
-    for each in range(n_found if is_category else 0):
-        value = column[job.found[each] * step]
-        votes[0 if math.isnan(value) else int(value)] = 0.0
+    if is_category:
+        for each in range(n_found):
+            value = column[job.found[each] * step]
+            votes[0 if math.isnan(value) else int(value)] = 0.0
     return estimate

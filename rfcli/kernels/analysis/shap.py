@@ -9,11 +9,11 @@ and 1, so no digits cancel however deep the tree. As in Linear TreeSHAP (Yu et a
 are summed upwards and each edge takes its feature's part, less that of the feature's edge before.
 """
 
-from rfcli.kernels.jit import helper, kernel
-from rfcli.kernels.lanes import floats, load, store, where
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.memory import Floats, Ints, Longs, Struct
-from rfcli.kernels.packing import PackedTrees, left_child, side_of, split_feature
+from rfcli.kernels.prediction.packing import PackedTrees, left_child, side_of, split_feature
+from rfcli.kernels.runtime.jit import helper, kernel
+from rfcli.kernels.runtime.lanes import floats, load, store, where
+from rfcli.kernels.runtime.memory import Floats, Ints, Longs, Struct
 
 BLOCK_ROWS = 64
 
@@ -59,9 +59,10 @@ def explain_rows(job: Explainer, x: Floats, n_rows: int, values: Floats) -> None
             node, n_done = job.node[level], job.n_children_done[level]
             feature = split_feature(trees, node)
             if feature != LEAF and n_done < 2:
-                for row in range(0 if n_done else n_rows):
-                    value = x[row * trees.n_features + feature]
-                    job.side[level * BLOCK_ROWS + row] = side_of(trees, node, feature, value)
+                if n_done == 0:
+                    for row in range(n_rows):
+                        value = x[row * trees.n_features + feature]
+                        job.side[level * BLOCK_ROWS + row] = side_of(trees, node, feature, value)
                 job.n_children_done[level] += 1
                 level += 1
                 _descend(job, level, feature, left_child(trees, node) + n_done, n_done)

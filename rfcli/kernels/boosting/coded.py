@@ -2,11 +2,11 @@
 
 from rfcli.kernels.boosting.cuts import impurity
 from rfcli.kernels.boosting.rows import node_span, rounded
-from rfcli.kernels.boosting.state import COUNT, SIGNAL, SQUARED_ERROR, WEIGHT, Booster, Hand
-from rfcli.kernels.categories import against_chance
-from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.lanes import floats, lane_max, load, store, take_words
-from rfcli.kernels.ordering import POSITION_MASK, sort_by_score, sort_keys
+from rfcli.kernels.boosting.state import COUNT, SIGNAL, SQUARED_ERROR, WEIGHT, Booster, Scratch
+from rfcli.kernels.forest.categories import against_chance
+from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.lanes import floats, lane_max, load, store, take_words
+from rfcli.kernels.sorting import POSITION_MASK, sort_by_score, sort_keys
 
 # Codes are sorted, not swept, if the node has under one in so many of those in its range.
 _SPARSE_RANGE = 8
@@ -23,10 +23,10 @@ def _code(booster: Booster, column: int, position: int) -> int:
 
 
 @helper
-def fill_slots(booster: Booster, hand: Hand, column: int) -> None:
+def fill_slots(booster: Booster, scratch: Scratch, column: int) -> None:
     """In the order of the codes. Among categories, missing is one like the others."""
-    columns, keys = booster.events.columns, hand.sorter.keys
-    rows, cells, sums = booster.rows, booster.cells, hand.code_cells
+    columns, keys = booster.events.columns, scratch.sorter.keys
+    rows, cells, sums = booster.rows, booster.cells, scratch.code_cells
     n_codes, lowest, highest = 0, 2**31, 0
     for block in range(booster.events.n_blocks):
         span = node_span(booster, block)
@@ -38,8 +38,8 @@ def fill_slots(booster: Booster, hand: Hand, column: int) -> None:
             lowest, highest = min(lowest, code), max(highest, code)
     is_sorted = n_codes * _SPARSE_RANGE < highest - lowest
     if is_sorted:
-        keys = sort_keys(hand.sorter, n_codes)
-    slots, slot_code, n_slots = hand.slots, hand.slot_code, 1
+        keys = sort_keys(scratch.sorter, n_codes)
+    slots, slot_code, n_slots = scratch.slots, scratch.slot_code, 1
     store(slots, 0, floats(0.0, 4))
     if columns.has_missing[column] and not columns.is_categorical[column]:
         store(slots, 0, load(sums, 0, 4))
@@ -49,40 +49,43 @@ def fill_slots(booster: Booster, hand: Hand, column: int) -> None:
         store(slots, 4 * n_slots, load(sums, 4 * code, 4))
         n_slots += sums[4 * code + COUNT] > 0.0
         store(sums, 4 * code, floats(0.0, 4))
-    hand.n_slots = n_slots
+    scratch.n_slots = n_slots
 
 
 @helper
-def order_categories(booster: Booster, hand: Hand) -> None:
+def order_categories(booster: Booster, scratch: Scratch) -> None:
     """By their means, so that a cut between two is the best subset, as in a forest."""
-    job, slots, n_categories = booster.job, hand.slots, hand.n_slots - 1
+    job, slots, n_categories = booster.job, scratch.slots, scratch.n_slots - 1
     mean = job.cell[SIGNAL] / job.cell[WEIGHT]
     for category in range(n_categories):
         cell = slots[4 * category + 4 :]
         excess = cell[SIGNAL] - mean * cell[WEIGHT]
         # Negative weights can put a mean anywhere, or leave none. Far ones go to the ends.
-        hand.score[category] = excess / max(cell[WEIGHT], abs(excess) / 4.0, 1e-300)
-    order = sort_by_score(hand.sorter, hand.score, n_categories)
-    store(hand.spare_slots, 0, floats(0.0, 4))
+        scratch.score[category] = excess / max(cell[WEIGHT], abs(excess) / 4.0, 1e-300)
+    order = sort_by_score(scratch.sorter, scratch.score, n_categories)
+    store(scratch.spare_slots, 0, floats(0.0, 4))
     for place in range(n_categories):
         slot = 1 + (order[place] & POSITION_MASK)
-        store(hand.spare_slots, 4 * place + 4, load(slots, 4 * slot, 4))
-        hand.spare_code[place + 1] = hand.slot_code[slot]
-    hand.slots, hand.spare_slots = hand.spare_slots, hand.slots
-    hand.slot_code, hand.spare_code = hand.spare_code, hand.slot_code
+        store(scratch.spare_slots, 4 * place + 4, load(slots, 4 * slot, 4))
+        scratch.spare_code[place + 1] = scratch.slot_code[slot]
+    scratch.slots, scratch.spare_slots = scratch.spare_slots, scratch.slots
+    scratch.slot_code, scratch.spare_code = scratch.spare_code, scratch.slot_code
 
 
 @helper
-def subset_merit(booster: Booster, hand: Hand, column: int, gain: float, last_left: int) -> float:
+def subset_merit(
+    booster: Booster, scratch: Scratch, column: int, gain: float, last_left: int
+) -> float:
     """The gain, lowered in the proportion in which a forest lowers that of squared error."""
-    job, cells, inverse = booster.job, booster.cells, hand.code_cells
+    job, cells, inverse = booster.job, booster.cells, scratch.inverse_weight
     weight, signal = job.cell[WEIGHT], job.cell[SIGNAL]
     left_weight = left_signal = by_chance = 0.0
-    for slot in range(1, hand.n_slots):
-        cell = hand.slots[4 * slot :]
-        inverse[hand.slot_code[slot]] = 1.0 / cell[WEIGHT] if cell[WEIGHT] > 0.0 else 0.0
-        left_weight += cell[WEIGHT] * (slot <= last_left)
-        left_signal += cell[SIGNAL] * (slot <= last_left)
+    for slot in range(1, scratch.n_slots):
+        cell = scratch.slots[4 * slot :]
+        inverse[scratch.slot_code[slot]] = 1.0 / cell[WEIGHT] if cell[WEIGHT] > 0.0 else 0.0
+        if slot <= last_left:
+            left_weight += cell[WEIGHT]
+            left_signal += cell[SIGNAL]
     for block in range(booster.events.n_blocks):
         span = node_span(booster, block)
         for position in range(span[0], span[1]):
@@ -90,10 +93,8 @@ def subset_merit(booster: Booster, hand: Hand, column: int, gain: float, last_le
             excess = cell[SIGNAL] - signal / weight * cell[WEIGHT]
             term = excess * excess * inverse[_code(booster, column, position)]
             by_chance += rounded(min(term, abs(cell[WEIGHT])), job.rounder)
-    for slot in range(1, hand.n_slots):
-        inverse[hand.slot_code[slot]] = 0.0
     fall = impurity(SQUARED_ERROR, weight, signal)
     fall -= impurity(SQUARED_ERROR, left_weight, left_signal)
     fall -= impurity(SQUARED_ERROR, weight - left_weight, signal - left_signal)
-    lowered, is_convincing = against_chance(fall, by_chance, hand.n_slots - 1)
+    lowered, is_convincing = against_chance(fall, by_chance, scratch.n_slots - 1)
     return gain * max(_LAST_RESORT, lowered / fall) if is_convincing and fall > 0.0 else 0.0

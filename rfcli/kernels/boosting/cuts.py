@@ -11,8 +11,8 @@ from rfcli.kernels.boosting.state import (
     WEIGHT,
     Job,
 )
-from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.memory import Floats
+from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.memory import Floats
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Grow one boosted tree after another. The leader posts each pass over the rows as a job."""
+"""Grow one boosted tree after another. The main thread posts each pass over the rows as a job."""
 
 import math
 
@@ -24,9 +24,8 @@ from rfcli.kernels.boosting.state import (
     UNDERFLOW,
     WEIGHT,
     Booster,
-    Hand,
+    Scratch,
 )
-from rfcli.kernels.crew import await_job, await_task, claim_task, finish_task, post_job
 from rfcli.kernels.draft import (
     add_children,
     batch_sizes,
@@ -37,13 +36,14 @@ from rfcli.kernels.draft import (
     next_node,
     write_tree,
 )
-from rfcli.kernels.jit import helper, inline, kernel, spliced
-from rfcli.kernels.lanes import floats, load, store
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.memory import Floats
+from rfcli.kernels.runtime.jit import helper, inline, kernel, spliced
+from rfcli.kernels.runtime.lanes import floats, load, store
+from rfcli.kernels.runtime.memory import Floats
+from rfcli.kernels.runtime.workers import await_job, await_task, claim_task, finish_task, post_job
 
 _WEIGH, _SUM, _RATE, _SPLIT = 0, 1, 2, 3
-# Below so many values or slots for each thread, the leader is faster alone.
+# Below so many values or slots for each thread, the main thread is faster alone.
 _VALUES_PER_TASK, _SLOTS_PER_TASK = 2048, 1024
 # If the weights turn out this much smaller than their bound, they are rounded again.
 _LOOSEST_BOUND = 16.0
@@ -52,7 +52,12 @@ _UNDERFLOWING = 1e-200
 
 @kernel
 def boost_trees(
-    booster: Booster, hand: Hand, root_extremes: Floats, thread: int, first_tree: int, n_trees: int
+    booster: Booster,
+    scratch: Scratch,
+    root_extremes: Floats,
+    thread: int,
+    first_tree: int,
+    n_trees: int,
 ) -> tuple[int, tuple[int, ...]]:
     """Fill `booster.grown`. Return why boosting has ended, or GOING, and the batch's sizes.
 
@@ -60,19 +65,19 @@ def boost_trees(
     """
     job, draft, grown, ending = booster.job, booster.draft, booster.grown, GOING
     if thread:
-        while await_task(booster.board, thread):
-            _do_task(booster, hand, thread)
-            finish_task(booster.board, thread)
+        while await_task(booster.task_states, thread):
+            _do_task(booster, scratch, thread)
+            finish_task(booster.task_states, thread)
         return ending, batch_sizes(grown)
     begin_batch(grown)
     while ending == GOING and grown.n_trees < n_trees:
         job.tree = first_tree + grown.n_trees
-        ending = _weigh(booster, hand)
+        ending = _weigh(booster, scratch)
         if ending != GOING:
             break
-        _grow_draft(booster, hand, root_extremes)
+        _grow_draft(booster, scratch, root_extremes)
         n_nodes = draft.n_nodes  # before any are merged
-        if booster.rules.criterion == SQUARED_ERROR:
+        if booster.rules.is_gradient:
             weight, ending = finish_gradient_tree(booster)
         else:
             weight, ending = finish_adaboost_tree(booster)
@@ -93,29 +98,29 @@ def _add_to_ranking(booster: Booster, n_nodes: int, weight: float) -> None:
 
 
 @helper
-def _do_task(booster: Booster, hand: Hand, task: int) -> None:
+def _do_task(booster: Booster, scratch: Scratch, task: int) -> None:
     job, n_features = booster.job, booster.events.n_features
     if job.kind == _WEIGH:
         weigh_rows(booster, task)
     elif job.kind == _SUM:
-        sum_rows(booster, hand, task)
+        sum_rows(booster, scratch, task)
     elif job.kind == _RATE:
         for feature in range(task, n_features, job.n_tasks):
-            rate_feature(booster, hand, feature, job.n_histograms)
+            rate_feature(booster, scratch, feature, job.n_histograms)
     else:
-        split_rows(booster, hand, task)
+        split_rows(booster, scratch, task)
 
 
 @inline
-def _run(booster: Booster, hand: Hand, kind: int, n_tasks: int) -> None:
+def _run(booster: Booster, scratch: Scratch, kind: int, n_tasks: int) -> None:
     booster.job.kind, booster.job.n_tasks = kind, n_tasks
-    post_job(booster.board, n_tasks)
+    post_job(booster.task_states, n_tasks)
     for task in range(n_tasks):
-        if task == 0 or claim_task(booster.board, task):
-            _do_task(booster, hand, task)
+        if task == 0 or claim_task(booster.task_states, task):
+            _do_task(booster, scratch, task)
             if task:
-                finish_task(booster.board, task)
-    await_job(booster.board, n_tasks)
+                finish_task(booster.task_states, task)
+    await_job(booster.task_states, n_tasks)
 
 
 @inline
@@ -124,7 +129,7 @@ def _count_tasks(booster: Booster, work: float, work_per_task: int) -> int:
 
 
 @spliced
-def _weigh(booster: Booster, hand: Hand) -> int:
+def _weigh(booster: Booster, scratch: Scratch) -> int:
     """Set the events' cells and the root's. Return GOING, or why there can be no next tree."""
     job = booster.job
     job.place, job.applies_factors = 0, True
@@ -132,7 +137,7 @@ def _weigh(booster: Booster, hand: Hand) -> int:
         most = booster.most_weight * (MOST_COPIES if booster.rules.is_bagged else 1.0)
         # Numbers near this are spaced so that sums of up to four times `most` are exact.
         job.rounder = 3.0 * 2.0 ** math.frexp(most)[1]
-        _run(booster, hand, _WEIGH, booster.events.n_blocks)
+        _run(booster, scratch, _WEIGH, booster.events.n_blocks)
         total, least = floats(0.0, 4), math.inf
         magnitude = booster.events.n_used * job.rounder * 2.0**-52  # what rounding may have hidden
         for task in range(job.n_tasks):
@@ -152,7 +157,7 @@ def _weigh(booster: Booster, hand: Hand) -> int:
 @inline
 def _is_open(booster: Booster, index: int, depth: int) -> bool:
     cell, rules = booster.node_cells[4 * index :], booster.rules
-    is_mixed = rules.criterion == SQUARED_ERROR or (cell[SIGNAL] != 0 and cell[BACKGROUND] != 0)
+    is_mixed = rules.is_gradient or (cell[SIGNAL] != 0 and cell[BACKGROUND] != 0)
     return bool(
         depth < rules.max_depth
         and is_mixed
@@ -168,7 +173,7 @@ def _least(booster: Booster, lane: int) -> float:
 
 
 @spliced
-def _grow_draft(booster: Booster, hand: Hand, root_extremes: Floats) -> None:
+def _grow_draft(booster: Booster, scratch: Scratch, root_extremes: Floats) -> None:
     job, draft, size = booster.job, booster.draft, extremes_size(booster)
     job.least_count = max(1.0, _least(booster, COUNT))
     begin_tree(draft, booster.events.n_used)
@@ -181,15 +186,16 @@ def _grow_draft(booster: Booster, hand: Hand, root_extremes: Floats) -> None:
         # Boosted weights mean nothing to a user, so the model keeps counts.
         draft.weight[index], booster.node_gain[index] = job.cell[COUNT], 0.0
         is_open = _is_open(booster, index, draft.depth[index])
-        feature = _best_feature(booster, hand) if is_open else LEAF
+        feature = _best_feature(booster, scratch) if is_open else LEAF
         if feature == LEAF:
             make_leaf(draft, index, 1)
-            for position in range(booster.events.n_used if index == 0 else 0):
-                booster.leaf[booster.rows[position]] = 0
+            if index == 0:  # no split has noted the rows' leaves
+                for position in range(booster.events.n_used):
+                    booster.leaf[booster.rows[position]] = 0
             continue
-        gain = record_split(booster, hand, index, feature)
-        _split(booster, hand, index)
-        if booster.rules.criterion == SQUARED_ERROR:  # as a share of the node's variance
+        gain = record_split(booster, scratch, index, feature)
+        _split(booster, scratch, index)
+        if booster.rules.is_gradient:  # as a share of the node's variance
             spread = 0.0
             for task in range(job.n_tasks):
                 spread += booster.results[RESULT_STRIDE * task + SQUARES]
@@ -200,20 +206,22 @@ def _grow_draft(booster: Booster, hand: Hand, root_extremes: Floats) -> None:
 
 
 @spliced
-def _best_feature(booster: Booster, hand: Hand) -> int:
+def _best_feature(booster: Booster, scratch: Scratch) -> int:
     """The first of those with the highest merit, or LEAF if none has any."""
     job, n_features = booster.job, booster.events.n_features
-    is_gradient = booster.rules.criterion == SQUARED_ERROR
+    is_gradient = booster.rules.is_gradient
     job.tolerance = ROUNDING * abs(job.cell[CURVATURE if is_gradient else WEIGHT])
     job.least_weight = max(_least(booster, WEIGHT), ROUNDING * job.cell[WEIGHT])
     if booster.rules.n_cuts:
         lay_grids(booster)
         job.n_histograms = _count_tasks(booster, job.cell[COUNT] * n_features, _VALUES_PER_TASK)
-        _run(booster, hand, _SUM, job.n_histograms)
+        _run(booster, scratch, _SUM, job.n_histograms)
     n_slots = (
         n_features * booster.rules.n_cuts + job.cell[COUNT] * booster.events.columns.n_features
     )
-    _run(booster, hand, _RATE, _count_tasks(booster, n_slots * job.n_histograms, _SLOTS_PER_TASK))
+    _run(
+        booster, scratch, _RATE, _count_tasks(booster, n_slots * job.n_histograms, _SLOTS_PER_TASK)
+    )
     best, best_merit = LEAF, 0.0
     for feature in range(n_features):
         if booster.merit[feature] > best_merit + job.tolerance:
@@ -222,7 +230,7 @@ def _best_feature(booster: Booster, hand: Hand) -> int:
 
 
 @spliced
-def _split(booster: Booster, hand: Hand, index: int) -> None:
+def _split(booster: Booster, scratch: Scratch, index: int) -> None:
     """Send the node's rows to its children, and stack their extremes in place of its own."""
     job, draft, size = booster.job, booster.draft, extremes_size(booster)
     job.feature, job.threshold = draft.feature[index], draft.threshold[index]
@@ -233,9 +241,11 @@ def _split(booster: Booster, hand: Hand, index: int) -> None:
     job.is_right_open = _is_open(booster, job.left + 1, draft.depth[index] + 1)
     _mark_members(booster, index, 1)
     n_values = job.cell[COUNT] * booster.events.n_features
-    _run(booster, hand, _SPLIT, _count_tasks(booster, n_values, _VALUES_PER_TASK))
+    _run(booster, scratch, _SPLIT, _count_tasks(booster, n_values, _VALUES_PER_TASK))
     _mark_members(booster, index, 0)
-    for side in range(2 * (job.is_left_open | job.is_right_open)):
+    if not (job.is_left_open or job.is_right_open):
+        return
+    for side in range(2):
         stacked = job.extremes[size * (1 - side) :]  # the left child is on top
         for task in range(job.n_tasks):
             found = booster.task_extremes[size * (2 * task + side) :]
@@ -248,5 +258,5 @@ def _split(booster: Booster, hand: Hand, index: int) -> None:
 def _mark_members(booster: Booster, index: int, mark: int) -> None:
     draft = booster.draft
     if booster.events.is_categorical[draft.feature[index]]:
-        for member in range(draft.start[index], draft.end[index]):
+        for member in range(draft.member_start[index], draft.member_end[index]):
             booster.goes_left[draft.members[member]] = mark

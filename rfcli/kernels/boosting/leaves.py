@@ -21,9 +21,9 @@ from rfcli.kernels.boosting.state import (
     Booster,
 )
 from rfcli.kernels.draft import make_leaf
-from rfcli.kernels.jit import helper, inline
 from rfcli.kernels.marks import LEAF
-from rfcli.kernels.state import Draft
+from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.structs import Draft
 
 # Newton's step has no bound where a leaf's events are confidently wrong. tanh(20) rounds to 1.
 _LONGEST_STEP = 20.0
@@ -49,7 +49,7 @@ def finish_adaboost_tree(booster: Booster) -> tuple[float, int]:
                 purity = 1.0 if purity > 0.5 + _blur(booster) else 0.0
             error += (cell[SIGNAL] * (1.0 - purity) + cell[BACKGROUND] * purity) / total
             value = purity if rules.purity_leaves else 2.0 * purity - 1.0
-            draft.entry_value[draft.start[index]] = value
+            draft.entry_value[draft.entry_start[index]] = value
     if error >= 0.5 - _blur(booster):
         return 0.0, NO_BETTER
     # Only negative weights give a negative error. A first tree is all that there is to keep.
@@ -69,7 +69,7 @@ def _set_adaboost_factors(booster: Booster, strength: float) -> None:
     draft, rules = booster.draft, booster.rules
     total = largest = 0.0
     for index in range(draft.n_nodes):
-        value = draft.entry_value[draft.start[index]] if draft.feature[index] == LEAF else 0.0
+        value = draft.entry_value[draft.entry_start[index]] if draft.feature[index] == LEAF else 0.0
         vote = 2.0 * value - 1.0 if rules.purity_leaves else value
         factors, cell = booster.factors[N_KINDS * index :], booster.node_cells[4 * index :]
         for kind in range(N_KINDS):
@@ -77,7 +77,8 @@ def _set_adaboost_factors(booster: Booster, strength: float) -> None:
             power = strength * (against if rules.purity_leaves else max(against, 0.0))
             is_inverted = rules.inverts_negative and kind & IS_NEGATIVE
             factors[kind] = math.exp(-power if is_inverted else power)
-            largest = max(largest, factors[kind] * (draft.feature[index] == LEAF))
+            if draft.feature[index] == LEAF:
+                largest = max(largest, factors[kind])
         if draft.feature[index] == LEAF:
             total += abs(cell[SIGNAL]) * factors[IS_SIGNAL] + abs(cell[BACKGROUND]) * factors[0]
     # This keeps the mean weight near 1, also beside the events that a bag has left as they were.
@@ -92,8 +93,8 @@ def _merge_equal_leaves(draft: Draft) -> None:
     for index in range(draft.n_nodes - 1, -1, -1):  # children before their parent
         left = draft.left[index]
         if draft.feature[index] != LEAF and draft.feature[left] == draft.feature[left + 1] == LEAF:
-            value = draft.entry_value[draft.start[left]]
-            if value == draft.entry_value[draft.start[left + 1]]:
+            value = draft.entry_value[draft.entry_start[left]]
+            if value == draft.entry_value[draft.entry_start[left + 1]]:
                 draft.entry_value[make_leaf(draft, index, 1)] = value
                 draft.n_nodes -= 2
 
@@ -112,7 +113,7 @@ def finish_gradient_tree(booster: Booster) -> tuple[float, int]:
             if cell[CURVATURE] > 0.0:  # negative weights can leave the loss without a minimum
                 step = booster.rules.rate / 2.0 * cell[RESIDUAL] / cell[CURVATURE]
                 step = min(max(step, -_LONGEST_STEP), _LONGEST_STEP)
-            draft.entry_value[draft.start[index]] = step
+            draft.entry_value[draft.entry_start[index]] = step
             for kind in range(N_KINDS):
                 power = -2.0 * step if kind & IS_SIGNAL else 2.0 * step
                 booster.factors[N_KINDS * index + kind] = math.exp(power)

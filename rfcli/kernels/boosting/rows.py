@@ -11,13 +11,13 @@ from rfcli.kernels.boosting.state import (
     MOST_COPIES,
     N_KINDS,
     RESULT_STRIDE,
-    SQUARED_ERROR,
     SQUARES,
     Booster,
-    Hand,
+    Scratch,
 )
-from rfcli.kernels.jit import helper, inline
-from rfcli.kernels.lanes import (
+from rfcli.kernels.random import nth_uniform, tree_state
+from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.lanes import (
     Lanes,
     floats,
     four_floats,
@@ -29,8 +29,7 @@ from rfcli.kernels.lanes import (
     to_floats,
     to_ints,
 )
-from rfcli.kernels.memory import Floats, Ints, Longs, prefetch
-from rfcli.kernels.sampling import nth_uniform, tree_state
+from rfcli.kernels.runtime.memory import Floats, Ints, Longs, prefetch
 
 # Rows are taken in strips that stay in the cache, and features in bands of up to this many.
 STRIP_ROWS, BAND_FEATURES = 64, 48
@@ -59,10 +58,11 @@ def extremes_size(booster: Booster) -> int:
 @helper
 def weigh_rows(booster: Booster, task: int) -> None:
     """Apply the last tree to this block, and begin the next. The results start with its cell."""
-    events, rules, boost, cells = booster.events, booster.rules, booster.boost, booster.cells
+    events, rules, cells = booster.events, booster.rules, booster.cells
+    row_factor = booster.row_factor
     used, kinds, weights, squares = events.used, events.kind, events.weight, booster.squares
     factors, leaf, rows, rounder = booster.factors, booster.leaf, booster.rows, booster.job.rounder
-    is_gradient, is_bagged = rules.criterion == SQUARED_ERROR, rules.is_bagged
+    is_gradient, is_bagged = rules.is_gradient, rules.is_bagged
     state, poisson = tree_state(rules.seed, booster.job.tree), load(rules.poisson, 0, MOST_COPIES)
     rounders = four_floats(0.0, rounder, rounder, rounder)
     total, magnitude, least = floats(0.0, 4), 0.0, math.inf
@@ -72,11 +72,12 @@ def weigh_rows(booster: Booster, task: int) -> None:
     for position in range(span[0], span[1]):
         rows[position] = row = used[position]
         is_signal, weight = float(kinds[row] & IS_SIGNAL), weights[row]
-        factor = boost[row]
+        factor = row_factor[row]
         # As in TMVA, AdaBoost reweights only the events of the last bag.
         if applies and (is_gradient or not is_bagged or cells[4 * row + COUNT] > 0.0):
             factor *= factors[N_KINDS * leaf[row] + kinds[row]]
         copies = float(mask_count(poisson <= nth_uniform(state, row + 1))) if is_bagged else 1.0
+        # `is_signal` is 0 or 1 and enters as a factor, since a branch on it could not be predicted.
         if is_gradient:
             factor = min(max(factor, 1.0 / _MOST_ODDS), _MOST_ODDS)
             hit = 1.0 / (1.0 + factor)
@@ -90,7 +91,7 @@ def weigh_rows(booster: Booster, task: int) -> None:
             cell = four_floats(1.0, weight, weight * is_signal, weight * (1.0 - is_signal))
         cell = rounded(cell * copies, rounders)
         store(cells, 4 * row, cell)
-        boost[row], least = factor, min(least, factor)
+        row_factor[row], least = factor, min(least, factor)
         total += cell
         magnitude += rounded(abs(weight), rounder)
     results = booster.results[RESULT_STRIDE * task :]
@@ -105,7 +106,7 @@ def grid_slots(values: Lanes, origin: Lanes, density: Lanes, n_cuts: float) -> L
 
 
 @helper
-def sum_rows(booster: Booster, hand: Hand, task: int) -> None:
+def sum_rows(booster: Booster, scratch: Scratch, task: int) -> None:
     """Fill in the task's histogram."""
     events, n_bands = booster.events, booster.n_bands
     size = 4 * (booster.rules.n_cuts + 2)
@@ -116,18 +117,18 @@ def sum_rows(booster: Booster, hand: Hand, task: int) -> None:
             store(histogram, place, floats(0.0, 4))
         for block in range(task, events.n_blocks, booster.job.n_tasks):
             if events.is_single:
-                _add_rows(booster, hand, events.singles, histogram, block, low, high)
+                _add_rows(booster, scratch, events.singles, histogram, block, low, high)
             else:
-                _add_rows(booster, hand, events.doubles, histogram, block, low, high)
+                _add_rows(booster, scratch, events.doubles, histogram, block, low, high)
 
 
 @helper
 def _add_rows(
-    booster: Booster, hand: Hand, x: Any, histogram: Floats, block: int, low: int, high: int
+    booster: Booster, scratch: Scratch, x: Any, histogram: Floats, block: int, low: int, high: int
 ) -> None:
     """For the features from `low` to `high`."""
     n_features, n_cuts = booster.events.n_features, booster.rules.n_cuts
-    rows, cells, places = booster.rows, booster.cells, hand.places
+    rows, cells, places = booster.rows, booster.cells, scratch.cell_places
     is_large = booster.events.n_used * n_features > _CACHED_VALUES
     start, end = node_span(booster, block)[0], node_span(booster, block)[1]
     for strip in range(start, end, STRIP_ROWS):
@@ -161,7 +162,7 @@ def _add_cell(cells: Floats, place: int, cell: Lanes) -> None:
 
 
 @helper
-def split_rows(booster: Booster, hand: Hand, task: int) -> None:
+def split_rows(booster: Booster, scratch: Scratch, task: int) -> None:
     """Stack the children's spans, the left on top, and find the open children's extremes."""
     events, half = booster.events, extremes_size(booster) // 2
     extremes, squares = booster.task_extremes[4 * half * task :], 0.0
@@ -170,26 +171,27 @@ def split_rows(booster: Booster, hand: Hand, task: int) -> None:
             extremes[part * half + i] = -math.inf if part & 1 else math.inf
     for block in range(task, events.n_blocks, booster.job.n_tasks):
         if events.is_single:
-            squares += _split_block(booster, hand, events.singles, extremes, block)
+            squares += _split_block(booster, scratch, events.singles, extremes, block)
         else:
-            squares += _split_block(booster, hand, events.doubles, extremes, block)
+            squares += _split_block(booster, scratch, events.doubles, extremes, block)
     booster.results[RESULT_STRIDE * task + SQUARES] = squares
 
 
 @helper
-def _split_block(booster: Booster, hand: Hand, x: Any, extremes: Floats, block: int) -> float:
+def _split_block(booster: Booster, scratch: Scratch, x: Any, extremes: Floats, block: int) -> float:
     """Return the sum of its rows' `squares`."""
     job, n_features, size = booster.job, booster.events.n_features, extremes_size(booster)
-    rows, rights, squares, sides = booster.rows, booster.spare_rows, booster.squares, hand.places
-    is_gradient, span = booster.rules.criterion == SQUARED_ERROR, node_span(booster, block)
+    rows, rights, squares, sides = booster.rows, booster.spare_rows, booster.squares, scratch.sides
+    is_gradient, span = booster.rules.is_gradient, node_span(booster, block)
     start, end, total = span[0], span[1], 0.0
     left_end = right_end = start
     for strip in range(start, end, 4 * STRIP_ROWS):
         left_start, right_start = left_end, right_end
         strip_rows, n_rows = rows[strip:], min(4 * STRIP_ROWS, end - strip)
         _choose_sides(booster, x, strip_rows, n_rows, sides)
-        for i in range(n_rows if is_gradient else 0):
-            total += squares[strip_rows[i]]
+        if is_gradient:
+            for i in range(n_rows):
+                total += squares[strip_rows[i]]
         if not (job.is_left_open or job.is_right_open):
             continue
         for i in range(n_rows):
@@ -203,8 +205,9 @@ def _split_block(booster: Booster, hand: Hand, x: Any, extremes: Floats, block: 
         if job.is_right_open and right_end > right_start:
             _widen(extremes[size:], x, n_features, rights[right_start:], right_end - right_start)
     source, target = rights[start:], rows[left_end:]
-    for i in range(right_end - start if job.is_right_open else 0):
-        target[i] = source[i]
+    if job.is_right_open:
+        for i in range(right_end - start):
+            target[i] = source[i]
     span[0], span[1], span[2], span[3] = left_end, end, start, left_end
     return total
 

@@ -1,4 +1,4 @@
-"""The structs that boosting works on. `engine.booster` allocates them.
+"""The structs that boosting works on. `training.boosting.grower` allocates them.
 
 A *cell* is four lanes that sum some events: their count and weight, and then
 
@@ -13,8 +13,8 @@ of sums are rounded to multiples of one power of two, about 2^-50 of their total
 exact, and the model is the same for any number of threads.
 """
 
-from rfcli.kernels.memory import Bytes, Floats, Ints, Longs, Singles, Struct
-from rfcli.kernels.state import Columns, Draft, Grown, Sorter
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Singles, Struct
+from rfcli.kernels.structs import Columns, Draft, Grown, Sorter
 
 COUNT, WEIGHT, SIGNAL, BACKGROUND = 0, 1, 2, 3
 RESIDUAL, CURVATURE = 2, 3
@@ -48,7 +48,8 @@ class Events(Struct):
 
 
 class Rules(Struct):
-    criterion: int  # SQUARED_ERROR means gradient boosting
+    is_gradient: bool  # or else AdaBoost
+    criterion: int
     max_depth: int
     n_cuts: int  # 0 for exact cuts
     least_share: float  # of the root's count and weight, in each child
@@ -61,7 +62,7 @@ class Rules(Struct):
 
 
 class Job(Struct):
-    """What the crew is working on."""
+    """What the threads are working on."""
 
     kind: int = 0
     tree: int = 0
@@ -84,10 +85,12 @@ class Job(Struct):
     is_right_open: bool = False
 
 
-class Hand(Struct):
+class Scratch(Struct):
     """One thread's scratch."""
 
-    places: Ints  # per row and feature of a strip: where its cell lies; or per row, its side
+    cell_places: Ints  # per row and feature of a strip: where its cell lies in the histogram
+    sides: Ints  # per row of a strip: 0 if it goes left, and 1 if right
+    inverse_weight: Floats  # per code: 1 over its category's weight in the node
     code_cells: Floats  # per code; all zero between uses
     n_slots: int = 0
     slots: Floats
@@ -104,10 +107,12 @@ class Booster(Struct):
     job: Job
     draft: Draft
     grown: Grown
-    board: Longs
+    task_states: Longs
     n_bands: int  # groups of features, whose histograms fit in the cache
     # Per row
-    boost: Floats  # AdaBoost: the factor on its weight. Gradient: the odds against its class
+    # The product of the `factors` that it has met. AdaBoost multiplies its weight by that. In
+    # gradient boosting it comes to the odds against its class.
+    row_factor: Floats
     cells: Floats
     squares: Floats  # weight * r^2
     leaf: Ints  # the node that it has reached
@@ -117,7 +122,7 @@ class Booster(Struct):
     node_cells: Floats
     node_gain: Floats  # squared, for the variable ranking
     node_feature: Ints  # that gained it
-    factors: Floats  # per kind: what the last tree multiplies `boost` by
+    factors: Floats  # per kind: what the last tree multiplies `row_factor` by
     stacked_extremes: Floats  # per place in `draft.pending`
     span_stride: int
     spans: Longs  # per block and place in `draft.pending`: the start and end of that node's rows

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rfcli.errors import DataError
 from rfcli.files import TextInput
 from rfcli.notes import Option, quoted
-from rfcli.options import Task
+from rfcli.settings.options import Task
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET
 from rfcli.tables.readers.number_text import NumberBlock, parse_numbers, read_numbers
 from rfcli.tables.wanted import Wanted, numbered

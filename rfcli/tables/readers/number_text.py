@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rfcli.errors import DataError
 from rfcli.files import TextInput
-from rfcli.kernels.numbers import POWERS_OF_TEN, scan_numbers
+from rfcli.kernels.text.numbers import POWERS_OF_TEN, scan_numbers
 from rfcli.notes import quoted
 from rfcli.parallel import count_jobs, results_in_order
 from rfcli.tables.spelling import is_missing

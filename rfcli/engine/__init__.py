@@ -1,1 +1,0 @@
-"""Training and prediction: the Python that allocates for the kernels and calls them."""

@@ -1,0 +1,140 @@
+"""Predict or test the rows of files: here, or part by part on a cluster."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.inputs import wanted_by
+from rfcli.data.schema import Schema
+from rfcli.errors import DataError, OptionError
+from rfcli.files import PathLike, list_parts
+from rfcli.model.forest import Forest
+from rfcli.notes import quoted
+from rfcli.parallel import blocks
+from rfcli.prediction.answers import Answerer, Answers
+from rfcli.settings.reading import DataFiles, Reading, Samples
+from rfcli.tables.source import read_blocks
+from rfcli.tables.spelling import label_text
+
+if TYPE_CHECKING:
+    from rfcli.training.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Request:
+    forest: Forest
+    reading: Reading
+    keep: Sequence[str] = ()
+    proba: bool = False
+    interval: float | None = None
+
+
+def parts_for_workers(data: DataFiles) -> list[PathLike]:
+    """With full names, since a worker has a folder of its own."""
+    if isinstance(data, Samples) or data == "-":
+        raise OptionError(
+            "On a cluster, the data is a file, a folder or a pattern that every worker sees."
+        )
+    return [Path(part).absolute() for part in list_parts(data)]
+
+
+def predictions(
+    request: Request, data: DataFiles, jobs: int, cluster: "Cluster | None" = None
+) -> Iterator[dict[str, Any]]:
+    """Blocks of rf-predict's columns."""
+    if cluster:
+        key, parts = cluster.share(request), parts_for_workers(data)
+        # A few at a time, so that a slow part does not make all later results pile up here.
+        for some in blocks(len(parts), 4 * cluster.n_calls):
+            with cluster.calls(_predict_part, key, zip(parts[some])) as done:
+                yield from itertools.chain.from_iterable(done)
+        return
+    from rfcli.data.matching import Matcher
+
+    forest, reading, keep = request.forest, request.reading, request.keep
+    matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
+    for table in read_blocks(data, wanted_by(forest.schema, reading, forest.signal, keep, True)):
+        answers = answerer.answer(matcher.features(table), jobs, request.interval)
+        results = _columns(answers, forest.schema, request.proba)
+        # Nothing else would tell signal from background in the output.
+        places = dict.fromkeys(
+            [*(table.targets if isinstance(data, Samples) else ()), *table.names.find(keep)]
+        )
+        names = [*(table.names.all[place] for place in places), *results]
+        if len(set(names)) < len(names):
+            twice = quoted(max(names, key=names.count))
+            raise OptionError(f"The output would have two columns named {twice}. Keep fewer.")
+        yield {table.names.all[place]: table.columns[place] for place in places} | results
+    matcher.report()
+
+
+def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:
+    return list(predictions(request, path, 1))
+
+
+def answers_on_cluster(
+    request: Request, data: DataFiles, cluster: "Cluster"
+) -> tuple[Dataset, NDArray[np.float64]]:
+    """The rows without their features, and the model's shares or targets for them."""
+    key, schema = cluster.share(request), request.forest.schema
+    with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
+        pairs = [pair for part in by_part for pair in part]
+    if not pairs:
+        raise DataError(f"{data} has no rows of data.")
+    parts, answers = zip(*pairs, strict=True)
+    unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
+
+    def renumbered(part: Dataset) -> NDArray[Any]:
+        places = [
+            *range(len(schema.classes)),
+            *(len(schema.classes) + unknown.index(label) for label in part.unknown_labels),
+        ]
+        return np.array(places, np.int32)[part.y] if schema.classes else part.y
+
+    y = np.concatenate(list(map(renumbered, parts)))
+    is_weighted = any(part.weight is not None for part in parts)
+    weight = np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None
+    return Dataset(
+        np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown
+    ), np.concatenate(answers)
+
+
+def _test_part(request: Request, path: PathLike) -> list[tuple[Dataset, NDArray[np.float64]]]:
+    from rfcli.data.matching import Matcher
+
+    schema, answerer = request.forest.schema, Answerer(request.forest)
+    tables = read_blocks(path, wanted_by(schema, request.reading))
+    return [
+        (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
+        for data in Matcher(schema, request.reading).labelled_blocks(tables)
+    ]
+
+
+def _columns(answers: Answers, schema: Schema, proba: bool) -> dict[str, Any]:
+    import pyarrow as pa
+
+    values, half_widths, responses = answers
+    if schema.classes:
+        columns = {"prediction": pa.array(schema.classes).take(values.argmax(axis=1))}
+        if responses is not None:
+            columns["response"] = pa.array(responses)
+        if proba:
+            columns |= {
+                f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)
+            }
+        return columns
+    parts = {"prediction": values}
+    if half_widths is not None:
+        parts |= {"lower": values - half_widths, "upper": values + half_widths}
+    return {
+        title if schema.n_targets == 1 else f"{title}_{name}": pa.array(part[:, target])
+        for target, name in enumerate(schema.target_names)
+        for title, part in parts.items()
+    }

@@ -1,0 +1,90 @@
+"""How well predictions match the truth. Rows count by their weight, if they have one."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.evaluation.separation import Roc, Sample
+
+Weights: TypeAlias = NDArray[np.float64] | None
+# A wrong answer given with certainty costs this probability's logarithm, not infinity.
+_LEAST_PROBABILITY = 1e-15
+
+
+def measure(data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
+    """All the figures of rf-test."""
+    metrics = class_metrics if data.schema.classes else target_metrics
+    summary: dict[str, Any] = {**metrics(data.y, answers, data.weight)}
+    if data.weight is not None:
+        summary["unweighted"] = metrics(data.y, answers, None)
+    if data.schema.classes:
+        labels = [*data.schema.classes, *data.unknown_labels]
+        counts = confusion(data.y, answers.argmax(axis=1), len(labels)).tolist()
+        rates = [1 - row[i] / sum(row) if any(row) else None for i, row in enumerate(counts)]
+        summary |= {"classes": labels, "class_error_rates": rates, "confusion": counts}
+    return summary
+
+
+def confusion(
+    truth: NDArray[Any], predicted: NDArray[Any], n_labels: int, weight: Weights = None
+) -> NDArray[Any]:
+    """By true label (down) and predicted label (across)."""
+    cells = np.bincount(truth.astype(np.int64) * n_labels + predicted, weight, n_labels**2)
+    return cells.reshape(n_labels, n_labels)
+
+
+def class_metrics(
+    truth: NDArray[Any], shares: NDArray[np.float64], weight: Weights
+) -> dict[str, float | None]:
+    """`truth` may hold labels past the columns of `shares`, which the model never predicts."""
+    n_rows, n_classes = shares.shape
+    weight = np.ones(n_rows) if weight is None else weight
+    is_wrong = shares.argmax(axis=1) != truth
+    totals, wrong = np.bincount(truth, weight), np.bincount(truth, weight * is_wrong)
+    present = np.flatnonzero(totals)
+    of_truth = np.where(truth < n_classes, shares[np.arange(n_rows), truth % n_classes], 0)
+    # One class against the rest, averaged. With two classes, both give the same area.
+    judged = present[present < n_classes] if len(present) > 1 else []
+    areas = [roc_auc(truth == label, shares[:, label], weight) for label in judged]
+    return {
+        "error_rate": float(wrong.sum() / totals.sum()),
+        "accuracy": float(1 - wrong.sum() / totals.sum()),
+        "balanced_accuracy": float(1 - (wrong[present] / totals[present]).mean()),
+        "roc_auc": float(np.mean(areas)) if areas else None,
+        "log_loss": abs(
+            float(np.average(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), weights=weight))
+        ),
+    }
+
+
+def roc_auc(
+    is_positive: NDArray[np.bool_], score: NDArray[np.float64], weight: NDArray[np.float64]
+) -> float:
+    sides = is_positive, ~is_positive
+    return Roc.of(*(Sample(score[side], weight[side]) for side in sides)).integral()
+
+
+def target_metrics(
+    truth: NDArray[np.float64], predicted: NDArray[np.float64], weight: Weights
+) -> dict[str, list[float | None]]:
+    """One value per target. R² is undefined for a constant target."""
+
+    def mean(values: NDArray[np.float64]) -> Any:
+        return np.average(values, axis=0, weights=weight)
+
+    errors = predicted - truth
+    spans = np.ptp(truth if weight is None else truth[weight > 0], axis=0)
+    # In units of the span, the variance of tiny values does not underflow.
+    units = np.where(spans, spans, 1)
+    missed = mean(np.square(errors / units))
+    variances = mean(np.square((truth - mean(truth)) / units))
+    return {
+        "mse": mean(np.square(errors)).tolist(),
+        "mae": mean(np.abs(errors)).tolist(),
+        "r2": [
+            float(1 - m / v) if span else None
+            for m, v, span in zip(missed, variances, spans, strict=True)
+        ],
+    }

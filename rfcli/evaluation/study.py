@@ -1,0 +1,102 @@
+"""A model together with rows to judge it on, and what those rows are to it."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.errors import OptionError, log
+from rfcli.evaluation.samples import find_parts
+from rfcli.kernels.prediction.leaves import OUT_OF_BAG
+from rfcli.model.forest import Forest
+from rfcli.prediction.answers import Answerer
+from rfcli.prediction.predictor import Predictor, Tally
+from rfcli.settings.options import Voting
+from rfcli.training.forest.bagging import as_bits, redraw_bags
+
+Basis = Literal["out-of-bag", "held-out", "training"]
+BASES = {
+    "out-of-bag": "each training row is judged by the trees that did not draw it",
+    "held-out": "the rows are taken as held-out data, which the model has not seen",
+    "training": "these are the model's training rows and none is out of bag, so it is flattered",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    forest: Forest
+    data: Dataset
+    basis: Basis
+    jobs: int
+
+    @staticmethod
+    def of(forest: Forest, data: Dataset, jobs: int, judges: bool = True) -> "Study":
+        """An analysis that `judges` the model needs rows that the model has not seen."""
+        training, held_out = find_parts(forest, data, jobs)
+        if training and forest.options.has_out_of_bag:
+            return Study(forest, training, "out-of-bag", jobs)
+        if not judges:
+            return Study(forest, data, "training" if training else "held-out", jobs)
+        if training and not held_out:
+            log.warning(f"Give test data for fair figures: {BASES['training']}.")
+            return Study(forest, training, "training", jobs)
+        if not held_out:
+            why = (
+                "This is not the model's training data"
+                if forest.fingerprint
+                else "The model does not say what it was trained on"
+            )
+            log.warning(
+                f"{why}, so the rows are taken as held-out data. It must not have seen them."
+            )
+        return Study(forest, held_out or data, "held-out", jobs)
+
+    def facts(self) -> dict[str, Any]:
+        """What every summary starts with."""
+        return {"basis": self.basis, "rows": len(self.data.y)}
+
+    @functools.cached_property
+    def copies(self) -> NDArray[np.uint8]:
+        """How often each tree drew each row, as (trees, rows)."""
+        if self.basis != "out-of-bag":
+            raise OptionError(
+                "This needs the trees' bags: a random forest that rfcli has trained with"
+                " out-of-bag rows, and its training data unchanged."
+            )
+        return redraw_bags(self.data, self.forest, self.jobs)
+
+    def stages(
+        self, ends: Sequence[int], voting: Voting | None = None
+    ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.bool_]]]:
+        """For each of these numbers of trees: the shares or targets, and which rows have them."""
+        forest, x, answerer = self.forest, self.data.x, Answerer(self.forest)
+        if self.basis != "out-of-bag":
+            for answers in answerer.in_stages(x, ends, self.jobs, voting):
+                yield answers.values, np.ones(len(x), bool)
+            return
+        bags = as_bits(self.copies)
+        tally = Tally(len(x), forest.schema)
+        for end, trees in zip(ends, forest.trees.parts(ends), strict=True):
+            predictor = Predictor(trees, forest.schema, voting or forest.options.voting)
+            predictor.add_to(tally, x, self.jobs, OUT_OF_BAG, bags[end - len(trees) : end])
+            totals = tally.sums.sum(axis=1) if forest.schema.classes else tally.n_trees
+            yield tally.sums / np.where(tally.n_trees, totals, np.nan)[:, None], tally.n_trees > 0
+
+
+def stage_ends(n_trees: int, n_stages: int) -> list[int]:
+    """Numbers of trees up to all of them, closer together at the start."""
+    if n_stages >= n_trees:
+        return list(range(1, n_trees + 1))
+    steps = np.square(np.arange(n_stages + 1) / n_stages)
+    return np.unique(np.rint(1 + steps * (n_trees - 1)).astype(int)).tolist()
+
+
+def some_rows(n_rows: int, most: int) -> NDArray[np.intp]:
+    """All rows, or a fixed random sample in their order."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.argsort(np.random.PCG64(0).random_raw(n_rows))[:most])

@@ -1,0 +1,251 @@
+"""Search a grid of settings by successive halving: all get a cheap trial, and the best go on."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.events import check_both_classes, find_signal
+from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
+from rfcli.evaluation.metrics import roc_auc
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.study import stage_ends
+from rfcli.kernels.prediction.leaves import OUT_OF_BAG
+from rfcli.notes import Option
+from rfcli.parallel import results_in_order
+from rfcli.prediction.answers import Answerer
+from rfcli.prediction.predictor import Predictor, Tally
+from rfcli.settings.options import EXACT_CUTS, SETTINGS, Options
+from rfcli.training.fitting import held_out, shuffle_units
+from rfcli.training.forest.out_of_bag import score
+from rfcli.training.forest.stages import grow_stages, make_plan
+from rfcli.training.workers import Workers
+
+# The others change how the data is encoded or drawn, or what the figure means.
+_SWEPT_IN_FORESTS = (
+    "split_variables",
+    "min_samples_split",
+    "randomness",
+    "max_depth",
+    "min_leaf_fraction",
+    "cuts",
+)
+_SWEPT_IN_BOOSTING = (
+    "max_depth",
+    "min_node_size",
+    "beta",
+    "shrinkage",
+    "cuts",
+    "separation",
+    "purity_leaves",
+    "bagged_boost",
+)
+MOST_CANDIDATES = 10_000
+_KEPT_SHARE = 1 / 3
+_FEWEST_TREES = 30  # with fewer, the noise of the vote would favour the least random settings
+_N_STAGES = 16
+
+
+@dataclasses.dataclass
+class _Trial:
+    options: Options
+    loss: float = np.inf
+    effort: int = 0  # trees or folds so far
+    tally: Tally | None = None
+    curves: list[NDArray[np.float64]] = dataclasses.field(default_factory=list)  # per fold
+    best_trees: int = 0
+
+
+Advance = Callable[[int, _Trial], None]
+
+
+def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
+    if options.is_boosted:
+        rate = (
+            {"beta": (0.1, 0.3, 1)}
+            if options.method == "adaboost"
+            else {"shrinkage": (0.02, 0.05, 0.15)}
+        )
+        return {"max_depth": (2, 3, 4, 6), "min_node_size": (0.2, 1, 5), **rate}
+    drawn = {
+        min(n_features, max(1, round(options.split_variables * f))) for f in (0.25, 0.5, 1, 2, 4)
+    }
+    return {
+        "split_variables": sorted(drawn),
+        "min_samples_split": (1, 5, 20),
+        "randomness": (1, 2, 3),
+    }
+
+
+def tune(
+    data: Dataset,
+    options: Options,
+    grid: Mapping[str, Sequence[Any]],
+    n_folds: int,
+    jobs: int,
+    workers: Workers,
+    on_progress: Callable[[float], None],
+) -> Result:
+    """`options` is the starting point, which runs to the end for comparison."""
+    data = data.rows(~held_out(data, options)) if options.holdout else data
+    trials = [_Trial(candidate) for candidate in _candidates(options, grid, data)]
+    if options.is_boosted:
+        efforts, advance = sorted({1, 2, n_folds}), _by_folds(data, options, n_folds, jobs, workers)
+        measure = f"1 - ROC AUC in {n_folds} folds"
+    else:
+        efforts = sorted(
+            {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
+        )
+        advance = _by_trees(data, options, jobs, workers)
+        losses = {0: "error", 1: "MSE"}  # by the number of targets
+        measure = "out-of-bag " + losses.get(data.schema.n_targets, "mean of MSE / variance")
+    # One forest keeps a cluster busy, but one boosted model only a single thread of it.
+    alive = trials
+    n_at_once = workers.cluster.n_calls if workers.cluster and options.is_boosted else 1
+    for rung, effort in enumerate(efforts):
+        with results_in_order(functools.partial(advance, effort), alive, n_at_once) as finished:
+            for done, (trial, _) in enumerate(zip(alive, finished, strict=True), 1):
+                trial.effort = effort
+                on_progress((rung + done / len(alive)) / len(efforts))
+        alive = sorted(alive, key=lambda trial: trial.loss)
+        n_kept = max(2, int(np.ceil(_KEPT_SHARE * len(alive))))
+        for trial in alive[n_kept:]:
+            trial.tally = trial.tally if trial is trials[0] else None
+        alive = alive[:n_kept] + [trial for trial in alive[n_kept:] if trial is trials[0]]
+    if not np.isfinite(alive[0].loss):
+        raise DataError("None of the settings gave a model that could be scored.")
+    best = dataclasses.replace(alive[0].options, trees=alive[0].best_trees)
+    ranked = sorted(trials, key=lambda trial: (-trial.effort, trial.loss, trial is not alive[0]))
+    table = {name: np.array([getattr(t.options, name) for t in ranked]) for name in grid}
+    table["trees"] = np.array([trial.best_trees for trial in ranked])
+    table |= {"folds": np.array([t.effort for t in ranked])} if options.is_boosted else {}
+    table["loss"] = np.array(
+        [trial.loss if np.isfinite(trial.loss) else np.nan for trial in ranked]
+    )
+    summary = {
+        "measure": measure,
+        "best": {name: getattr(best, name) for name in (*grid, "trees")},
+        "best_loss": alive[0].loss,
+        "starting_loss": (trials[0].curves and np.mean(trials[0].curves, axis=0)[-1])
+        or trials[0].loss,
+        "settings": {"method": best.method}
+        | best.changed()
+        | {name: getattr(best, name) for name in (*grid, "trees")},
+    }
+    is_finalist = np.array([trial.effort == efforts[-1] for trial in ranked])
+    return Result("tune", summary, table, {"is_finalist": is_finalist, "swept": list(grid)})
+
+
+def _candidates(
+    options: Options, grid: Mapping[str, Sequence[Any]], data: Dataset
+) -> list[Options]:
+    allowed = [
+        name
+        for name in (_SWEPT_IN_BOOSTING if options.is_boosted else _SWEPT_IN_FORESTS)
+        if options.method in SETTINGS[name].methods
+    ]
+    for name in grid:
+        if name not in allowed:
+            raise OptionError(
+                f"{name} cannot be swept for {options.method}. {suggest(name, allowed)}"
+            )
+    if any((n or 0) > data.schema.n_features for n in grid.get("split_variables", ())):
+        raise OptionError(f"SplitVariables can be {data.schema.n_features} at most, for this data.")
+    if not 1 <= np.prod([len(values) for values in grid.values()], dtype=float) <= MOST_CANDIDATES:
+        raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
+    found = [
+        Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))).for_data(
+            data.schema.task, data.schema.n_features
+        )
+        for values in itertools.product(*grid.values())
+    ]
+    if len({candidate.cuts == EXACT_CUTS for candidate in (options, *found)}) > 1:
+        raise OptionError("One sweep cannot have both exact cuts and a grid.")
+    return list(dict.fromkeys([options, *found]))
+
+
+def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> Advance:
+    if not options.has_out_of_bag:
+        raise OptionError(
+            "Tuning a forest needs out-of-bag rows: a bootstrap, or a sample fraction."
+        )
+    plan = make_plan(data, options, jobs)
+    variances = data.y.var(axis=0) if data.schema.n_targets > 1 else np.ones(1)
+
+    def advance(n_trees: int, trial: _Trial) -> None:
+        trial.tally, trial.best_trees = trial.tally or Tally(len(data.y), data.schema), n_trees
+        own = dataclasses.replace(plan, options=dataclasses.replace(trial.options, trees=n_trees))
+        for _, (trees, bags) in grow_stages(own, trial.effort, n_trees, jobs, workers):
+            Predictor(trees, data.schema, options.voting).add_to(
+                trial.tally, data.x, jobs, OUT_OF_BAG, bags
+            )
+        found = score(trial.tally, data)
+        if found.mse is not None:
+            trial.loss = float(np.mean(found.mse / np.where(variances, variances, 1)))
+        elif found.error is not None:
+            trial.loss = found.error
+
+    return advance
+
+
+class _Folds:
+    def __init__(self, data: Dataset, options: Options, n_folds: int, jobs: int) -> None:
+        from rfcli.training.boosting.grower import Features
+
+        self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
+        self.signal = find_signal(data.schema, options.signal_class, "Boosting")
+        unit, rank, _ = shuffle_units(data, options.seed)
+        self.fold_of, self.features = rank[unit] % n_folds, Features.encode(data, options, jobs)
+        for fold in range(n_folds):
+            try:
+                check_both_classes(data.rows(self.fold_of == fold))
+            except DataError as error:
+                raise DataError(
+                    f"Fold {fold + 1} of {n_folds} is too small. ",
+                    *error.args,
+                    " Lower ",
+                    Option("folds"),
+                    ".",
+                ) from None
+
+    def losses(self, options: Options, fold: int, jobs: int) -> NDArray[np.float64]:
+        """At each of `ends`. The fold's own rows are kept out by a weight of 0."""
+        from rfcli.training.boosting.driver import train_boosted
+
+        data, signal, is_tested = self.data, self.signal, self.fold_of == fold
+        training = dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested)
+        test = data.rows(is_tested)
+        try:
+            forest, _ = train_boosted(training, options, jobs, features=self.features)
+        except NoTreeHelpsError:
+            return np.full(len(self.ends), np.inf)
+        reached, places = np.unique(np.minimum(self.ends, len(forest.trees)), return_inverse=True)
+        stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
+        areas = [
+            roc_auc(test.y == signal, a.values[:, signal], test.weight_or_ones) for a in stages
+        ]
+        return 1 - np.array(areas)[places]
+
+
+def _by_folds(
+    data: Dataset, options: Options, n_folds: int, jobs: int, workers: Workers
+) -> Advance:
+    folds, cluster = _Folds(data, options, n_folds, jobs), workers.cluster
+    key = cluster.share(folds) if cluster else ""
+
+    def advance(n_done: int, trial: _Trial) -> None:
+        for fold in range(trial.effort, n_done):
+            trial.curves.append(
+                cluster.call(_Folds.losses, key, trial.options, fold, 1)
+                if cluster
+                else folds.losses(trial.options, fold, jobs)
+            )
+        mean = np.mean(trial.curves, axis=0)
+        trial.loss, trial.best_trees = float(mean.min()), folds.ends[mean.argmin()]
+
+    return advance

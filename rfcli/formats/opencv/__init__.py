@@ -1,0 +1,1 @@
+"""OpenCV's random trees."""

@@ -1,0 +1,1 @@
+"""The XML and text formats of the original rf_train."""

@@ -1,0 +1,1 @@
+"""Growing a random forest's trees."""

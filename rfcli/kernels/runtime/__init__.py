@@ -1,0 +1,1 @@
+"""What kernels are made with: buffers, vectors, threads, compiling and caching."""

@@ -1,0 +1,89 @@
+"""The structs that forests and boosting share.
+
+A *code* is the rank of a value among its column's distinct values; in a column with missing values,
+those have code 0.
+"""
+
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
+
+# Lanes may read and write this many elements past the end of a range, so buffers have them spare.
+PADDING = 16
+# Where a split sends missing values. The heavier side is known only once both children are.
+GO_RIGHT, GO_LEFT, GO_HEAVIER = 0, 1, 2
+
+
+class Columns(Struct):
+    """The features as codes of 1, 2 or 4 bytes. Rows are in the order of `Targets.source_row`."""
+
+    n_rows: int
+    n_features: int
+    codes: Bytes  # column after column, then perhaps the same again row after row
+    width: Longs  # per feature: bytes per code
+    column_start: Longs  # per feature: where its column starts in `codes`
+    row_start: Longs  # per feature: where its first code lies in the second copy
+    row_width: int  # bytes per row in the second copy
+    by_row_limit: int  # nodes of up to this many rows read the second copy
+    values: Floats  # each feature's distinct values, rising
+    value_start: Longs  # per feature: where they start in `values`
+    sparse: Bytes  # per feature: code 0 is common enough to be worth leaving out
+    has_missing: Bytes  # per feature
+    is_categorical: Bytes  # per feature; its values are then places in the list of categories
+
+
+class Sorter(Struct):
+    """`ordering.sort_keys` sorts `keys`. The rest is its scratch."""
+
+    keys: Longs
+    spare_keys: Longs
+    codes: Ints
+    tally: Ints
+
+
+class Draft(Struct):
+    """The tree being grown, with nodes numbered as they are made."""
+
+    n_nodes: int = 0
+    n_entries: int = 0
+    member_room: int  # a tree that needs more is abandoned, and grown again with more
+    start: Ints  # per node: its range of the grower's rows
+    end: Ints
+    entry_start: Ints  # per leaf's node: its range of entries
+    entry_end: Ints
+    member_start: Ints  # per node that splits by a subset: its range of members
+    member_end: Ints
+    depth: Ints
+    feature: Ints  # LEAF in leaves
+    left: Ints  # the right child is left + 1
+    threshold: Floats
+    weight: Floats
+    missing: Bytes  # GO_LEFT, GO_RIGHT or GO_HEAVIER
+    n_members: int = 0
+    members: Ints  # the categories that go left, split after split
+    entry_output: Ints
+    entry_value: Floats
+    n_pending: int = 0
+    pending: Ints  # the stack of nodes still to be grown
+    # `write_tree` leaves these behind.
+    level_order: Ints  # the nodes
+    leaves: Ints  # those of them that are leaves
+
+
+class Grown(Struct):
+    """Finished trees, in the layout of `model.trees.Trees`."""
+
+    n_trees: int = 0
+    n_nodes: int = 0
+    n_leaves: int = 0
+    n_entries: int = 0
+    n_subsets: int = 0
+    n_members: int = 0
+    tree_size: Ints
+    feature: Ints
+    threshold: Floats
+    flags: Bytes
+    subset_size: Ints
+    subset_member: Ints
+    leaf_weight: Floats
+    leaf_size: Ints
+    entry_output: Ints
+    entry_value: Floats

@@ -1,0 +1,1 @@
+"""Scanning the text of data and model files."""

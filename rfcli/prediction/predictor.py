@@ -1,0 +1,243 @@
+"""The one predictor: for new rows, and for the rows in or out of the bags."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import finite
+from rfcli.data.schema import Schema
+from rfcli.errors import DataError, RfcliError
+from rfcli.kernels.marks import IS_SUBSET
+from rfcli.kernels.prediction import leaves as leaf_kernels
+from rfcli.kernels.prediction import shallow
+from rfcli.kernels.prediction.leaves import ALL_TREES, UNTIL_DECIDED
+from rfcli.kernels.prediction.packing import PackedTrees, pack_nodes, pack_shares
+from rfcli.kernels.prediction.walk import STRIDE, Walkers
+from rfcli.kernels.runtime.buffers import floats
+from rfcli.kernels.structs import PADDING
+from rfcli.model.trees import Trees, starts_of
+from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
+from rfcli.settings.options import Voting
+
+# A block of rows goes through one tree after another. More rows reuse a tree longer while it is
+# in the cache, and fewer rows stay there themselves.
+_BLOCK_BYTES = 1 << 20
+_BLOCK_PER_TREE_BYTE = 4
+_LEAST_BLOCK_ROWS = 16
+_FEW_ROWS = 16
+_FEW_CELLS = 4096
+# Rows times trees below which a second thread costs more than it saves.
+_WALKS_PER_JOB = 20_000
+# With more classes, a leaf lists only those that it has.
+_MOST_DENSE_CLASSES = 3
+_TOO_LARGE = "The trees are too large. Use a larger MinSamplesSplit, or fewer trees or features."
+_NO_CENTRE = np.empty(0)
+_NO_BAGS = np.empty((0, 0), np.uint8)
+
+
+class Tally:
+    """For each row, the sum of the leaves that it has reached, and, under bags, their number."""
+
+    def __init__(
+        self, n_rows: int, schema: Schema, centre: NDArray[np.float64] | None = None
+    ) -> None:
+        """With a `centre` for each target, it also follows how much the trees disagree."""
+        self.centre = centre
+        self.squares = np.zeros((n_rows, 0 if centre is None else len(centre)))
+        self.sums = np.zeros((n_rows, schema.n_outputs))
+        self.n_trees = np.zeros(n_rows, np.int32)
+        self.winner = np.zeros(n_rows, np.int32)
+
+    def deviations(self, n_trees: NDArray[np.int32] | int) -> NDArray[np.float64]:
+        """The standard deviation of the trees' answers."""
+        assert self.centre is not None
+        variances = self.squares / n_trees - np.square(self.sums / n_trees - self.centre)
+        return np.sqrt(np.maximum(variances, 0))
+
+
+class Predictor:
+    def __init__(
+        self, trees: Trees, schema: Schema, voting: Voting, single_precision: bool = False
+    ) -> None:
+        trees = trees.for_voting(voting) if schema.classes else trees
+        self.packed = _pack(trees, schema, single_precision)
+        self._is_shallow = (
+            schema.n_targets == 1
+            and trees.tree_size.max() <= shallow.MOST_NODES
+            and not (single_precision or self.packed.n_categorical)
+        )
+        block_bytes = max(
+            _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
+        )
+        self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
+        self._few_rows = min(_FEW_ROWS, 1 + _FEW_CELLS // max(schema.n_features, schema.n_outputs))
+        self._schema = schema
+        # Setting a block up would take longer than its walks, so each thread keeps one.
+        self._small_block = per_thread(
+            functools.partial(_own_block, self.packed, schema, self._few_rows)
+        )
+
+    def add_to(
+        self,
+        tally: Tally,
+        x: NDArray[Any],
+        jobs: int,
+        which: int = ALL_TREES,
+        bags: NDArray[np.uint8] = _NO_BAGS,
+    ) -> None:
+        """Add the trees' votes. Each row's sum is in tree order, whatever the jobs."""
+
+        def add_block(rows: slice, values: NDArray[np.float64]) -> bool:
+            return leaf_kernels.add_leaves(
+                _block(self.packed, values, tally, rows, bags), len(values), which
+            )
+
+        def add_shallow(rows: slice, values: NDArray[np.float64]) -> bool:
+            scratch = floats(shallow.scratch_size(values.shape[1]))
+            shallow.add_shallow_trees(self.packed, values, len(values), tally.sums[rows], scratch)
+            return True
+
+        is_plain = which == ALL_TREES and tally.centre is None and len(x) > _FEW_ROWS
+        self._each_block(add_shallow if self._is_shallow and is_plain else add_block, x, jobs)
+
+    def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
+        """Of all trees' leaves, as (rows, outputs)."""
+        if len(x) <= self._few_rows:
+            return self._add_few(x, jobs, ALL_TREES).sums[: len(x)].copy()
+        tally = Tally(len(x), self._schema)
+        self.add_to(tally, x, count_jobs(jobs))
+        return tally.sums
+
+    def winners(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.int32]:
+        """The place of the largest sum. A row skips the trees that can no longer change it."""
+        if len(x) <= self._few_rows:
+            return self._add_few(x, jobs, UNTIL_DECIDED).winner[: len(x)].copy()
+        tally = Tally(len(x), self._schema)
+        self.add_to(tally, x, count_jobs(jobs), UNTIL_DECIDED)
+        return tally.winner
+
+    def leaves(self, x: NDArray[Any], jobs: int) -> NDArray[np.int32]:
+        """For each row and tree, the leaf's place among the nodes of all trees."""
+        found = np.empty((len(x), self.packed.n_trees), np.int32)
+
+        def find(rows: slice, values: NDArray[np.float64]) -> bool:
+            walkers = new_walkers(self.packed, len(values))
+            return leaf_kernels.find_leaves(walkers, values, len(values), found[rows])
+
+        self._each_block(find, x, jobs)
+        return found
+
+    def _add_few(self, x: NDArray[Any], jobs: int | None, which: int) -> leaf_kernels.Block:
+        if jobs is not None:
+            count_jobs(jobs)  # which refuses a bad one
+        block = self._small_block()
+        block.x[: len(x)] = x
+        block.sums.fill(0.0)
+        if not leaf_kernels.add_leaves(block, len(x), which):
+            block.x[: len(x)] = finite(x)
+            leaf_kernels.add_leaves(block, len(x), which)
+        return block
+
+    def _each_block(
+        self, walk: Callable[[slice, NDArray[np.float64]], bool], x: NDArray[Any], jobs: int
+    ) -> None:
+        """`walk` returns False if it cannot take the values because of an infinity."""
+
+        def walk_block(rows: slice) -> None:
+            values = np.ascontiguousarray(x[rows], np.float64)
+            if not walk(rows, values):
+                walk(rows, finite(values))
+
+        if x.shape[1] != self.packed.n_features:
+            raise DataError(f"The model has {self.packed.n_features} features, not {x.shape[1]}.")
+        n_rows = len(x)
+        jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
+        n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
+        if n_rows:
+            map_threads(walk_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+
+
+def _block(
+    packed: PackedTrees,
+    values: NDArray[np.float64],
+    tally: Tally,
+    rows: slice,
+    bags: NDArray[np.uint8],
+) -> leaf_kernels.Block:
+    return leaf_kernels.Block(
+        walkers=new_walkers(packed, len(values)),
+        x=values,
+        open_rows=np.empty(len(values), np.int32),
+        sums=tally.sums[rows],
+        n_trees=tally.n_trees[rows],
+        winner=tally.winner[rows],
+        bags=bags,
+        bag_bytes=bags.shape[1],
+        first_row=rows.start,
+        n_centres=tally.squares.shape[1],
+        centre=_NO_CENTRE if tally.centre is None else tally.centre,
+        squares=tally.squares[rows],
+    )
+
+
+def _own_block(packed: PackedTrees, schema: Schema, n_rows: int) -> leaf_kernels.Block:
+    values = np.empty((n_rows, packed.n_features))
+    return _block(packed, values, Tally(n_rows, schema), slice(0, n_rows), _NO_BAGS)
+
+
+def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> Walkers:
+    """With room for both copies of the keys. Pages that they never reach cost nothing."""
+    at, row_of, moving = np.empty((3, leaf_kernels.WALKERS_PER_PASS + PADDING), np.uint32)
+    keys = np.empty(n_rows * packed.wide_key_width, np.uint32)
+    return Walkers(
+        trees=packed, keys=keys, has_missing=has_missing, at=at, row_of=row_of, moving=moving
+    )
+
+
+def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
+    n_classes, n_leaves = len(schema.classes), len(trees.leaf_size)
+    is_dense = n_classes <= _MOST_DENSE_CLASSES
+    if not n_classes:
+        values = trees.entry_value
+    elif is_dense:
+        values = np.zeros((n_classes + n_leaves) * n_classes)
+    else:
+        values = np.zeros(2 * (n_classes + len(trees.entry_value)))
+    if max(len(values), len(trees.feature)) >= 2**31:
+        raise RfcliError(_TOO_LARGE)
+    n_categories, threshold = np.array(schema.category_counts(), np.int32), trees.threshold
+    categorical = np.flatnonzero(n_categories).astype(np.int32)
+    if len(trees.subset_size):
+        threshold = threshold.copy()
+        threshold[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
+    slot_bits = schema.n_features.bit_length()
+    packed = PackedTrees(
+        n_trees=len(trees),
+        n_features=schema.n_features,
+        n_outputs=schema.n_outputs,
+        single_precision=single_precision,
+        slot_bits=slot_bits,
+        wide_key_width=schema.n_features + 1 + (1 << slot_bits),
+        first_stride=max(STRIDE, (len(trees.feature) // len(trees)).bit_length() - 3),
+        roots=np.empty(len(trees) + 1, np.int64),
+        nodes=np.empty(2 * len(trees.feature), np.uint32),
+        threshold=threshold,
+        n_categories=n_categories,
+        n_categorical=len(categorical),
+        categorical=categorical,
+        subset_start=starts_of(trees.subset_size),
+        subset_member=trees.subset_member,
+        is_dense=is_dense,
+        values=values,
+    )
+    # Regression has no shares, but calls this too, so that the first run compiles every kernel.
+    places = np.arange(n_leaves, dtype=np.int32) * np.int32(schema.n_targets)
+    pack_shares(
+        n_classes, n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
+    )
+    if not pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed):
+        raise RfcliError(_TOO_LARGE)
+    return packed

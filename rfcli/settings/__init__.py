@@ -1,0 +1,1 @@
+"""Each setting once, for configs, flags, keywords, TMVA's strings and the docs."""

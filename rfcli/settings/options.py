@@ -1,0 +1,385 @@
+"""The training settings. Each is defined once here, for configs, flags, the API and the docs."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
+
+from rfcli.errors import OptionError, log, suggest
+from rfcli.notes import Option
+from rfcli.settings.setting import Method, Priors, Setting
+
+Task: TypeAlias = Literal["classification", "regression"]
+Voting: TypeAlias = Literal["soft", "hard", "confidence"]
+Criterion: TypeAlias = Literal["variance", "determinant"]
+Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
+NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
+ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
+ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
+Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
+
+MAX_JOBS = 1024
+MAX_TREES = 1_000_000
+MAX_DETERMINANT_TARGETS = 100
+EXACT_CUTS = -1
+
+_FOREST, _ADABOOST, _BOOSTING = ("forest",), ("adaboost",), ("adaboost", "gradient")
+_ALWAYS_SHOWN = "max_depth", "trees", "split_variables", "min_samples_split", "randomness", "voting"
+# Where a method's defaults differ from those of the fields.
+_METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "forest": {},
+    "adaboost": {"trees": 800, "max_depth": 3, "cuts": 20},
+    "gradient": {
+        "trees": 800,
+        "max_depth": 3,
+        "cuts": 50,
+        "min_node_size": 0.5,
+        "balance_classes": True,
+    },
+}
+
+
+def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
+    return dataclasses.field(default=default, metadata={"setting": Setting(element, help, **rules)})
+
+
+@dataclass(frozen=True)
+class Options:
+    """Everything besides the data that decides which trees grow."""
+
+    method: Method = _setting(
+        "forest",
+        "Method",
+        "A random forest, or boosted trees for two classes.",
+        kind=str,
+        choices=get_args(Method),
+    )
+    max_depth: int = _setting(40, "MaxDepth", "The most splits on a path from root to leaf.")
+    trees: int = _setting(200, "TreesNum", "The number of trees.", most=MAX_TREES)
+    split_variables: int = _setting(
+        -1,
+        "SplitVariables",
+        "Features drawn at each node. Of M features, the default is floor(sqrt(M)) for"
+        " classification and M/3 rounded for regression.",
+        methods=_FOREST,
+    )
+    min_samples_split: int = _setting(
+        5,
+        "MinSamplesSplit",
+        "A node with this many rows or fewer is a leaf; copies count.",
+        methods=_FOREST,
+    )
+    min_leaf_fraction: float = _setting(
+        0.0,
+        "MinLeafFraction",
+        "Each leaf must hold this share of its bag's weight.",
+        kind=float,
+        least=0,
+        most=0.5,
+        methods=_FOREST,
+    )
+    randomness: int = _setting(
+        1,
+        "Randomness",
+        "1: the exact best cut. 2: the best of evenly spaced cuts. 3: one random cut per feature"
+        " (Extra-Trees).",
+        most=3,
+        methods=_FOREST,
+    )
+    cuts: int = _setting(
+        50,
+        "nCuts",
+        "Evenly spaced cuts per feature, under randomness 2 and in boosting. There -1 tries all.",
+        most=100_000,
+        negative="kept",
+    )
+    bootstrap: bool = _setting(
+        True,
+        "Bootstrap",
+        "Draw each tree's bag with replacement. Without, the default bag is all rows.",
+        kind=bool,
+        methods=_FOREST,
+    )
+    sample_fraction: float = _setting(
+        1.0,
+        "SampleFraction",
+        "The size of a tree's bag, as a share of the rows or groups.",
+        kind=float,
+        least=1e-9,
+        most=1,
+        methods=_FOREST,
+    )
+    stratify: bool = _setting(
+        False,
+        "Stratify",
+        "Give every bag the data's class proportions.",
+        kind=bool,
+        methods=_FOREST,
+    )
+    priors: Priors = _setting(
+        (),
+        "Priors",
+        "A factor on the weight of each class, in the order of the labels, as in 1,2,0.5. With"
+        " balanced, all classes weigh the same in total.",
+        kind=tuple,
+    )
+    voting: Voting = _setting(
+        "soft",
+        "Voting",
+        "What a tree adds to the vote: its leaf's class shares (soft), 1 for the largest class"
+        " (hard), or that class's share (confidence).",
+        kind=str,
+        choices=get_args(Voting),
+        methods=_FOREST,
+    )
+    criterion: Criterion = _setting(
+        "variance",
+        "Criterion",
+        "What a split reduces when there are several targets: the sum of their variances, or the"
+        " determinant of their covariance.",
+        kind=str,
+        choices=get_args(Criterion),
+        methods=_FOREST,
+    )
+    normalize_targets: bool = _setting(
+        False,
+        "NormalizeTargets",
+        "Divide each target by its range when comparing splits. Predictions keep their units.",
+        kind=bool,
+        methods=_FOREST,
+    )
+    regression_accuracy: float = _setting(
+        0.0,
+        "RegressionAccuracy",
+        "A node whose targets have a standard deviation below this is a leaf.",
+        kind=float,
+        least=0,
+        most=1e100,
+        methods=_FOREST,
+    )
+    stop_error: float = _setting(
+        -1.0,
+        "StopError",
+        "Stop adding trees once the out-of-bag error rate (a fraction) or MSE is at most this.",
+        kind=float,
+        least=0,
+        most=1e200,
+        methods=_FOREST,
+    )
+    patience: int = _setting(
+        0,
+        "Patience",
+        "Stop adding trees once this many in a row have not lowered the out-of-bag error by 1%.",
+        least=0,
+        methods=_FOREST,
+    )
+    seed: int = _setting(
+        0,
+        "Seed",
+        "Fixes the model, byte for byte.",
+        least=0,
+        most=2**63 - 1,
+        negative="refused",
+    )
+    holdout: float = _setting(
+        0.0,
+        "Holdout",
+        "Keep this share of each class aside as a test sample.",
+        kind=float,
+        least=0,
+        most=0.99,
+        negative="refused",
+    )
+    signal_class: str = _setting(
+        "",
+        "SignalClass",
+        "The label of signal, which gets the high responses. The default is one named signal, sig"
+        " or s, or else the later of the two, such as 1.",
+        kind=str,
+        methods=_BOOSTING,
+    )
+    min_node_size: float = _setting(
+        5.0,
+        "MinNodeSize",
+        "Each leaf must hold this percentage of the events, and of their weight.",
+        kind=float,
+        least=0,
+        most=49.999,
+        unit="%",
+        methods=_BOOSTING,
+    )
+    min_events: int = _setting(
+        0,
+        "nEventsMin",
+        "If above 0, MinNodeSize as a number of events.",
+        least=0,
+        methods=_BOOSTING,
+    )
+    separation: Separation = _setting(
+        "misclassification",
+        "SeparationType",
+        "What a split lowers.",
+        kind=str,
+        choices=get_args(Separation),
+        methods=_ADABOOST,
+    )
+    beta: float = _setting(
+        1.0,
+        "AdaBoostBeta",
+        "The learning rate. 1 is the textbook's, and 0.5 TMVA's default.",
+        kind=float,
+        least=1e-6,
+        most=10,
+        negative="refused",
+        methods=_ADABOOST,
+    )
+    purity_leaves: bool = _setting(
+        False,
+        "PurityLeaves",
+        "Leaves answer with their purity, not +1 or -1, so the response runs from 0 to 1.",
+        kind=bool,
+        methods=_ADABOOST,
+    )
+    shrinkage: float = _setting(
+        0.05,
+        "Shrinkage",
+        "The learning rate.",
+        kind=float,
+        least=1e-6,
+        most=10,
+        negative="refused",
+        methods=("gradient",),
+    )
+    bagged_boost: bool = _setting(
+        False, "UseBaggedBoost", "Draw a new sample for each tree.", kind=bool, methods=_BOOSTING
+    )
+    bagged_fraction: float = _setting(
+        0.6,
+        "BaggedSampleFraction",
+        "How often that sample holds an event, on average.",
+        kind=float,
+        least=0.001,
+        most=1,
+        methods=_BOOSTING,
+    )
+    balance_classes: bool = _setting(
+        False,
+        "BalanceClasses",
+        "Start with signal and background at the same total weight.",
+        kind=bool,
+        methods=_BOOSTING,
+    )
+    negative_weights: NegativeWeights = _setting(
+        "inverse",
+        "NegWeightTreatment",
+        "An event of negative weight is kept from running away (inverse), boosted like any other"
+        " (pray), or left out of training (ignore).",
+        kind=str,
+        choices=get_args(NegativeWeights),
+        methods=_BOOSTING,
+    )
+
+    @staticmethod
+    def from_values(*layers: Mapping[str, Any]) -> "Options":
+        """The method's defaults, then each layer in turn, checked. None leaves a value as it is."""
+        given: dict[str, Any] = {}
+        for name, value in (item for layer in layers for item in layer.items()):
+            if name not in SETTINGS:
+                raise OptionError(f"There is no setting {name!r}. {suggest(name, SETTINGS)}")
+            if value is not None:
+                given[name] = SETTINGS[name].check(value, name)
+        method = given.get("method", "forest")
+        if method == "forest" and given.get("cuts") == EXACT_CUTS:
+            del given["cuts"]
+        defaults = Options.defaults(method)
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, value in given.items():
+            setting = SETTINGS[name]
+            if method not in setting.methods and value != getattr(defaults, name):
+                raise OptionError(
+                    f"{setting.element} (",
+                    Option(name),
+                    f") applies to the method {' and '.join(setting.methods)}, not to {method}.",
+                )
+        return dataclasses.replace(defaults, **given)
+
+    @staticmethod
+    def defaults(method: Method) -> "Options":
+        return Options(method=method, **_METHOD_DEFAULTS[method])
+
+    @property
+    def is_boosted(self) -> bool:
+        return self.method != "forest"
+
+    @property
+    def has_out_of_bag(self) -> bool:
+        return not self.is_boosted and (self.bootstrap or self.sample_fraction < 1)
+
+    def in_use(self) -> dict[str, Any]:
+        """The settings that apply to the method."""
+        return {k: value for k, value in vars(self).items() if self.method in SETTINGS[k].methods}
+
+    def changed(self) -> dict[str, Any]:
+        """Those of them that differ from its defaults."""
+        defaults = Options.defaults(self.method)
+        return {k: value for k, value in self.in_use().items() if value != getattr(defaults, k)}
+
+    def shown(self) -> dict[str, Any]:
+        """Those worth showing. A forest has many, so the original's and those that were changed."""
+        if self.is_boosted:
+            return {name: value for name, value in self.in_use().items() if value not in ((), "")}
+        names = {*_ALWAYS_SHOWN, *self.changed()}
+        return {name: value for name, value in self.in_use().items() if name in names}
+
+    def for_data(self, task: Task, n_features: int) -> "Options":
+        """These options with the defaults that depend on the data filled in."""
+        if self.is_boosted or 0 < self.split_variables <= n_features:
+            return self
+        is_classes = task == "classification"
+        default = max(1, math.isqrt(n_features) if is_classes else round(n_features / 3))
+        if self.split_variables > n_features:
+            log.warning(
+                f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
+                f" features. Using the default, {default}."
+            )
+        return dataclasses.replace(self, split_variables=default)
+
+
+SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in dataclasses.fields(Options)}
+
+
+class OptionValues(TypedDict, total=False):
+    """`Options` as keyword arguments, for type checkers."""
+
+    method: Method | None
+    max_depth: int | None
+    trees: int | None
+    split_variables: int | None
+    min_samples_split: int | None
+    min_leaf_fraction: float | None
+    randomness: int | None
+    cuts: int | None
+    bootstrap: bool | None
+    sample_fraction: float | None
+    stratify: bool | None
+    priors: Literal["balanced"] | Sequence[float] | None
+    voting: Voting | None
+    criterion: Criterion | None
+    normalize_targets: bool | None
+    regression_accuracy: float | None
+    stop_error: float | None
+    patience: int | None
+    seed: int | None
+    holdout: float | None
+    signal_class: str | float | None
+    min_node_size: float | str | None
+    min_events: int | None
+    separation: Separation | None
+    beta: float | None
+    purity_leaves: bool | None
+    shrinkage: float | None
+    bagged_boost: bool | None
+    bagged_fraction: float | None
+    balance_classes: bool | None
+    negative_weights: NegativeWeights | None

@@ -1,0 +1,170 @@
+"""What a user can say about a data file. Each field is a flag and an API keyword."""
+
+import codecs
+import dataclasses
+import os
+import re
+import zoneinfo
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
+
+from rfcli.errors import OptionError
+from rfcli.files import PathLike, list_parts
+from rfcli.notes import Option
+from rfcli.settings.options import OptionValues
+from rfcli.settings.setting import Setting, check_choice
+
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DecimalMark: TypeAlias = Literal[".", ","]
+PlainPercent: TypeAlias = Literal["points", "fractions"]
+DurationUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
+Choice: TypeAlias = str | int  # a column's name, or its position from 1
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Signal and background in files of their own, which get the labels 1 and 0."""
+
+    signal: PathLike | Sequence[PathLike]
+    background: PathLike | Sequence[PathLike]
+
+    def files(self) -> list[tuple[PathLike, bool]]:
+        """Each file, and whether it is signal."""
+        found: list[tuple[PathLike, bool]] = []
+        for given, is_signal in (self.signal, True), (self.background, False):
+            paths: Any = given if isinstance(given, list | tuple) else [given]
+            if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+                raise OptionError("Signal and background each need a file's name, or a list.")
+            found += [(each, is_signal) for path in paths for each in list_parts(path)]
+        return found
+
+
+DataFiles: TypeAlias = PathLike | Samples
+FILE_TYPES = str, os.PathLike, Samples
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about a data file. The rest is worked out from its content."""
+
+    target: Sequence[Choice] = ()
+    features: Sequence[Choice] = ()
+    ignore: Sequence[Choice] = ()
+    categorical: Sequence[Choice] = ()
+    numeric: Sequence[Choice] = ()
+    weight: Sequence[Choice] = ()
+    group: Sequence[Choice] = ()
+    missing: Sequence[str | float] = ()
+    not_missing: Sequence[str] = ()
+    decimal: DecimalMark | None = None
+    percent: PlainPercent | None = None
+    date_order: DateOrder | None = None
+    time_zone: str | None = None
+    duration_unit: DurationUnit | None = None
+    exact_spelling: bool = False
+    transpose: bool = False
+    header: bool | None = None
+    skip_rows: int | None = None
+    all_rows: bool = False
+    separator: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    @property
+    def chooses_columns(self) -> bool:
+        roles = self.target, self.features, self.ignore, self.weight, self.group
+        return any((*roles, self.categorical, self.numeric, self.missing))
+
+    @property
+    def keeps_all_rows(self) -> bool:
+        return self.all_rows or bool(self.header)
+
+    def refuse_unused(self, source: str, honoured: Iterable[str] = ()) -> None:
+        """Refuse the options on the form of a file, unless a reader has honoured them."""
+        for name in _FORM_OPTIONS:
+            if name not in honoured and getattr(self, name) != getattr(Reading, name):
+                value = getattr(self, name)
+                option = Option(name, value if isinstance(value, bool) else None)
+                raise OptionError(option, f" does not apply to {source}.")
+
+    @staticmethod
+    def take_from(values: dict[str, Any]) -> "Reading":
+        """Remove its fields from `values`, and check them. One choice may stand for a list."""
+        given: dict[str, Any] = {}
+        for field in dataclasses.fields(Reading):
+            if (value := values.pop(field.name, None)) is not None:
+                is_list = field.default == ()
+                given[field.name] = _listed(value) if is_list else _checked(field.name, value)
+        return Reading(**given)
+
+    @staticmethod
+    def of(keywords: dict[str, Any]) -> "Reading":
+        """Likewise, for a call that has no other keywords left."""
+        reading = Reading.take_from(keywords)
+        if keywords:
+            raise OptionError(f"There is no keyword {min(keywords)!r}.")
+        return reading
+
+
+_FORM_OPTIONS = "transpose", "header", "skip_rows", "separator", "sheet", "encoding"
+_CHOICES = {
+    "decimal": DecimalMark,
+    "date_order": DateOrder,
+    "percent": PlainPercent,
+    "duration_unit": DurationUnit,
+}
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in _CHOICES:
+        return check_choice(value, get_args(_CHOICES[name]), name)
+    if name == "skip_rows":
+        return Setting(name, "", least=0, negative="refused").check(value, name)
+    if name == "separator":
+        value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
+        if not re.fullmatch(r"[\t -!#-~]", value):
+            raise OptionError("The separator must be one ASCII character, tab or space.")
+    try:
+        if name == "encoding":
+            "".encode(codecs.lookup(value).name)
+        elif name == "time_zone":
+            return zoneinfo.ZoneInfo(value).key
+    except (LookupError, ValueError, OSError):
+        example = "cp1252" if name == "encoding" else "UTC or Europe/Paris"
+        what = name.replace("_", " ")
+        raise OptionError(f"There is no {what} {value!r}. Name one such as {example}.") from None
+    return value
+
+
+class ReadingValues(TypedDict, total=False):
+    """`Reading` as keyword arguments, without `weight` and `group`, which also take arrays."""
+
+    target: Choice | Sequence[Choice]
+    features: Choice | Sequence[Choice]
+    ignore: Choice | Sequence[Choice]
+    categorical: Choice | Sequence[Choice]
+    numeric: Choice | Sequence[Choice]
+    missing: str | float | Sequence[str | float]
+    not_missing: str | Sequence[str]
+    decimal: DecimalMark
+    percent: PlainPercent
+    date_order: DateOrder
+    time_zone: str
+    duration_unit: DurationUnit
+    exact_spelling: bool
+    transpose: bool
+    header: bool
+    skip_rows: int
+    all_rows: bool
+    separator: str
+    sheet: str
+    encoding: str
+
+
+class TrainingValues(OptionValues, ReadingValues, total=False):
+    """The keywords of `rfcli.train`."""

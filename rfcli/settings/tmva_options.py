@@ -1,0 +1,138 @@
+"""TMVA's option strings, such as `!H:NTrees=850:MinNodeSize=2.5%`, as our settings."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from rfcli.errors import OptionError, suggest
+from rfcli.notes import quoted
+from rfcli.settings.options import SETTINGS, Options
+from rfcli.settings.setting import Setting, check_choice
+
+# TMVA's name, ours, and TMVA's default.
+_IMPLEMENTED = {
+    "NTrees": ("trees", 800),
+    "MaxDepth": ("max_depth", 3),
+    "MinNodeSize": ("min_node_size", 5.0),
+    "nEventsMin": ("min_events", 0),
+    "nCuts": ("cuts", 20),
+    "SeparationType": ("separation", "gini"),
+    "AdaBoostBeta": ("beta", 0.5),
+    "Shrinkage": ("shrinkage", 1.0),
+    "UseBaggedBoost": ("bagged_boost", False),
+    "BaggedSampleFraction": ("bagged_fraction", 0.6),
+    "NegWeightTreatment": ("negative_weights", "inverse"),
+}
+_OLD_NAMES = {"usebaggedgrad": "usebaggedboost", "gradbaggingfraction": "baggedsamplefraction"}
+_TRANSLATED = (
+    "BoostType",
+    "UseYesNoLeaf",
+    "SkipNormalization",
+    "IgnoreNegWeightsInTraining",
+)
+_LOGGING = "H", "V", "VerbosityLevel", "DoBoostMonitor"
+# We do only what TMVA does by default.
+_FIXED = {
+    "VarTransform": "None",
+    "CreateMVAPdfs": "False",
+    "NodePurityLimit": "0.5",
+    "UseRandomisedTrees": "False",
+    "UseFisherCuts": "False",
+    "DoPreselection": "False",
+    "PruneMethod": "NoPruning",
+    "SigToBkgFraction": "1",
+    "NNodesMax": "0",
+    "UseNTrainEvents": "0",
+}
+# These act only together with something that is refused.
+_DEPENDENT = (
+    *("UseNvars", "UsePoissonNvars", "PruneStrength", "PruningValFraction", "MinLinCorrForFisher"),
+    *("UseExclusiveVars", "Css", "Cts_sb", "Ctb_ss", "Cbb"),
+    *("AdaBoostR2Loss", "RegressionLossFunctionBDTG", "HuberQuantile"),
+)
+_KNOWN = {
+    name.lower(): name for name in (*_IMPLEMENTED, *_TRANSLATED, *_LOGGING, *_FIXED, *_DEPENDENT)
+}
+_SWITCH = Setting("", "", bool)
+
+
+def read_tmva_options(text: str) -> dict[str, Any]:
+    given: dict[str, str] = {}
+    for part in filter(None, map(str.strip, text.split(":"))):
+        word, has_value, value = (piece.strip() for piece in part.partition("="))
+        if not has_value:
+            word, value = word.lstrip("!~"), str(word[0] not in "!~")
+        name = _KNOWN.get(_OLD_NAMES.get(word.lower(), word.lower()))
+        if name is None:
+            hint = suggest(word, [*_IMPLEMENTED, *_TRANSLATED])
+            raise OptionError(f"The TMVA option {quoted(word)} is not implemented. {hint}")
+        given[name] = value
+    for name, value in given.items():
+        if name in _FIXED and not _is_same(value, _FIXED[name]):
+            raise OptionError(f"The TMVA option {name}={value} is not implemented. Remove it.")
+    return translate(given)
+
+
+def _is_same(value: str, default: str) -> bool:
+    with contextlib.suppress(ValueError):
+        if default == "False":
+            return not _SWITCH.parse(value, "")
+        return float(value) == float(default)
+    return value.lower() == default.lower()
+
+
+def is_true(given: dict[str, str], name: str, default: str) -> bool:
+    return bool(_SWITCH.parse(given.get(name, default), f"The TMVA option {name}"))
+
+
+def translate(given: dict[str, str]) -> dict[str, Any]:
+    """Our settings for TMVA's, whose defaults fill the gaps."""
+    boost_type = given.get("BoostType", "AdaBoost")
+    with _refusing("BoostType", boost_type):
+        kind = check_choice(boost_type, ("adaboost", "realadaboost", "gradient"), "it")
+    method = kind.removeprefix("real")
+    values: dict[str, Any] = {
+        "purity_leaves": kind == "realadaboost" or not is_true(given, "UseYesNoLeaf", "True"),
+        "balance_classes": not is_true(given, "SkipNormalization", "False"),
+    }
+    for name, (ours, default) in _IMPLEMENTED.items():
+        values[ours] = default
+        if name in given and method in SETTINGS[ours].methods:
+            with _refusing(name, given[name]):
+                values[ours] = SETTINGS[ours].parse(given[name], "it")
+                if values[ours] is None:
+                    raise OptionError("it must not be negative.")
+    if method == "gradient" and values["negative_weights"] == "inverse":  # as TMVA does
+        values["negative_weights"] = "pray"
+    if is_true(given, "IgnoreNegWeightsInTraining", "False"):
+        values["negative_weights"] = "ignore"
+    # Like TMVA, skip the options of the other method.
+    return {"method": method} | {k: v for k, v in values.items() if method in SETTINGS[k].methods}
+
+
+@contextlib.contextmanager
+def _refusing(name: str, value: str) -> Iterator[None]:
+    try:
+        yield
+    except OptionError as error:
+        raise OptionError(f"The TMVA option {name}={value} is not implemented: {error}") from None
+
+
+def as_tmva_options(options: Options) -> dict[str, str]:
+    """The inverse of `translate`."""
+    words = {
+        "gini": "GiniIndex",
+        "entropy": "CrossEntropy",
+        "misclassification": "MisClassificationError",
+        "inverse": "InverseBoostNegWeights",
+        "ignore": "IgnoreNegWeightsInTraining",
+        "pray": "Pray",
+    }
+    in_use = options.in_use()
+    found = {name: str(in_use[ours]) for name, (ours, _) in _IMPLEMENTED.items() if ours in in_use}
+    return {name: words.get(value, value) for name, value in found.items()} | {
+        "MinNodeSize": f"{options.min_node_size}%",
+        "BoostType": "Grad" if options.method == "gradient" else "AdaBoost",
+        "UseYesNoLeaf": str(not options.purity_leaves),
+        "SkipNormalization": str(not options.balance_classes),
+    }

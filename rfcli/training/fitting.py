@@ -1,0 +1,112 @@
+"""Train by any method, and mark the model so that its training and test rows can be found again."""
+
+import dataclasses
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.leaks import warn_of_leaks
+from rfcli.errors import DataError, log
+from rfcli.kernels.encode import sum_hashes
+from rfcli.model.float32 import settle_grid_cuts
+from rfcli.model.forest import Forest
+from rfcli.parallel import blocks, map_threads
+from rfcli.settings.options import EXACT_CUTS, Options
+from rfcli.training.forest.stages import Trained, Watcher, train_forest
+from rfcli.training.workers import Workers
+
+_CELLS_PER_BLOCK = 1 << 19
+
+
+def fit(
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    workers: Workers,
+    watcher: Watcher | None = None,
+    begun: Forest | None = None,
+) -> Trained:
+    """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
+    training = data.rows(~held_out(data, options)) if options.holdout else data
+    if options.is_boosted:
+        from rfcli.training.boosting.driver import train_boosted, warn_of_imbalance
+
+        if workers.cluster:
+            log.warning("Each boosted tree needs the one before, so they grow on this machine.")
+        trained = Trained(
+            *train_boosted(training, options, jobs, watcher.on_trees if watcher else None)
+        )
+        warn_of_imbalance(trained.forest, training)
+    else:
+        trained = train_forest(training, options, jobs, workers, watcher, begun)
+    warn_of_leaks(training)
+    trees = trained.forest.trees
+    if options.cuts != EXACT_CUTS if options.is_boosted else options.randomness == 2:
+        cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
+        trees = dataclasses.replace(trees, threshold=cuts)
+    forest = dataclasses.replace(trained.forest, trees=trees, fingerprint=fingerprint(data, jobs))
+    return dataclasses.replace(trained, forest=forest)
+
+
+def _fits_float32(x: NDArray[Any]) -> bool:
+    """By the values, so that the model does not depend on their type."""
+    parts = (
+        x[rows] for rows in [slice(0, 20), *blocks(len(x), 1 + _CELLS_PER_BLOCK // x.shape[1])]
+    )
+    with np.errstate(over="ignore"):
+        return x.dtype == np.float32 or all(
+            np.array_equal(part.astype(np.float32), part, equal_nan=True) for part in parts
+        )
+
+
+def held_out(data: Dataset, options: Options) -> NDArray[np.bool_]:
+    """The rows of the test sample: a share of each class or, with groups, of those."""
+    unit, rank, sizes = shuffle_units(data, options.seed)
+    is_held = rank < np.minimum(np.rint(options.holdout * sizes), sizes - 1)
+    if not is_held.any():
+        raise DataError(f"A holdout of {options.holdout:g} leaves no row to test on.")
+    return is_held[unit]
+
+
+def shuffle_units(data: Dataset, seed: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each row's unit: its group, or itself. Then each unit's random rank in its stratum, and that
+    stratum's size. Rows are stratified by class."""
+    unit = (
+        np.arange(len(data.y))
+        if data.group is None
+        else np.unique(data.group, return_inverse=True)[1]
+    )
+    is_by_class = data.group is None and data.schema.classes
+    stratum = data.y if is_by_class else np.zeros(unit.max() + 1, np.int32)
+    # NumPy promises the same raw numbers in every version, but not the same shuffles.
+    keys = np.random.PCG64(seed).random_raw(len(stratum))
+    order, sizes = np.lexsort((keys, stratum)), np.bincount(stratum)
+    rank = np.empty(len(order), np.intp)
+    rank[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[stratum[order]]
+    return unit, rank, sizes[stratum]
+
+
+def fingerprint(data: Dataset, jobs: int) -> str:
+    """Two words: for the features in any order of rows, and for all the data as it stands.
+
+    Neither depends on the arrays' types or their order in memory.
+    """
+    tables = data.x, data.y, data.weight, data.group
+    sums = [[] if table is None else _checksums(table, jobs) for table in tables]
+    words = (data.x.shape, sums[0][0]), sums
+    return " ".join(hashlib.sha256(repr(word).encode()).hexdigest()[:16] for word in words)
+
+
+def _checksums(table: NDArray[Any], jobs: int) -> list[int]:
+    rows = table.reshape(len(table), -1)
+    lines = rows.T if rows.strides[0] < rows.strides[1] or rows.shape[1] == 1 else rows
+
+    def add_block(block: slice) -> tuple[int, int]:
+        cells = np.ascontiguousarray(lines[block], np.float64)
+        return sum_hashes(cells, block.start, len(cells), cells.shape[1], lines is rows)
+
+    parts = blocks(len(lines), 1 + _CELLS_PER_BLOCK // lines.shape[1])
+    return [sum(sums) % 2**64 for sums in zip(*map_threads(add_block, parts, jobs), strict=True)]

@@ -1,0 +1,169 @@
+"""Grow a forest, and keep score on its own training rows as it grows."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rfcli.data.dataset import Dataset
+from rfcli.errors import DataError, OptionError
+from rfcli.kernels.prediction.leaves import IN_BAG, OUT_OF_BAG
+from rfcli.model.forest import Forest
+from rfcli.model.trees import Trees
+from rfcli.notes import Option, quoted
+from rfcli.parallel import blocks, results_in_order
+from rfcli.prediction.predictor import Predictor, Tally
+from rfcli.settings.options import MAX_DETERMINANT_TARGETS, Options
+from rfcli.training.encoding import encode_columns, encode_targets
+from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
+from rfcli.training.forest.grower import Batch, Plan
+from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Stopper, calibrate, score
+from rfcli.training.workers import Workers, open_backend
+
+_CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """A caller's interest in a training run."""
+
+    every: int  # trees between two calls of `on_score`; a multiple of TREES_PER_CHECK
+    on_score: Callable[[int, BagScore], None]  # the trees so far, and their out-of-bag score
+    on_trees: Callable[[int], None]  # the trees so far
+
+
+@dataclass(frozen=True)
+class Trained:
+    forest: Forest
+    stopped_because: str | None
+    # Boosted trees have none of these.
+    out_of_bag: BagScore = dataclasses.field(default_factory=BagScore)
+    out_of_bag_tally: Tally | None = None
+    in_bag: BagScore | None = None  # only with a watcher
+
+
+def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
+    if data.first_negative:
+        raise DataError(
+            f"{data.first_negative}: the weight is negative. A random forest takes none, but ",
+            Option("method", "adaboost"),
+            " and gradient do.",
+        )
+    if data.unknown_labels:
+        raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
+    options = options.for_data(data.schema.task, data.schema.n_features)
+    if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
+        raise OptionError(
+            f"The determinant criterion takes up to {MAX_DETERMINANT_TARGETS} targets."
+        )
+    targets = encode_targets(data, training_weights(data, options), options.normalize_targets)
+    bagging = plan_bags(data, options, targets.source_row)
+    columns = encode_columns(data.x, data.schema.is_categorical(), targets.source_row, jobs)
+    return Plan(columns, targets, bagging, options)
+
+
+def train_forest(
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    workers: Workers,
+    watcher: Watcher | None = None,
+    begun: Forest | None = None,
+) -> Trained:
+    """With `begun`, go on from its trees."""
+    stopper = Stopper(options)
+    if stopper.is_active and not options.has_out_of_bag:
+        raise OptionError(
+            "Stopping early needs out-of-bag rows: a bootstrap, or a sample fraction."
+        )
+    plan = make_plan(data, options, jobs)
+    # A stage's trees are scored together.
+    stage_size = (
+        TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
+    )
+    centre = None if data.schema.classes else np.median(data.y[:: len(data.y) // 999 + 1], axis=0)
+    out_of_bag = Tally(len(data.y), data.schema, centre)
+    in_bag = Tally(len(data.y), data.schema) if watcher else None
+
+    stages: list[Trees] = []
+    reason, on_trees = None, watcher.on_trees if watcher else None
+    earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
+    later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
+    with contextlib.closing(later):
+        for n_trees, (trees, bags) in itertools.chain(earlier, later):
+            stages.append(trees)
+            predictor = Predictor(trees, data.schema, options.voting)
+            if options.has_out_of_bag:
+                predictor.add_to(out_of_bag, data.x, jobs, OUT_OF_BAG, bags)
+            if in_bag:
+                predictor.add_to(in_bag, data.x, jobs, IN_BAG, bags)
+            if watcher and n_trees % watcher.every == 0:
+                watcher.on_score(n_trees, score(out_of_bag, data))
+            if (
+                n_trees < options.trees
+                and stopper.is_active
+                and n_trees % stage_size == 0
+                and (reason := stopper.reason(n_trees, score(out_of_bag, data)))
+            ):
+                break
+
+    forest = Forest(
+        Trees.join(stages, jobs),
+        data.schema,
+        dataclasses.replace(plan.options, trees=n_trees),
+        len(data.y),
+        calibrate(out_of_bag, data, n_trees),
+        saw_missing=bool(plan.columns.has_missing.any()),
+    )
+    return Trained(
+        forest, reason, score(out_of_bag, data), out_of_bag, score(in_bag, data) if in_bag else None
+    )
+
+
+def _stages_of(
+    forest: Forest, data: Dataset, stage_size: int, jobs: int
+) -> Iterator[tuple[int, Batch]]:
+    """What `grow_stages` gave for these trees."""
+    bags = as_bits(redraw_bags(data, forest, jobs))
+    stages = blocks(len(forest.trees), stage_size)
+    for stage, trees in zip(stages, forest.trees.parts(s.stop for s in stages), strict=True):
+        yield stage.stop, Batch(trees, bags[stage])
+
+
+def grow_stages(
+    plan: Plan,
+    first_tree: int,
+    stage_size: int,
+    jobs: int,
+    workers: Workers,
+    on_trees: Callable[[int], None] | None = None,
+) -> Generator[tuple[int, Batch], None, None]:
+    """The plan's trees from this one on, each stage with the number of trees up to its end."""
+    n_growers, per_call = jobs, plan.trees_per_call
+    if workers.cluster:
+        n_growers, per_call = workers.cluster.n_calls, _CALLS_PER_TASK * per_call
+    calls = _schedule(range(first_tree, plan.options.trees), per_call, stage_size, n_growers)
+    n_growers, stage = min(n_growers, len(calls)), []
+    with (
+        open_backend(workers, plan, n_growers) as grow,
+        results_in_order(grow, calls, n_growers) as batches,
+    ):
+        for numbers, batch in zip(calls, batches, strict=True):
+            stage.append(batch)
+            if on_trees:
+                on_trees(numbers.stop)
+            if numbers.stop % stage_size == 0 or numbers.stop == plan.options.trees:
+                joined, stage = Batch.join(stage, jobs), []
+                yield numbers.stop, joined
+
+
+def _schedule(trees: range, per_call: int, stage_size: int, jobs: int) -> list[range]:
+    """The trees of each call. None spans two stages, and they shrink so that jobs end together."""
+    total, bounds = trees.stop, [trees.start]
+    while (done := bounds[-1]) < total:
+        fair_share = max(1, (total - done) // (2 * jobs))
+        bounds.append(done + min(per_call, fair_share, stage_size - done % stage_size))
+    return [range(start, stop) for start, stop in itertools.pairwise(bounds)]
