@@ -18,8 +18,8 @@ INTRODUCTION = """# Commands
 Generated from `--help` by `make docs`.
 
 Results go to stdout, and warnings and the progress bar to stderr. The exit status is 0 on success,
-1 for bad data or a failed run, 2 for bad usage, and 130 after Ctrl-C. An output file is written
-whole or not at all, and its name is checked before the work starts.
+1 for bad data or a failed run, 2 for bad usage, and 130 after Ctrl-C. `rf_train` and `rf_test`
+exit with 255 on any failure, as the originals do. An output file is written whole or not at all, and its name is checked before the work starts.
 
 `-d` is the data and `-o` the output. `-c` is the config for commands that train, and the model for
 all others.

@@ -7,7 +7,7 @@ from rfcli.errors import DataError, ModelError, OptionError, RfcliError
 from rfcli.settings.reading import Samples
 
 if TYPE_CHECKING:
-    from rfcli.api import Model, load, merge, read_data, train
+    from rfcli.api import Model, evaluate, load, merge, predict_table, read_data, train
 
 __version__ = "0.4.0"
 __all__ = [
@@ -17,8 +17,10 @@ __all__ = [
     "OptionError",
     "RfcliError",
     "Samples",
+    "evaluate",
     "load",
     "merge",
+    "predict_table",
     "read_data",
     "train",
 ]

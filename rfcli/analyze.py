@@ -16,7 +16,8 @@ from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
 from rfcli.analysis import proximity as _proximity
 from rfcli.analysis.importance import split_importance
-from rfcli.api import Model, log_notes, prepare_training, take_settings
+from rfcli.api import Model
+from rfcli.api.training import log_notes, prepare_training, take_settings
 from rfcli.data.events import find_signal
 from rfcli.data.inputs import training_data, training_table
 from rfcli.errors import OptionError, log
@@ -28,6 +29,7 @@ from rfcli.evaluation.samples import (
     find_features,
     find_parts,
     labelled_rows,
+    without_seen_rows,
 )
 from rfcli.evaluation.study import Study, some_rows
 from rfcli.files import PathLike, write_whole
@@ -61,9 +63,19 @@ def _whole(number: Any, name: str, least: int, most: int = 2**31 - 1) -> int:
     return int(Setting(name, "", least=least, most=most, negative="refused").check(number, name))
 
 
-def _study(model: Model, data: Any, jobs: int | None, values: dict[str, Any]) -> Study:
-    rows = labelled_rows(model.forest, data, Reading.of(values))
-    return Study.of(model.forest, rows, count_jobs(jobs))
+def _study(
+    model: Model, data: Any, in_sample: bool, jobs: int | None, values: dict[str, Any]
+) -> Study:
+    forest, rows = model.forest, labelled_rows(model.forest, data, Reading.of(values))
+    if in_sample:
+        return Study(forest, rows, "in-sample", count_jobs(jobs))
+    study = Study.of(forest, rows, count_jobs(jobs))
+    if not (study.n_seen or any(len(sketch.hashes) for sketch in forest.sketches)):
+        log.warning(
+            "The model cannot tell its training rows from others, so these are taken as held-out"
+            " data. It must not have seen them."
+        )
+    return study
 
 
 def importance(
@@ -74,43 +86,55 @@ def importance(
     per_class: bool = False,
     normalize: bool = False,
     impurity: bool = False,
+    tmva_ranking: bool = False,
     seed: int = 0,
+    in_sample: bool = False,
     jobs: int | None = None,
     **values: Any,
 ) -> Result:
     """Permutation importance or, needing no data, the `impurity` that each feature's splits remove.
 
     `groups` names lists of features that are shuffled together. `per_class` adds a column for each
-    class or target, and `normalize` scales the importances to sum to 1.
+    class or target, and `normalize` scales the importances to sum to 1. `tmva_ranking` gives
+    the ranking that TMVA prints for boosted trees, which needs no data either.
     """
     grouping = permutation.Groups.of(model.forest.schema, groups or {})
-    if impurity:
+    if impurity or tmva_ranking:
         Reading.of(values)
         if per_class:
             raise OptionError("Impurity importance is not given per class.")
-        if (shares := split_importance(model.forest)) is None:
+        boosting = model.forest.boosting
+        if tmva_ranking and (impurity or not boosting):
+            raise OptionError("TMVA's ranking is for boosted trees, and excludes the impurity.")
+        shares = boosting.tmva_ranking if boosting and tmva_ranking else None
+        measure = "share of TMVA's ranking" if tmva_ranking else "share of the fall in impurity"
+        if (shares := shares if tmva_ranking else split_importance(model.forest)) is None:
             raise OptionError("This model does not hold what its splits gained. Use permutation.")
         table = {
             "feature": np.array(grouping.names, object),
             "importance": np.bincount(grouping.of_feature, shares),
         }
-        return Result("importance", {"measure": "share of the fall in impurity"}, table)
+        return Result("importance", {"measure": measure}, table)
     if data is None:
         raise OptionError("Permutation importance needs data.")
-    study = _study(model, data, jobs, values)
+    study = _study(model, data, in_sample, jobs, values)
     return permutation.permutation_importance(
         study, grouping, per_class, normalize, _whole(seed, "seed", 0)
     )
 
 
-def margin(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
+def margin(
+    model: Model, data: Any, *, in_sample: bool = False, jobs: int | None = None, **values: Any
+) -> Result:
     """Each row's margin, and its mean against the number of trees."""
-    return curves.margin(_study(model, data, jobs, values))
+    return curves.margin(_study(model, data, in_sample, jobs, values))
 
 
-def curve(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
+def curve(
+    model: Model, data: Any, *, in_sample: bool = False, jobs: int | None = None, **values: Any
+) -> Result:
     """The error against the number of trees."""
-    return curves.curve(_study(model, data, jobs, values))
+    return curves.curve(_study(model, data, in_sample, jobs, values))
 
 
 def outliers(model: Model, data: Any, *, jobs: int | None = None, **values: Any) -> Result:
@@ -193,7 +217,7 @@ def impute(data: Any, *, rounds: int = 2, jobs: int | None = None, **settings: A
 
     `result["x"]` has the filled features as numbers.
     """
-    task, reading, options = take_settings(settings)
+    task, reading, options = take_settings(settings, data)
     table = training_table(data, reading, task)
     log_notes(dataset := training_data(data if isinstance(data, tuple) else table, reading, task))
     n_rounds = _whole(rounds, "rounds", 0, 100)
@@ -204,7 +228,7 @@ def tune(
     data: Any,
     *,
     sweep: Mapping[str, Sequence[Any]] | None = None,
-    folds: int = 5,
+    folds: int | None = None,
     output: PathLike | None = None,
     jobs: int | None = None,
     backend: Backend = "threads",
@@ -222,7 +246,9 @@ def tune(
     grid = tuning.default_grid(options, dataset.schema.n_features)
     grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
     backend = check_choice(backend, get_args(Backend), "backend")
-    n_folds = _whole(folds, "folds", 2, 100)
+    if folds is not None and not options.is_boosted:
+        raise OptionError(Option("folds"), " is for boosting. A forest is tuned out of bag.")
+    n_folds = _whole(5 if folds is None else folds, "folds", 2, 100)
     with open_workers("dask" if scheduler else backend, scheduler, count_jobs(jobs)) as workers:
         result = tuning.tune(
             dataset, options, grid, n_folds, count_jobs(jobs), workers, on_progress
@@ -262,6 +288,7 @@ def overtraining(
         held_out = labelled_rows(forest, test, reading, signal)
         if find_parts(forest, held_out, n_jobs).training is not None:
             raise OptionError("The test sample is the data that the model was trained on.")
+        held_out = without_seen_rows(forest, held_out)
     elif training is None and forest.options.holdout:
         raise OptionError("This is not the model's training data, so its holdout cannot be found.")
     elif held_out is None:

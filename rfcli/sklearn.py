@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,20 +12,20 @@ try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 except ImportError as error:
     raise ImportError("rfcli.sklearn needs scikit-learn: pip install scikit-learn") from error
-from sklearn.metrics import r2_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rfcli.analysis.importance import impurity_importance
-from rfcli.api import Model
+from rfcli.api.model import Model, per_target
 from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import training_data
 from rfcli.parallel import count_jobs
-from rfcli.prediction.predictor import Tally
+from rfcli.prediction.answers import Answers
 from rfcli.settings.config import gather_options
-from rfcli.settings.options import SETTINGS, NegativeWeights, Options, Separation, Task
+from rfcli.settings.options import SETTINGS, NegativeWeights, Options, Separation, TaskName
 from rfcli.settings.reading import Choice, Reading
 from rfcli.settings.setting import Method
 from rfcli.tables.spelling import label_text
@@ -33,11 +33,13 @@ from rfcli.training.fitting import fit
 from rfcli.training.forest.stages import Trained
 from rfcli.training.workers import Workers
 
+Metric = Callable[[Any, Any], float]  # of the truth and the predictions
+
 
 class _Estimator(BaseEstimator):
     """After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands."""
 
-    _task: ClassVar[Task]
+    _task: ClassVar[TaskName]
     categorical_features: Any
     reading: Mapping[str, Any] | None
     n_jobs: int | None
@@ -181,7 +183,7 @@ class _Forest(_Estimator):
         max_features: float | str | None = 1.0,
         bootstrap: bool = True,
         max_samples: float | None = None,
-        oob_score: bool = False,
+        oob_score: bool | Metric = False,
         randomness: int = 1,
         categorical_features: Any = None,
         reading: Mapping[str, Any] | None = None,
@@ -207,7 +209,14 @@ class _Forest(_Estimator):
             return
         if trained.out_of_bag_tally is None or trained.out_of_bag.unscored_share == 1:
             raise ValueError("oob_score needs out-of-bag rows: set bootstrap=True or max_samples.")
-        self._set_out_of_bag(trained.out_of_bag_tally, data)
+        tally, forest = trained.out_of_bag_tally, trained.forest
+        answers, is_scored = (
+            Answers.of(tally.finish(forest.output, forest.schema)),
+            tally.n_trees > 0,
+        )
+        truth, predicted, metric = self._set_out_of_bag(answers.values, data)
+        metric = self.oob_score if callable(self.oob_score) else metric
+        self.oob_score_ = float(metric(truth[is_scored], predicted[is_scored]))
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -215,7 +224,8 @@ class _Forest(_Estimator):
         check_is_fitted(self)
         return impurity_importance(self.model_.forest)
 
-    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
+    def _set_out_of_bag(self, answers: Any, data: Dataset) -> tuple[Any, Any, Metric]:
+        """Return the truth, the predictions and the usual metric."""
         raise NotImplementedError
 
     def _options(self, n_rows: int, n_features: int) -> Options:
@@ -247,6 +257,7 @@ class _Forest(_Estimator):
             "sample_fraction": n_sampled / n_rows,
             "randomness": self.randomness,
             "seed": self._seed(),
+            "calibrate": getattr(self, "calibrate", False),
         }
         return Options.from_values(settings)
 
@@ -263,7 +274,10 @@ def _count(name: str, value: Any, whole: int | None, least: int) -> int:
 
 
 class RandomForestClassifier(_Classifier, _Forest):
-    """A random forest for one column of labels, with soft voting."""
+    """A random forest for one column of labels, with soft voting.
+
+    With `calibrate`, `predict_proba` is calibrated on the out-of-bag rows, as by `rfcli.train`.
+    """
 
     def __init__(
         self,
@@ -275,8 +289,9 @@ class RandomForestClassifier(_Classifier, _Forest):
         max_features: float | str | None = "sqrt",
         bootstrap: bool = True,
         max_samples: float | None = None,
-        oob_score: bool = False,
+        oob_score: bool | Metric = False,
         class_weight: str | Mapping[Any, float] | None = None,
+        calibrate: bool = False,
         randomness: int = 1,
         categorical_features: Any = None,
         reading: Mapping[str, Any] | None = None,
@@ -299,6 +314,7 @@ class RandomForestClassifier(_Classifier, _Forest):
             random_state=random_state,
         )
         self.class_weight = class_weight
+        self.calibrate = calibrate
 
     def _weighted(self, data: Dataset) -> Dataset:
         if self.class_weight is None:
@@ -308,11 +324,9 @@ class RandomForestClassifier(_Classifier, _Forest):
             data, weight=factors * (1 if data.weight is None else data.weight)
         )
 
-    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
-        self.oob_decision_function_ = (
-            tally.sums / np.where(tally.n_trees, tally.n_trees, np.nan)[:, None]
-        )
-        self.oob_score_ = float((tally.sums.argmax(axis=1) == data.y)[tally.n_trees > 0].mean())
+    def _set_out_of_bag(self, answers: Any, data: Dataset) -> tuple[Any, Any, Metric]:
+        self.oob_decision_function_ = answers
+        return self.classes_[data.y], self.classes_[answers.argmax(axis=1)], accuracy_score
 
 
 class RandomForestRegressor(RegressorMixin, _Forest):
@@ -330,10 +344,9 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         self.n_outputs_ = 1 if targets.ndim == 1 else targets.shape[1]
         return targets
 
-    def _set_out_of_bag(self, tally: Tally, data: Dataset) -> None:
-        means = tally.sums / np.where(tally.n_trees, tally.n_trees, np.nan)[:, None]
-        self.oob_prediction_ = means[:, 0] if self.n_outputs_ == 1 else means
-        self.oob_score_ = float(r2_score(data.y[tally.n_trees > 0], means[tally.n_trees > 0]))
+    def _set_out_of_bag(self, answers: Any, data: Dataset) -> tuple[Any, Any, Metric]:
+        self.oob_prediction_ = per_target(answers)
+        return per_target(data.y), self.oob_prediction_, r2_score
 
 
 class BoostedTreesClassifier(_Classifier):
@@ -409,7 +422,8 @@ class BoostedTreesClassifier(_Classifier):
 
     def _after_fit(self, trained: Trained, data: Dataset) -> None:
         assert trained.forest.boosting
-        self.feature_importances_ = trained.forest.boosting.ranking
+        self.feature_importances_ = trained.forest.boosting.gain
+        self.tmva_ranking_ = trained.forest.boosting.tmva_ranking
         self.estimator_weights_ = self.model_.tree_weights
         self.stopped_because_ = trained.stopped_because
 

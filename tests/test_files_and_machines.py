@@ -111,7 +111,9 @@ def test_no_memory_for_a_good_parquet_file(monkeypatch):
 @pytest.mark.parametrize(
     ("redirect", "cause"), [(">&-", "stdout is closed"), ("> /dev/full", "No space left")]
 )
-@pytest.mark.parametrize("command", ["rf-train", "rf-predict -c m", "rf-test -c m --json"])
+@pytest.mark.parametrize(
+    "command", ["rf-train", "rf-predict -c m", "rf-test -c m --json --in-sample"]
+)
 def test_stdout_that_cannot_be_written(command, redirect, cause):
     rfcli.train(PENGUINS, trees=1).save("m")
     result = shell(f"{command} -d {PENGUINS} {redirect}")

@@ -88,7 +88,7 @@ def test_probabilities_of_many_shallow_trees():
 
 def test_a_class_that_bags_miss_keeps_its_column():
     x, y = column(range(200)), np.repeat(["a", "b", "c"], [100, 1, 99])
-    shares = rfcli.train(x, y, min_samples_split=1).predict_proba(x[[0, 100, 199]])
+    shares = rfcli.train(x, y, min_samples_split=1, calibrate=False).predict_proba(x[[0, 100, 199]])
     assert shares[[0, 2]].tolist() == [[1, 0, 0], [0, 0, 1]]
     assert shares[1, 1] == pytest.approx(1 - 1 / np.e, abs=0.1)
 

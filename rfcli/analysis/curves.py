@@ -54,7 +54,7 @@ def margin(study: Study) -> Result:
     if not n_classes:
         raise OptionError("A margin needs a classifier. For regression, see `curve`.")
     is_true, means = data.y[:, None] == np.arange(n_classes), []
-    for shares, _ in study.stages(ends, "hard"):
+    for shares, _ in study.stages(ends, None if study.forest.boosting else "hard"):
         margins = (shares * is_true).sum(axis=1) - (shares * ~is_true).max(axis=1)
         means.append(_mean(margins, data.weight_or_ones))
     summary = study.facts() | {

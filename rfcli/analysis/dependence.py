@@ -28,7 +28,7 @@ def dependence(
         raise OptionError(f"Partial dependence takes one or two features, not {len(features)}.")
     schema, answerer, boosting = forest.schema, Answerer(forest), forest.boosting
     is_used = data.weight_or_ones != 0
-    if boosting and not boosting.answers_missing:
+    if not forest.output.answers_missing:
         is_used &= ~np.isnan(data.x).any(axis=1)
     used = np.flatnonzero(is_used)
     rows = used[some_rows(len(used), most_rows)]
@@ -74,5 +74,9 @@ def _grid(column: NDArray[Any], feature: Feature, n_points: int) -> NDArray[np.f
         values = np.sort(values[np.argsort(-counts, kind="stable")[:n_points]])
     elif len(values) > n_points:
         levels = (np.arange(n_points) + 0.5) / n_points
-        values = np.unique(np.quantile(known, levels, method="inverted_cdf"))
+        at_quantiles = np.unique(np.quantile(known, levels, method="inverted_cdf"))
+        # A value that most rows have takes most of the points. The others go to the other values.
+        others, n_left = values[~np.isin(values, at_quantiles)], n_points - len(at_quantiles)
+        places = np.linspace(0, len(others) - 1, n_left).round().astype(int)
+        values = np.union1d(at_quantiles, others[places])
     return np.append(values, [np.nan] * bool(np.isnan(column).any()))

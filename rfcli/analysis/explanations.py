@@ -12,45 +12,40 @@ from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.model.forest import Forest
+from rfcli.model.output import ON_ARRAYS
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads, per_thread
 from rfcli.prediction.answers import Answerer
 
 MOST_VALUES = 500_000_000
+_SHORT_STEP = 1e-9
 
 
 def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) -> Result:
     """Explain these rows of `x`."""
-    schema, boosting, answerer = forest.schema, forest.boosting, Answerer(forest)
-    if boosting and boosting.transform is not None:
+    schema, output, answerer = forest.schema, forest.output, Answerer(forest)
+    if output.transform is not None:
         raise OptionError("This model's trees see decorrelated variables, which SHAP cannot part.")
-    if boosting and not boosting.answers_missing and np.isnan(x[rows]).any():
+    if not output.answers_missing and np.isnan(x[rows]).any():
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
     if len(rows) * schema.n_features * forest.leaf_schema.n_outputs > MOST_VALUES:
         raise OptionError(
             f"That would be over {MOST_VALUES:,} SHAP values. Pass ", Option("sample"), "."
         )
-    if forest.options.voting == "confidence" and schema.classes:
-        log.warning(
-            "Confidence votes sum to less than 1. These values add up to them, before scaling."
-        )
-    trees = forest.voting_trees
-    cover, reach = _covers(trees, _leaf_weights(answerer, x, jobs))
-    n_outputs = forest.leaf_schema.n_outputs
+    trees, n_sums = forest.votes, output.n_sums(schema)
+    cover, reach = _covers(trees, _leaf_sizes(answerer, x, jobs))
     base: Any = np.bincount(
-        trees.entry_output, trees.entry_value * np.repeat(reach, trees.leaf_size), n_outputs
+        trees.entry_output, trees.entry_value * np.repeat(reach, trees.leaf_size), n_sums
     )
     seen = np.ascontiguousarray(finite(answerer.as_seen(x[rows])), np.float64)
     values = _shap_values(answerer, trees, cover, seen, jobs)
 
-    names, divisor = list(schema.output_names), float(len(trees))
-    if forest.options.method == "gradient":
-        names, divisor = ["atanh(response)"], 1.0
-    elif boosting:
-        names, divisor = ["response"], boosting.total_weight() or 1.0
-    values /= divisor
-    base = base / divisor
+    base, values = _through_output(forest, base, values)
+    names = {"tanh": ["atanh(response)"], "vote": ["response"]}.get(
+        output.pooling, list(schema.output_names)
+    )
+    n_outputs = len(names)
     # One of two classes mirrors the other.
     shown = [forest.signal] if n_outputs == 2 == len(schema.classes) else list(range(n_outputs))
     lines = values[:, :, shown].transpose(0, 2, 1).reshape(-1, schema.n_features)
@@ -72,15 +67,45 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     return Result("explain", summary, table, details)
 
 
-def _leaf_weights(answerer: Answerer, x: NDArray[Any], jobs: int) -> NDArray[np.float64]:
+def _through_output(forest: Forest, base: Any, values: Any) -> tuple[Any, Any]:
+    """From the base and the SHAP values of the sums to those of the answer.
+
+    Each step is linear between the base and the row, so the values still add up exactly. Boosted
+    trees are explained before their link, where they are a sum.
+    """
+    output, n_targets = forest.output, forest.schema.n_targets
+
+    def as_ratios(base: Any, values: Any, parts: slice, whole: slice) -> tuple[Any, Any]:
+        ratios, of_whole = (
+            base[parts] / base[whole].sum(),
+            values[:, :, whole].sum(2, keepdims=True),
+        )
+        own_whole = base[whole].sum() + of_whole.sum(axis=1, keepdims=True)
+        return ratios, (values[:, :, parts] - ratios * of_whole) / own_whole
+
+    if output.pooling == "weighted mean":
+        return as_ratios(base, values, slice(n_targets), slice(n_targets, None))
+    if output.pooling != "shares":
+        divisor = output.divisor(len(forest.trees))
+        return base / divisor, values / divisor
+    base, values = as_ratios(base, values, slice(None), slice(None))
+    if output.calibration is None:
+        return base, values
+    # Where a row's share equals the base, a short step gives the slope.
+    gaps = values.sum(axis=1, keepdims=True)
+    gaps = np.where(np.abs(gaps) < _SHORT_STEP, _SHORT_STEP, gaps)
+    powers = output.powers(base, ON_ARRAYS)
+    values *= (output.powers(base + gaps, ON_ARRAYS) - powers) / gaps
+    return as_ratios(powers, values, slice(None), slice(None))
+
+
+def _leaf_sizes(answerer: Answerer, x: NDArray[Any], jobs: int) -> NDArray[np.float64]:
+    """A forest's votes hold the rows' weights already, so there the rows are counted."""
     trees = answerer.forest.trees
     if trees.leaf_weight.any():
-        return trees.leaf_weight
+        return np.where(trees.leaf_rows, trees.leaf_rows, trees.leaf_weight)
     log.warning("The model does not hold its leaves' sizes, so they are counted on these rows.")
-    counts = np.zeros(len(trees.feature))
-    for block in blocks(len(x), 1 + 10**7 // len(trees)):
-        counts += np.bincount(answerer.leaves(x[block], jobs).ravel(), minlength=len(counts))
-    return counts[trees.feature == LEAF]
+    return answerer.leaf_totals(x, np.ones(len(x)), jobs)
 
 
 def _covers(

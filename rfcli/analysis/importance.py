@@ -11,7 +11,7 @@ _CELLS_PER_GROUP = 1 << 22
 
 def split_importance(forest: Forest) -> NDArray[np.float64] | None:
     """Shares that sum to 1. None for another tool's file that does not hold what they need."""
-    shares = forest.boosting.ranking if forest.boosting else impurity_importance(forest)
+    shares = forest.boosting.gain if forest.boosting else impurity_importance(forest)
     return shares if shares is not None and shares.any() else None
 
 

@@ -20,7 +20,7 @@ def outliers(study: Study) -> Result:
     data = study.data
     kind: ProximityKind = "gap" if study.basis == "out-of-bag" else "original"
     found = Proximities(study, kind)
-    squares = _sums_of_squares(found) / np.square(np.where(found.n_asked, found.n_asked, np.nan))
+    squares = _sums_of_squares(found) / np.square(np.where(found.divisors, found.divisors, np.nan))
     squares -= kind == "original"  # the row itself
     raw, score = len(squares) / (_GUARD + np.maximum(squares, 0)), np.full(len(squares), np.nan)
     labels = np.where(np.isnan(raw), -1, found.shared.labels)

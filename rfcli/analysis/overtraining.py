@@ -13,12 +13,15 @@ from rfcli.evaluation import separation as figures
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.separation import Roc, Sample
 from rfcli.evaluation.study import stage_ends
-from rfcli.model.boosting import NO_RESPONSE
+from rfcli.model.facts import ranked, rankings
 from rfcli.model.forest import Forest
+from rfcli.model.output import NO_RESPONSE
 from rfcli.prediction.answers import Answerer, Answers
 
 # A model is called overtrained if either class's test has a probability below this.
 LIMIT = 0.001
+# Below this, or with ROC integrals further apart, the samples are not said to agree.
+_DOUBTFUL, _ROC_GAP = 0.05, 0.02
 BACKGROUND_LEVELS = 0.01, 0.1, 0.3
 _N_STAGES = 25
 _FEW_EVENTS = 10
@@ -65,7 +68,7 @@ def overtraining(
         )
     summary = {
         "overtrained": is_overtrained,
-        "verdict": _verdict(forest, tests, is_overtrained),
+        "verdict": _verdict(forest, tests, integrals["train"][-1], integrals["test"][-1]),
         "kolmogorov_smirnov": tests,
         **_judge(samples["test"], rocs["test"], edges),
         "train": _judge(samples["train"], rocs["train"], edges),
@@ -90,7 +93,7 @@ def overtraining(
 
 
 def _responses(answers: Answers, signal: int) -> NDArray[np.float64]:
-    """A forest's is the share of its vote for signal."""
+    """A forest's is its probability of signal."""
     return answers.values[:, signal] if answers.responses is None else answers.responses
 
 
@@ -110,11 +113,16 @@ def _judge(samples: tuple[Sample, Sample], roc: Roc, edges: NDArray[np.float64])
     }
 
 
-def _verdict(forest: Forest, tests: dict[str, Any], is_overtrained: bool) -> str:
-    if not is_overtrained:
-        return (
-            "No sign of overtraining: training and test responses agree within their fluctuations."
-        )
+def _verdict(forest: Forest, tests: dict[str, Any], train_roc: float, test_roc: float) -> str:
+    least = min(found["probability"] for found in tests.values())
+    figures = (
+        f"the lower Kolmogorov-Smirnov probability is {least:.2g}, and the ROC integral is"
+        f" {train_roc:.3f} in training and {test_roc:.3f} in the test sample."
+    )
+    if least >= _DOUBTFUL and train_roc - test_roc <= _ROC_GAP:
+        return f"No sign of overtraining: {figures}"
+    if least >= LIMIT:
+        return f"Possibly overtrained: {figures} Take efficiencies from the test sample only."
     roles = " and ".join(role for role in ROLES if tests[role]["probability"] < LIMIT)
     advice = (
         "Fewer or shallower trees, or a larger MinNodeSize, would lessen it."
@@ -130,6 +138,8 @@ def _verdict(forest: Forest, tests: dict[str, Any], is_overtrained: bool) -> str
 def _ranking(forest: Forest, train: Dataset, signal: int) -> dict[str, Any]:
     shares = split_importance(forest)
     kind = "gain" if forest.boosting else "impurity"
+    if shares is None and forest.boosting and forest.boosting.tmva_ranking is not None:
+        kind, shares = "TMVA's ranking", forest.boosting.tmva_ranking
     if shares is None:
         kind, shares = "own separation", np.zeros(forest.schema.n_features)
         for feature, column in enumerate(train.x.T):
@@ -139,10 +149,4 @@ def _ranking(forest: Forest, train: Dataset, signal: int) -> dict[str, Any]:
                 scaled = (Sample((values / 2 - low) / (high - low), w) for values, w in samples)
                 edges = np.linspace(0, 1 + 1e-6, figures.N_BINS + 1)
                 shares[feature] = figures.separation(next(scaled), next(scaled), edges)
-    return {"ranking_by": kind, "ranking": ranked(forest, shares)}
-
-
-def ranked(forest: Forest, shares: NDArray[np.float64]) -> list[dict[str, Any]]:
-    features = forest.schema.features
-    order = np.argsort(-shares, kind="stable")
-    return [{"feature": features[i].name, "importance": float(shares[i])} for i in order]
+    return rankings(forest) | {"ranking_by": kind, "ranking": ranked(forest, shares)}

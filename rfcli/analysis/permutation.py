@@ -1,12 +1,13 @@
 """Permutation importance: how much worse the model does when a feature's values are shuffled."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import finite
+from rfcli.data.dataset import Dataset, finite
 from rfcli.data.schema import Schema
 from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
@@ -16,11 +17,14 @@ from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import PackedTrees
 from rfcli.kernels.runtime.buffers import ints
+from rfcli.model.output import plain_pooling
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import quoted
 from rfcli.parallel import per_thread, results_in_order
 from rfcli.prediction.answers import Answerer
 from rfcli.prediction.predictor import new_walkers
+from rfcli.settings.options import Options
+from rfcli.training.forest.bagging import training_weights
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
 
@@ -47,7 +51,7 @@ class Groups(NamedTuple):
 
 class _Estimate(NamedTuple):
     mean: NDArray[np.float64]  # per group
-    std_error: NDArray[np.float64]
+    spread: NDArray[np.float64]
     by_output: NDArray[np.float64]  # (groups, classes or targets)
 
 
@@ -59,9 +63,8 @@ def permutation_importance(
     table = {
         "feature": np.array(groups.names, object),
         "importance": found.mean,
-        "std_error": found.std_error,
-        "z_score": found.mean
-        / np.where(found.std_error, found.std_error, np.where(found.mean, np.nan, 1)),
+        # All trees share the rows, so the error of their mean would tell nothing about new data.
+        "std_error" if study.forest.boosting else "tree_deviation": found.spread,
     }
     if per_class:
         table |= {
@@ -71,7 +74,7 @@ def permutation_importance(
     if normalize:
         if (total := found.mean.sum()) <= 0:
             raise OptionError("The importances do not sum to more than 0, so they have no shares.")
-        table |= {k: table[k] / total for k in table if k.startswith(("importance", "std_error"))}
+        table |= {name: table[name] / total for name in table if name != "feature"}
     measure = "fall in accuracy" if schema.classes else "rise in MSE"
     measure = f"share of the {measure}" if normalize else measure
     return Result("importance", study.facts() | {"measure": measure}, table)
@@ -79,13 +82,16 @@ def permutation_importance(
 
 def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     """Breiman's: the mean over the trees, each with a shuffle of its own."""
-    forest, data, answerer = study.forest, study.data, Answerer(study.forest)
-    trees = forest.trees
+    forest, data = study.forest, study.data
+    # One tree's answer is its leaf, whatever that weighs in the forest.
+    trees = dataclasses.replace(forest.trees, leaf_rows=np.zeros_like(forest.trees.leaf_rows))
+    output = dataclasses.replace(forest.output, pooling=plain_pooling(forest.schema, False))
+    answerer = Answerer(dataclasses.replace(forest, trees=trees, output=output))
     is_classes = bool(forest.schema.classes)
     n_outputs = forest.schema.n_outputs
     n_rows = len(data.y)
     n_groups = len(groups.names)
-    weight = np.ascontiguousarray(data.weight_or_ones)
+    weight = np.ascontiguousarray(_with_priors(data, forest.options))
     winner = np.zeros(len(trees.feature), np.int32)
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
@@ -141,7 +147,15 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
         raise OptionError("No tree has a row out of its bag.")
     variances = np.maximum(squares / n_trees - np.square(sums / n_trees), 0)
     by_output = output_sums / np.where(n_by_output, n_by_output, np.nan)
-    return _Estimate(sums / n_trees, np.sqrt(variances / (n_trees - 1 or np.nan)), by_output)
+    return _Estimate(sums / n_trees, np.sqrt(variances), by_output)
+
+
+def _with_priors(data: Dataset, options: Options) -> NDArray[np.float64]:
+    """Priors say which errors matter. Labels that the model lacks have none."""
+    if not options.priors or data.unknown_labels:
+        return data.weight_or_ones
+    weight = training_weights(data, options)
+    return np.ones(len(data.y)) if weight is None else weight
 
 
 def _scratch(
@@ -164,12 +178,11 @@ def _scratch(
 def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     """A boosted tree means nothing by itself, so here the mean and its error are over the rows."""
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
-    assert forest.boosting
     x, weight, n_groups = data.x.copy(), data.weight_or_ones, len(groups.names)
     found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, 2)))
     class_weights = np.bincount(data.y, weight, 2)[:2]
     is_right = answerer.winners(x, study.jobs) == data.y
-    is_mixed = forest.boosting.transform is not None
+    is_mixed = forest.output.transform is not None
     used = (
         groups.of_feature
         if is_mixed
@@ -182,7 +195,7 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
         fall = is_right.astype(np.float64) - (answerer.winners(x, study.jobs) == data.y)
         x[:, members] = data.x[:, members]
         found.mean[group] = mean = np.average(fall, weights=weight)
-        found.std_error[group] = np.linalg.norm(weight * (fall - mean)) / weight.sum()
+        found.spread[group] = np.linalg.norm(weight * (fall - mean)) / weight.sum()
         found.by_output[group] = np.bincount(data.y, weight * fall, 2)[:2] / np.where(
             class_weights, class_weights, np.nan
         )

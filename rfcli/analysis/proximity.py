@@ -44,12 +44,16 @@ class Proximities:
         weight, scale = np.ones(n_rows), np.ones(self._roots[-1])
         if kind != "original":
             copies = asks = (study.copies == 0).view(np.uint8)
+        self.asks, self.divisors = asks, asks.sum(axis=0, dtype=np.float64) * (kind != "oob")
         if kind == "gap":
             copies, trained = study.copies, training_weights(data, forest.options)
             weight = weight if trained is None else np.ascontiguousarray(trained)
-            scale[forest.trees.feature < 0] = 1 / forest.trees.leaf_weight
-        self.asks, self.n_asked = asks, asks.sum(axis=0, dtype=np.intp)
-        self.divisors = self.n_asked * (kind != "oob")
+            is_leaf, factors = forest.trees.feature < 0, np.ones(len(scale))
+            factors[is_leaf] = forest.trees.leaf_factors()
+            scale[is_leaf] = factors[is_leaf] / forest.trees.leaf_weight
+            if forest.trees.is_weighted:  # as in a prediction, a tree counts by its leaf's factor
+                pairs = zip(self._by_tree, asks, strict=True)
+                self.divisors = np.sum([factors[nodes] * is_asked for nodes, is_asked in pairs], 0)
         self.shared = Neighbours(
             n_rows=n_rows,
             n_trees=n_trees,

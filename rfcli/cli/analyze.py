@@ -7,6 +7,7 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.settings.options import ProximityKind
+from rfcli.settings.reading import file_names
 
 
 @click.group("rf-analyze", context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,8 +50,8 @@ def _run(name: str, values: dict[str, Any], needs_data: bool = True) -> None:
     inputs = [
         model,
         values.get("config"),
-        *common.file_names(data),
-        *common.file_names(values.get("test")),
+        *file_names(data),
+        *file_names(values.get("test")),
     ]
     results.check_outputs(output, plot, inputs)
     result = getattr(analyze, name)(*([api.load(model)] if model else []), data, **values)
@@ -83,20 +84,24 @@ def _parse_groups(context: click.Context, option: click.Parameter, given: tuple[
         is_flag=True,
         help="Go by what the splits gained in training. This needs no data.",
     ),
+    click.option(
+        "--tmva-ranking", is_flag=True, help="Give TMVA's ranking of boosted trees' variables."
+    ),
     click.option("--seed", default=0, help="Of the shuffles. [default: 0]"),
+    common.in_sample_option,
 )
 def importance(**values: Any) -> None:
     """How much worse the model does when a feature is shuffled."""
-    _run("importance", values, needs_data=not values["impurity"])
+    _run("importance", values, needs_data=not (values["impurity"] or values["tmva_ranking"]))
 
 
-@_analysis("each row's margin")
+@_analysis("each row's margin", common.in_sample_option)
 def margin(**values: Any) -> None:
     """By how much the true class leads each row's vote."""
     _run("margin", values)
 
 
-@_analysis("the curve")
+@_analysis("the curve", common.in_sample_option)
 def curve(**values: Any) -> None:
     """The error against the number of trees."""
     _run("curve", values)

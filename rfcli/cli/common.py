@@ -19,7 +19,7 @@ from rfcli import __version__
 from rfcli.errors import RfcliError, log
 from rfcli.notes import Note, Option, worded
 from rfcli.settings.options import MAX_JOBS, Backend, Voting
-from rfcli.settings.reading import DataFiles, Samples
+from rfcli.settings.reading import Samples
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -154,10 +154,6 @@ def take_data(values: dict[str, Any], name: str = "data", required: bool = True)
     return Samples(signal, background) if signal else path
 
 
-def file_names(data: DataFiles | None) -> list[Any]:
-    return [path for path, _ in data.files()] if isinstance(data, Samples) else [data]
-
-
 def _check_jobs(context: click.Context, option: click.Parameter, jobs: int | None) -> int | None:
     if jobs not in (None, -1) and not 1 <= jobs <= MAX_JOBS:
         raise click.BadParameter(f"it must be from 1 to {MAX_JOBS}, or -1 for all CPUs.")
@@ -182,6 +178,11 @@ voting_option = click.option(
     "--voting",
     type=click.Choice(get_args(Voting), case_sensitive=False),
     help="Vote by this rule, not by the one that the model stores.",
+)
+in_sample_option = click.option(
+    "--in-sample",
+    is_flag=True,
+    help="Judge every row by all trees, even if the model was trained on it.",
 )
 holdout_option = click.option(
     "--holdout",

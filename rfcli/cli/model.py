@@ -1,16 +1,13 @@
 """rf-model"""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from rfcli.cli import common, flags
-from rfcli.errors import OptionError
 from rfcli.notes import listed
 from rfcli.settings.options import ModelFormat
-from rfcli.settings.reading import Reading
 
 if TYPE_CHECKING:
     from rfcli.model.forest import Forest
@@ -41,18 +38,11 @@ def _load(path: str | None, model: str | None) -> tuple["Forest", ModelFormat]:
 def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> None:
     """Show what a model predicts, from which columns, and how it was grown."""
     forest, format = _load(path, model)
+    from rfcli import api
     from rfcli.cli.console import summaries
     from rfcli.tables.spelling import label_text
 
-    schema = forest.schema
-    facts: dict[str, Any] = {
-        "format": format,
-        "features": [feature.facts() for feature in schema.features],
-        "has_intervals": forest.calibration is not None,
-        **summaries.forest_facts(forest),
-    }
-    if forest.boosting:
-        facts["tree_weights"] = forest.boosting.tree_weight.tolist()
+    schema, facts = forest.schema, {"format": format, **api.Model(forest).info()}
     if as_json:
         common.print_json(facts)
         return
@@ -104,17 +94,15 @@ def tree(
     if output:
         check_output(output, [path, model], holds_rows=True)
     forest, _ = _load(path, model)
-    if number >= len(forest.trees):
-        raise OptionError(f"The model has trees 0 to {len(forest.trees) - 1}.")
-    from rfcli.formats import drawing
+    from rfcli import api
 
     is_dot = format != "text" and (format or Path(output or "").suffix.lower() in (".dot", ".gv"))
-    lines = (drawing.as_dot if is_dot else drawing.as_text)(forest, number, depth)
+    text = api.Model(forest).draw_tree(number, depth=depth, dot=bool(is_dot))
     if output:
         with write_whole(output) as stream:
-            stream.writelines(f"{line}\n".encode() for line in lines)
+            stream.write(text.encode())
     else:
-        common.print_lines(lines)
+        common.print_lines(text.split("\n")[:-1])
 
 
 @command.command(cls=common.Command)
@@ -138,7 +126,7 @@ def tree(
     "verify",
     "Run an ONNX or C export on these rows and on the cuts. Write it only if it agrees.",
 )
-@click.option("--prefix", default="rfcli", help="Of the names in a C export. [default: rfcli]")
+@click.option("--prefix", help="Of the names in a C export. [default: rfcli]")
 @flags.reading_options("target", "ignore", is_hidden=True)
 @common.quiet_option
 def convert(
@@ -148,7 +136,7 @@ def convert(
     to: ModelFormat | None,
     allow_changes: bool,
     verify: str | None,
-    prefix: str,
+    prefix: str | None,
     quiet: bool,
     **values: Any,
 ) -> None:
@@ -156,29 +144,14 @@ def convert(
     if len(files := [name for name in (model, *names, output) if name]) != 2:
         raise click.UsageError("Name one model to read and one to write.")
     source, output = files
-    from rfcli import formats
-    from rfcli.files import check_output, write_whole
+    from rfcli import api
+    from rfcli.files import check_output
 
     check_output(output, [source, verify])
-    forest, _ = formats.load(source)
-    to = formats.choose_format(output, to, forest.options.is_boosted, forest.schema)
-    if verify and to not in formats.EXPORTS:
-        raise click.UsageError("--verify is for --to onnx and --to c.")
-    write = formats.choose_writer(forest, output, to, allow_changes, prefix)
-    if not verify:
-        with write_whole(output) as stream:
-            write(forest, stream)
-        return
-    from rfcli.evaluation import exports
-    from rfcli.evaluation.samples import feature_rows
-    from rfcli.parallel import count_jobs
-
-    rows, export = feature_rows(forest, verify, Reading.take_from(values)), io.BytesIO()
-    write(forest, export)
-    verdict = exports.verify(forest, export.getvalue(), to, prefix, rows, count_jobs(None))
-    with write_whole(output) as stream:
-        stream.write(export.getvalue())
-    common.print_lines([verdict])
+    verdict = api.load(source).convert(
+        output, to, allow_changes=allow_changes, prefix=prefix, verify=verify, **values
+    )
+    common.print_lines([verdict] if verdict else [])
 
 
 @command.command(cls=common.Command)

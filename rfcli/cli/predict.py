@@ -1,13 +1,13 @@
 """rf-predict"""
 
+import contextlib
 from typing import Any
 
 import click
 
 from rfcli.cli import common, flags
-from rfcli.errors import OptionError
-from rfcli.settings.options import Backend, Voting
-from rfcli.settings.reading import Reading
+from rfcli.settings.options import Voting
+from rfcli.settings.reading import file_names
 
 _ALL_COLUMNS = "*"
 
@@ -18,7 +18,7 @@ _ALL_COLUMNS = "*"
 @common.file_option(
     "o", "output", "Write here, not to stdout: CSV, or by its name .parquet or .root."
 )
-@click.option("--proba", is_flag=True, help="Add p_<class>, each class's share of the vote.")
+@click.option("--proba", is_flag=True, help="Add p_<class>, each class's probability.")
 @click.option(
     "--interval",
     type=float,
@@ -41,13 +41,7 @@ _ALL_COLUMNS = "*"
 def command(
     model: str,
     output: str | None,
-    proba: bool,
-    interval: float | None,
-    keep: tuple[str, ...],
     voting: Voting | None,
-    jobs: int | None,
-    backend: Backend,
-    scheduler: str | None,
     quiet: bool,
     **values: Any,
 ) -> None:
@@ -61,29 +55,10 @@ def command(
     """
     data = common.take_data(values)
     from rfcli import api
-    from rfcli.evaluation.batches import Request, predictions
-    from rfcli.files import check_output, write_whole
-    from rfcli.parallel import count_jobs
-    from rfcli.prediction.answers import Answerer
-    from rfcli.tables.writers import table_writer
-    from rfcli.training.workers import open_workers
+    from rfcli.files import check_output
 
-    reading = Reading.take_from(values)
     if output := None if output == "-" else output:
-        check_output(
-            output, [model, *common.file_names(data)], holds_rows=True, own_word=b"prediction"
-        )
-    forest = api.load(model, voting=voting).forest
-    schema, answerer = forest.schema, Answerer(forest)
-    if proba and not schema.classes:
-        raise OptionError(f"--proba needs a classifier, and {model} is for regression.")
-    if interval is not None:
-        answerer.check_interval(interval)
-    request, n_jobs = Request(forest, reading, keep, proba, interval), count_jobs(jobs)
-    with (
-        open_workers(backend, scheduler, n_jobs) as (_, cluster),
-        write_whole(output) if output else common.standard_output() as stream,
-        table_writer(stream, output) as write,
-    ):
-        for block in predictions(request, data, n_jobs, cluster):
-            write(block)
+        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"prediction")
+    loaded = api.load(model, voting=voting)
+    with contextlib.nullcontext(output) if output else common.standard_output() as target:
+        api.predict_table(loaded, data, target, **values)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rfcli.cli import common, flags
+from rfcli.settings.reading import file_names
 
 
 @click.command("rf-report", cls=common.Command)
@@ -30,5 +31,5 @@ def command(model: str, output: str, title: str | None, quiet: bool, **values: A
     from rfcli import analyze, api
     from rfcli.files import check_output
 
-    check_output(output, [model, *common.file_names(data), *common.file_names(test)])
+    check_output(output, [model, *file_names(data), *file_names(test)])
     analyze.report(api.load(model), data, output, test, title=title or Path(model).name, **values)

@@ -8,8 +8,8 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.errors import DataError, OptionError, RfcliError, suggest
-from rfcli.settings.options import Backend, Task, Voting
-from rfcli.settings.reading import Reading
+from rfcli.settings.options import Backend, TaskName, Voting
+from rfcli.settings.reading import file_names
 
 _METRICS = {
     "classification": ("error_rate", "accuracy", "balanced_accuracy", "roc_auc", "log_loss"),
@@ -54,6 +54,7 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @common.model_option
 @common.data_options("The test data, with its labels or targets.")
 @common.holdout_option
+@common.in_sample_option
 @common.file_option("o", "output", "Write each row's true and predicted value here.")
 @common.voting_option
 @_gate_option("under")
@@ -64,9 +65,10 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @common.json_option
 @common.quiet_option
 def command(
-    task: Task | None,
+    task: TaskName | None,
     model: str,
     holdout: float | None,
+    in_sample: bool,
     output: str | None,
     voting: Voting | None,
     fail_under: list[_Gate],
@@ -81,7 +83,8 @@ def command(
     """Measure a model's error on data with known answers.
 
     The metrics are error_rate, accuracy, balanced_accuracy, roc_auc and log_loss, or mse, mae and
-    r2. Rates are fractions.
+    r2. Rates are fractions. Rows that the model was trained on are judged out of bag, left out or
+    refused.
 
     \b
     Example:
@@ -91,23 +94,13 @@ def command(
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api
     from rfcli.cli.console import summaries
-    from rfcli.data.events import event_table
-    from rfcli.data.inputs import labelled_data
-    from rfcli.evaluation.batches import Request, answers_on_cluster
-    from rfcli.evaluation.metrics import measure
-    from rfcli.evaluation.samples import unseen_rows
     from rfcli.files import check_output, write_whole
-    from rfcli.parallel import count_jobs
-    from rfcli.prediction.answers import Answerer
-    from rfcli.training.workers import open_workers
 
-    reading, gates = Reading.take_from(values), fail_under + fail_over
+    gates = fail_under + fail_over
     if output:
-        check_output(
-            output, [model, *common.file_names(data)], holds_rows=True, own_word=b"(predicted)"
-        )
+        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"(predicted)")
     loaded = api.load(model, voting=voting)
-    forest, schema, n_jobs = loaded.forest, loaded.forest.schema, count_jobs(jobs)
+    schema = loaded.forest.schema
     if task and task != schema.task:
         raise DataError(f"{model} is a {schema.task} model, but -p asks for {task}.")
     for gate in gates:
@@ -115,26 +108,11 @@ def command(
             raise OptionError(
                 f"A {schema.task} model has no {gate.metric}. {suggest('', _METRICS[schema.task])}"
             )
-    has_holdout = bool(forest.options.holdout or holdout)
-    with open_workers(backend, scheduler, n_jobs) as (_, cluster):
-        if cluster and has_holdout:
-            raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")
-        if cluster:
-            dataset, answers = answers_on_cluster(Request(forest, reading), data, cluster)
-        else:
-            dataset = labelled_data(schema, data, reading, forest.signal, with_groups=has_holdout)
-            dataset = unseen_rows(forest, dataset, n_jobs, holdout) if has_holdout else dataset
-            answers = Answerer(forest).answer(dataset.x, n_jobs).values
-    summary = {
-        "task": schema.task,
-        "rows": len(answers),
-        "trees": loaded.n_trees,
-        **measure(dataset, answers),
-    }
-    if len(schema.classes) == 2 and (forest.boosting or dataset.weight is not None):
-        summary["events"] = event_table(dataset, forest.signal)
-    if schema.classes and not forest.boosting:
-        summary["voting"] = loaded.options.voting
+    # The original judges whatever it is given.
+    in_sample |= common.is_original() and not (holdout or loaded.options.holdout)
+    workers: dict[str, Any] = {"jobs": jobs, "backend": backend, "scheduler": scheduler}
+    result = api.evaluate(loaded, data, in_sample=in_sample, holdout=holdout, **workers, **values)
+    summary, dataset, answers = result.summary, result["data"], result["answers"]
     failures = [failure for gate in gates if (failure := _failure(gate, summary[gate.metric]))]
 
     if output and not failures:
@@ -145,16 +123,13 @@ def command(
     if as_json:
         common.print_json(summary)
     elif common.is_original():
-        common.print_lines(
-            [
-                *summaries.original_opening(dataset, loaded.options),
-                *summaries.original_testing(summary),
-            ]
-        )
+        common.print_lines(summaries.data_block(schema, len(answers), "training"))
+        common.print_lines(summaries.original_parameters(loaded.options))
+        common.print_lines(summaries.original_testing(summary))
     else:
-        common.print_lines(
-            [*summaries.opening(dataset, loaded.options), *summaries.testing(summary)]
-        )
+        role = "training" if summary["basis"] == "out-of-bag" else "test"
+        common.print_lines(summaries.data_block(schema, len(answers), role))
+        common.print_lines([*summaries.parameters(loaded.options), *summaries.testing(summary)])
     if failures:
         raise RfcliError(" ".join(failures))
 

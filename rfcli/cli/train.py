@@ -1,23 +1,13 @@
 """rf-train"""
 
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from rfcli.cli import common, flags
-from rfcli.errors import log
-from rfcli.notes import Note
-from rfcli.settings.options import Backend, ModelFormat, Options, Task
-from rfcli.settings.reading import Reading
-
-if TYPE_CHECKING:
-    from rfcli.data.dataset import Dataset
-    from rfcli.model.forest import Forest
-    from rfcli.training.forest.out_of_bag import BagScore
-    from rfcli.training.forest.stages import Trained
-    from rfcli.training.workers import Workers
+from rfcli.settings.options import Backend, TaskName
+from rfcli.settings.reading import file_names
 
 
 @click.command("rf-train", cls=common.Command)
@@ -60,7 +50,7 @@ if TYPE_CHECKING:
 @common.json_option
 @common.quiet_option
 def command(
-    task: Task | None,
+    task: TaskName | None,
     config: str | None,
     tmva_options: str | None,
     output: str | None,
@@ -90,156 +80,36 @@ def command(
         )
     # These imports take half a second, which --help and usage errors must not wait for.
     from rfcli import api, formats
+    from rfcli.api.training import Run, run_training
     from rfcli.cli.console import summaries
-    from rfcli.data.inputs import training_data
+    from rfcli.cli.console.progress import ConsoleProgress
     from rfcli.files import check_output
+    from rfcli.model.facts import forest_facts
     from rfcli.parallel import count_jobs
-    from rfcli.settings.config import gather_options
-    from rfcli.training.workers import open_workers
 
-    n_jobs, backend = count_jobs(jobs), "dask" if partitioned else backend
     if output:  # it may replace the model that it resumes
-        check_output(output, [config, *common.file_names(data)])
-    begun = formats.load(resume)[0] if resume else None
-    if not begun:
-        reading = Reading.take_from(settings)
-        options = gather_options(config, tmva_options, settings)
-    is_boosted = (begun.options if begun else options).is_boosted
-    format: ModelFormat | None = ("tmva" if is_boosted else "xml") if common.is_original() else None
-    with open_workers(backend, scheduler, n_jobs) as workers:
-        started = time.perf_counter()
-        if workers.cluster and partitioned:
-            from rfcli.evaluation.batches import parts_for_workers
-            from rfcli.training.partitioned import train_partitioned
-
-            with common.progress_bar("Growing trees", options.trees, quiet) as show:
-                forest, notes = train_partitioned(
-                    parts_for_workers(data),
-                    reading,
-                    task,
-                    options,
-                    workers.cluster,
-                    share_rows,
-                    scratch or ".",
-                    show,
-                )
-            summary = _facts(forest, notes, None) | {
-                "seconds": {"fit": time.perf_counter() - started}
-            }
-            _show_notes(notes, as_json)
-        else:
-            if begun:
-                values = {"config": config, "tmva_options": tmva_options, **settings}
-                dataset, options = api.prepare_resuming(begun, data, values, n_jobs)
-            else:
-                dataset = training_data(data, reading, task)
-            reading_seconds = time.perf_counter() - started
-            if output:
-                formats.choose_format(output, format, options.is_boosted, dataset.schema)
-            forest, summary = _fit(dataset, options, n_jobs, workers, begun, as_json, quiet)
-            summary["seconds"] = {"read": reading_seconds, **summary["seconds"]}
-            del dataset  # saving can use the memory
+        check_output(output, [config, *file_names(data)])
+    run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
+    values = {"task": task, "config": config, "tmva_options": tmva_options, **settings}
+    with ConsoleProgress(output, bool(config), as_json, quiet) as progress:
+        trained, figures = run_training(
+            data, values, run, api.load(resume) if resume else None, progress
+        )
+    forest = trained.forest
+    summary = {
+        "rows": forest.n_training_rows,
+        "stopped_because": trained.stopped_because,
+        **forest_facts(forest),
+        "notes": progress.notes,
+        **figures,
+    }
+    del trained  # saving can use the memory
     fitted = time.perf_counter()
-    if output:
-        formats.save(forest, output, format, allow_changes=True)  # a warning, as the work is done
+    if output:  # changes get only a warning, as the work is done
+        formats.save(forest, output, progress.format, allow_changes=True)
     summary["seconds"]["save"] = time.perf_counter() - fitted
     if as_json:
         common.print_json(summary)
     else:
         describe = summaries.original_training if common.is_original() else summaries.training
         common.print_lines(describe(summary))
-
-
-def _show_notes(notes: Sequence[Note], as_json: bool) -> None:
-    if common.is_original():
-        for note in notes:
-            log.warning(note)
-    elif not as_json:
-        common.print_progress(map(common.note_text, notes))
-
-
-def _fit(
-    data: "Dataset",
-    options: Options,
-    jobs: int,
-    workers: "Workers",
-    begun: "Forest | None",
-    as_json: bool,
-    quiet: bool,
-) -> tuple["Forest", dict[str, Any]]:
-    from rfcli.cli.console import summaries
-    from rfcli.training.fitting import fit
-    from rfcli.training.forest.stages import Watcher
-
-    def show_score(n_trees: int, score: "BagScore") -> None:
-        if not (as_json or quiet) and score.unscored_share < 1:
-            common.print_progress([summaries.progress_line(n_trees, score)])
-
-    started = time.perf_counter()
-    given, options = options, options.for_data(data.schema.task, data.schema.n_features)
-    _show_notes(data.notes, as_json)
-    opening = summaries.opening(data, options)
-    if common.is_original():
-        has_config = bool(click.get_current_context().params["config"])
-        is_default = not (has_config or given.changed())
-        opening = summaries.original_opening(data, given if has_config else options, is_default)
-    common.print_progress([] if as_json else opening)
-    with common.progress_bar("Growing trees", options.trees, quiet) as show_trees:
-        watcher = Watcher(summaries.trees_between_lines(options.trees), show_score, show_trees)
-        trained = fit(data, options, jobs, workers, watcher, begun)
-    seconds = {"fit": time.perf_counter() - started}
-    return trained.forest, _summarise(trained, data, jobs) | {"seconds": seconds}
-
-
-def _facts(forest: "Forest", notes: Sequence[Note], stopped_because: str | None) -> dict[str, Any]:
-    from rfcli.cli.console import summaries
-
-    return {
-        "rows": forest.n_training_rows,
-        "stopped_because": stopped_because,
-        **summaries.forest_facts(forest),
-        "notes": list(map(common.note_text, notes)),
-    }
-
-
-def _summarise(trained: "Trained", data: "Dataset", jobs: int) -> dict[str, Any]:
-    from rfcli.analysis.overtraining import ranked
-    from rfcli.data.events import event_table
-    from rfcli.evaluation.metrics import measure
-    from rfcli.prediction.answers import Answerer
-    from rfcli.training.fitting import held_out
-
-    forest, answerer = trained.forest, Answerer(trained.forest)
-    summary = _facts(forest, data.notes, trained.stopped_because)
-
-    def judge(rows: "Dataset") -> dict[str, Any]:
-        return {"rows": len(rows.y), **measure(rows, answerer.answer(rows.x, jobs).values)}
-
-    if forest.options.holdout:
-        is_held = held_out(data, forest.options)
-        summary["holdout"] = judge(data.rows(is_held))
-        data = data.rows(~is_held)
-    if not forest.boosting:
-        return summary | _bag_figures(trained)
-    assert forest.boosting.ranking is not None
-    return summary | {
-        "events": event_table(data, forest.signal),
-        "training": judge(data),
-        "ranking": ranked(forest, forest.boosting.ranking),
-    }
-
-
-def _bag_figures(trained: "Trained") -> dict[str, Any]:
-    forest, summary = trained.forest, dict[str, Any]()
-
-    def figures(name: str, score: "BagScore") -> dict[str, Any]:
-        if forest.schema.classes:
-            return {f"{name}_error": score.error}
-        return {f"{name}_mse": None if score.mse is None else score.mse.tolist()}
-
-    for name, score in ("oob", trained.out_of_bag), ("in_bag", trained.in_bag):
-        assert score is not None
-        summary |= figures(name, score)
-        if score.unweighted:
-            summary.setdefault("unweighted", {}).update(figures(name, score.unweighted))
-    return summary | {"never_oob_share": trained.out_of_bag.unscored_share}

@@ -7,6 +7,7 @@ import click
 from rfcli.cli import common, flags
 from rfcli.errors import OptionError, suggest
 from rfcli.settings.options import SETTINGS
+from rfcli.settings.reading import file_names
 
 
 def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -35,7 +36,7 @@ def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[s
     callback=_parse_sweep,
     help="The values to try, as in split-variables=2,4,8. Repeat it for several settings.",
 )
-@click.option("--folds", default=5, help="Of boosting's cross-validation. [default: 5]")
+@click.option("--folds", type=int, help="Of boosting's cross-validation. [default: 5]")
 @common.file_option(None, "table", "Write every trial here: CSV, .parquet or .root.")
 @common.plot_option
 @common.tmva_option
@@ -60,7 +61,7 @@ def command(table: str | None, plot: str | None, as_json: bool, quiet: bool, **v
     from rfcli.cli.console import results
     from rfcli.files import check_output
 
-    inputs = [values["config"], *common.file_names(data)]
+    inputs = [values["config"], *file_names(data)]
     results.check_outputs(table, plot, inputs)
     if values["output"]:
         check_output(values["output"], inputs)

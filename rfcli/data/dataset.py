@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Label, Layout, Schema
 from rfcli.errors import DataError
 from rfcli.notes import Note, Option
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, WEIGHT_RANGE
 from rfcli.tables.spelling import label_text
 
@@ -166,7 +166,7 @@ def answers_from_labels(labels: Sequence[Label], places: NDArray[np.float64]) ->
 def answers_from_numbers(
     numbers: NDArray[Any],
     has_answer: NDArray[np.bool_],
-    task: Task | None,
+    task: TaskName | None,
     title: str = "y",
     n_classes: int = 0,
 ) -> Answers:
@@ -199,7 +199,7 @@ def _check_classes(count: int) -> None:
         raise DataError(f"The target has {count:,} classes; the limit is {MAX_OUTPUTS:,}.")
 
 
-def _infer_task(numbers: NDArray[Any], title: str) -> Task:
+def _infer_task(numbers: NDArray[Any], title: str) -> TaskName:
     """Whole numbers could be class numbers or counts, so more than two of them get no guess."""
     if numbers.shape[1] > 1:
         return "regression"

@@ -22,7 +22,7 @@ from rfcli.data.dataset import (
 from rfcli.data.schema import Layout, Schema
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import RowsLeftOut
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading
 from rfcli.tables.readers.header_format import Matrices
 from rfcli.tables.source import read_blocks, read_table, read_whole
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 PLAIN = Reading()
 
 
-def training_data(data: Any, reading: Reading = PLAIN, task: Task | None = None) -> Dataset:
+def training_data(data: Any, reading: Reading = PLAIN, task: TaskName | None = None) -> Dataset:
     if _is_parts(data):
         return _training_parts(reading, task, *data)
     if isinstance(data, FILE_TYPES):
@@ -49,7 +49,7 @@ def training_data(data: Any, reading: Reading = PLAIN, task: Task | None = None)
     return from_table(found, reading, task)
 
 
-def training_table(data: Any, reading: Reading, task: Task | None) -> "Table":
+def training_table(data: Any, reading: Reading, task: TaskName | None) -> "Table":
     """With every column, and for a tuple that of its x."""
     if isinstance(data, FILE_TYPES):
         return read_table(data, Wanted(reading, task, extra=["*"]))
@@ -72,12 +72,12 @@ def from_matrices(found: Matrices) -> Dataset:
         first = f"row {has_answer.argmin() + 1}"
         notes.append(RowsLeftOut(int((~has_answer).sum()), "without a target", first))
         x, y = x[has_answer], y[has_answer]
-    task: Task = "classification" if n_classes else "regression"
+    task: TaskName = "classification" if n_classes else "regression"
     return answers_from_numbers(y, has_answer, task, source, n_classes).dataset(x, None, notes)
 
 
 def _training_parts(
-    reading: Reading, task: Task | None, x: Any, y: Any, weight: Any = None, group: Any = None
+    reading: Reading, task: TaskName | None, x: Any, y: Any, weight: Any = None, group: Any = None
 ) -> Dataset:
     if reading.target:
         raise DataError("Pass either y or target, not both.")
@@ -96,7 +96,7 @@ def _training_parts(
 
 
 def _from_arrays(
-    x: NDArray[Any], y: Any, weight: Any, group: Any, task: Task | None
+    x: NDArray[Any], y: Any, weight: Any, group: Any, task: TaskName | None
 ) -> Dataset | None:
     """None unless the others too are arrays of finite numbers, one for each row."""
     for array, most_axes in (y, 2), (weight, 1), (group, 1):

@@ -24,7 +24,7 @@ from rfcli.data.inference import Inference
 from rfcli.data.schema import Feature, Schema
 from rfcli.errors import DataError, NoAnswersError, log
 from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.readers.memory import is_scalar, table_from_memory, table_of_columns
@@ -93,7 +93,7 @@ def find_targets(table: Table, reading: Reading) -> list[int]:
 
 
 def learn_answers(
-    targets: Sequence[Cells], reading: Reading, task: Task | None
+    targets: Sequence[Cells], reading: Reading, task: TaskName | None
 ) -> tuple[Answers, tuple[Feature, ...]]:
     """And how the targets' columns were read."""
     first, table = targets[0], targets[0].table
@@ -122,7 +122,7 @@ def learn_answers(
     return answers, tuple(each.feature for each in learned)
 
 
-def _holds_labels(inference: Inference, cells: Cells, task: Task | None) -> bool:
+def _holds_labels(inference: Inference, cells: Cells, task: TaskName | None) -> bool:
     """Whether a target is to be taken as words, not as numbers."""
     if cells.type != "text":
         return cells.type == "category" or (bool(task) and cells.type in ("date", "time"))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import DataError, ModelError, OptionError
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import DateOrder, DecimalMark, PlainPercent, Reading
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.spelling import Vocabulary, label_text
@@ -81,7 +81,7 @@ class Schema:
     layout: Layout | None = None  # None for plain numbers without names
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TaskName:
         return "classification" if self.classes else "regression"
 
     @property

@@ -13,7 +13,7 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.inference import Inference
 from rfcli.data.training import from_table, reason_to_leave_out
 from rfcli.files import PathLike
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
@@ -68,7 +68,7 @@ def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, 
     return dataclasses.replace(sample, suspects=sample.suspects | (ids or {})), n_rows
 
 
-def draft_schema(reading: Reading, samples: Sequence[Table], task: Task | None) -> Dataset:
+def draft_schema(reading: Reading, samples: Sequence[Table], task: TaskName | None) -> Dataset:
     """Of the sampled rows. It has the columns' kinds, but perhaps not every category."""
     # Joining empties its parts, and the samples are used again.
     copies = [dataclasses.replace(sample, columns=list(sample.columns)) for sample in samples]

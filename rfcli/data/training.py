@@ -25,7 +25,7 @@ from rfcli.data.schema import Feature, Layout
 from rfcli.data.totals import without_totals
 from rfcli.errors import DataError
 from rfcli.notes import ColumnCounts, ColumnsLeftOut, FeaturesNote, Note, Option, TargetNote, listed
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
@@ -41,7 +41,7 @@ _COUNTER_NAME = re.compile(
 )
 
 
-def from_table(table: Table, reading: Reading, task: Task | None) -> Dataset:
+def from_table(table: Table, reading: Reading, task: TaskName | None) -> Dataset:
     """The table has the targets too."""
     names = table.names
     targets = find_targets(table, reading)
@@ -60,7 +60,12 @@ def from_table(table: Table, reading: Reading, task: Task | None) -> Dataset:
 
 
 def from_parts(
-    x: Table | NDArray[Any], y: Any, weight: Any, group: Any, reading: Reading, task: Task | None
+    x: Table | NDArray[Any],
+    y: Any,
+    weight: Any,
+    group: Any,
+    reading: Reading,
+    task: TaskName | None,
 ) -> Dataset:
     """Every column of `x` is a feature, unless `reading` gives it another role."""
     roles = Roles(
@@ -79,7 +84,7 @@ def _learn(
     table: Table | NDArray[Any],
     roles: Roles,
     reading: Reading,
-    task: Task | None,
+    task: TaskName | None,
     judges_columns: bool,
 ) -> Dataset:
     answers, targets = learn_answers(roles.targets, reading, task)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,7 @@ class Request:
 
 def parts_for_workers(data: DataFiles) -> list[PathLike]:
     """With full names, since a worker has a folder of its own."""
-    if isinstance(data, Samples) or data == "-":
+    if not isinstance(data, str | os.PathLike) or data == "-":
         raise OptionError(
             "On a cluster, the data is a file, a folder or a pattern that every worker sees."
         )
@@ -81,14 +82,14 @@ def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:
 
 def answers_on_cluster(
     request: Request, data: DataFiles, cluster: "Cluster"
-) -> tuple[Dataset, NDArray[np.float64]]:
-    """The rows without their features, and the model's shares or targets for them."""
+) -> tuple[Dataset, NDArray[np.float64], list[NDArray[np.uint64]]]:
+    """The rows without their features, the model's answers, and their hashes for each sketch."""
     key, schema = cluster.share(request), request.forest.schema
     with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
-        pairs = [pair for part in by_part for pair in part]
-    if not pairs:
+        tested = [block for part in by_part for block in part]
+    if not tested:
         raise DataError(f"{data} has no rows of data.")
-    parts, answers = zip(*pairs, strict=True)
+    parts, answers, *hashes = zip(*tested, strict=True)
     unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
 
     def renumbered(part: Dataset) -> NDArray[Any]:
@@ -101,18 +102,21 @@ def answers_on_cluster(
     y = np.concatenate(list(map(renumbered, parts)))
     is_weighted = any(part.weight is not None for part in parts)
     weight = np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None
-    return Dataset(
-        np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown
-    ), np.concatenate(answers)
+    rows = Dataset(np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown)
+    return rows, np.concatenate(answers), list(map(np.concatenate, hashes))
 
 
-def _test_part(request: Request, path: PathLike) -> list[tuple[Dataset, NDArray[np.float64]]]:
+def _test_part(request: Request, path: PathLike) -> list[tuple[Any, ...]]:
     from rfcli.data.matching import Matcher
 
     schema, answerer = request.forest.schema, Answerer(request.forest)
     tables = read_blocks(path, wanted_by(schema, request.reading))
     return [
-        (dataclasses.replace(data, x=np.empty((0, 0))), answerer.answer(data.x, 1).values)
+        (
+            dataclasses.replace(data, x=np.empty((0, 0))),
+            answerer.answer(data.x, 1).values,
+            *(sketch.rounding.hashes(data) for sketch in request.forest.sketches),
+        )
         for data in Matcher(schema, request.reading).labelled_blocks(tables)
     ]
 

@@ -15,6 +15,7 @@ from rfcli.errors import RfcliError, import_extra
 from rfcli.evaluation.study import some_rows
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
+from rfcli.model.task import task_of
 from rfcli.model.trees import starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ModelFormat
@@ -40,8 +41,8 @@ def verify(
         _run_c(forest, export, prefix, rows) if format == "c" else _run_onnx(forest, export, rows)
     )
     expected = answerer.answer(rows, jobs)
-    scale = 1 if forest.schema.classes else np.abs(forest.trees.entry_value).max()
-    tolerance = scale * (_FLOAT32_TOLERANCE if forest.single_precision else _TOLERANCE)
+    scale = task_of(forest.schema).tolerance_scale(forest.trees)
+    tolerance = scale * (_FLOAT32_TOLERANCE if forest.output.single_precision else _TOLERANCE)
     gaps = np.abs(found.values - expected.values).max(axis=1)
     if found.responses is not None and expected.responses is not None:
         gaps = np.maximum(gaps, np.abs(found.responses - expected.responses))

@@ -1,5 +1,6 @@
 """How well predictions match the truth. Rows count by their weight, if they have one."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.evaluation.separation import Roc, Sample
+from rfcli.settings.options import TaskName
 
 Weights: TypeAlias = NDArray[np.float64] | None
 # A wrong answer given with certainty costs this probability's logarithm, not infinity.
@@ -15,7 +17,7 @@ _LEAST_PROBABILITY = 1e-15
 
 def measure(data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
     """All the figures of rf-test."""
-    metrics = class_metrics if data.schema.classes else target_metrics
+    metrics = _BY_TASK[data.schema.task]
     summary: dict[str, Any] = {**metrics(data.y, answers, data.weight)}
     if data.weight is not None:
         summary["unweighted"] = metrics(data.y, answers, None)
@@ -88,3 +90,9 @@ def target_metrics(
             for m, v, span in zip(missed, variances, spans, strict=True)
         ],
     }
+
+
+_BY_TASK: dict[TaskName, Callable[[Any, Any, Weights], dict[str, Any]]] = {
+    "classification": class_metrics,
+    "regression": target_metrics,
+}

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,15 @@ from rfcli.data.inputs import labelled_data, rows_to_predict
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError, NoTargetError, OptionError, log
 from rfcli.model.forest import Forest
+from rfcli.model.seen import digest, find_seen
 from rfcli.notes import Option
 from rfcli.settings.reading import Reading
-from rfcli.training.fitting import fingerprint, held_out
+from rfcli.training.fitting import fingerprint
+from rfcli.training.holdout import held_out
+
+# The few rows that such data seems to have besides are likelier to be edited than new.
+_MOSTLY_SEEN = 0.9
+_IN_SAMPLE = Option("in_sample", True), " judges the rows as they are."
 
 
 def labelled_rows(
@@ -67,11 +73,13 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
         without = "The model was trained without ", Option("holdout")
         raise OptionError(*without, ", so it has seen all of its data.")
     trained_on, found = forest.fingerprint or "", fingerprint(data, jobs)
-    if trained_on != found:
+    if trained_on != found and not _differs_in_last_digits(forest, data):
         if trained_on.partition(" ")[0] == found.partition(" ")[0]:
             raise DataError(
-                "These are the rows that the model was trained on, but in another order or with"
-                " other labels, weights or groups. Give them as they were, or give test data."
+                f"These are the {len(data.y)} rows that the model was trained on, but in another"
+                " order or with other labels, weights or groups. Give them as they were, or give"
+                " test data. ",
+                *_IN_SAMPLE,
             )
         if holdout:
             raise OptionError(
@@ -84,13 +92,50 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
     return Parts(data.rows(~is_held), data.rows(is_held))
 
 
-def unseen_rows(forest: Forest, data: Dataset, jobs: int, holdout: float | None) -> Dataset:
-    """For a model with a holdout: those rows if this is its data, or else all."""
-    if held_out := find_parts(forest, data, jobs, holdout).held_out:
-        log.warning(f"This is the training data. Testing on its {len(held_out.y)} held-out rows.")
-        return held_out
-    log.warning("This is not the training data as it was, so no row is left out as seen.")
-    return data
+def _differs_in_last_digits(forest: Forest, data: Dataset) -> bool:
+    """From the training data, if at all."""
+    if not (forest.fingerprint and forest.sketches and _has_answers(data)):
+        return False
+    sketch = forest.sketches[0]
+    is_long_enough = len(data.y) == forest.n_training_rows or forest.options.holdout
+    return bool(is_long_enough) and digest(data, sketch.rounding.hashes(data)) == sketch.digest
+
+
+def _has_answers(data: Dataset) -> bool:
+    return bool(data.schema.n_outputs)
+
+
+def new_rows(
+    forest: Forest, n_rows: int, hashes: Sequence[NDArray[np.uint64]]
+) -> NDArray[np.bool_]:
+    """Which rows the model has not seen, by their hashes under each of its sketches."""
+    if (match := find_seen(forest.sketches, hashes)) is None:
+        return np.ones(n_rows, bool)
+    found = f"{'' if match.is_complete else 'About '}{match.n_seen} of the {n_rows} rows"
+    found += " are rows that the model was trained on"
+    if not match.is_complete or match.n_seen >= _MOSTLY_SEEN * n_rows:
+        raise DataError(
+            f"{found}, which would flatter it. Give test data without them. ", *_IN_SAMPLE
+        )
+    log.warning(f"{found}. They are left out.")
+    return ~match.is_seen
+
+
+def without_seen_rows(forest: Forest, data: Dataset) -> Dataset:
+    if not _has_answers(data):
+        return data
+    is_new = new_rows(forest, len(data.y), [s.rounding.hashes(data) for s in forest.sketches])
+    return data if is_new.all() else data.rows(is_new)
+
+
+def refuse_training_rows(n_rows: int) -> NoReturn:
+    raise DataError(
+        f"These are the {n_rows} rows that the model was trained on, and none is out of bag. Give"
+        " test data, or train with ",
+        Option("holdout"),
+        ". ",
+        *_IN_SAMPLE,
+    )
 
 
 def check_resumable(forest: Forest, data: Dataset, jobs: int) -> None:

@@ -9,20 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.errors import OptionError, log
-from rfcli.evaluation.samples import find_parts
+from rfcli.errors import OptionError
+from rfcli.evaluation.samples import find_parts, refuse_training_rows, without_seen_rows
 from rfcli.kernels.prediction.leaves import OUT_OF_BAG
 from rfcli.model.forest import Forest
-from rfcli.prediction.answers import Answerer
+from rfcli.prediction.answers import Answerer, Answers
 from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.settings.options import Voting
 from rfcli.training.forest.bagging import as_bits, redraw_bags
 
-Basis = Literal["out-of-bag", "held-out", "training"]
+Basis = Literal["out-of-bag", "held-out", "training", "in-sample"]
 BASES = {
     "out-of-bag": "each training row is judged by the trees that did not draw it",
     "held-out": "the rows are taken as held-out data, which the model has not seen",
     "training": "these are the model's training rows and none is out of bag, so it is flattered",
+    "in-sample": "all trees judge all rows, so any that the model was trained on flatter it",
 }
 
 
@@ -32,32 +33,25 @@ class Study:
     data: Dataset
     basis: Basis
     jobs: int
+    n_seen: int = 0  # of the given rows, those that the model was trained on
 
     @staticmethod
     def of(forest: Forest, data: Dataset, jobs: int, judges: bool = True) -> "Study":
         """An analysis that `judges` the model needs rows that the model has not seen."""
         training, held_out = find_parts(forest, data, jobs)
         if training and forest.options.has_out_of_bag:
-            return Study(forest, training, "out-of-bag", jobs)
+            return Study(forest, training, "out-of-bag", jobs, len(training.y))
         if not judges:
             return Study(forest, data, "training" if training else "held-out", jobs)
         if training and not held_out:
-            log.warning(f"Give test data for fair figures: {BASES['training']}.")
-            return Study(forest, training, "training", jobs)
-        if not held_out:
-            why = (
-                "This is not the model's training data"
-                if forest.fingerprint
-                else "The model does not say what it was trained on"
-            )
-            log.warning(
-                f"{why}, so the rows are taken as held-out data. It must not have seen them."
-            )
-        return Study(forest, held_out or data, "held-out", jobs)
+            refuse_training_rows(len(data.y))
+        rows = held_out or without_seen_rows(forest, data)
+        return Study(forest, rows, "held-out", jobs, len(data.y) - len(rows.y))
 
     def facts(self) -> dict[str, Any]:
         """What every summary starts with."""
-        return {"basis": self.basis, "rows": len(self.data.y)}
+        n_seen = None if self.basis == "in-sample" else self.n_seen
+        return {"basis": self.basis, "rows": len(self.data.y), "seen_rows": n_seen}
 
     @functools.cached_property
     def copies(self) -> NDArray[np.uint8]:
@@ -72,19 +66,18 @@ class Study:
     def stages(
         self, ends: Sequence[int], voting: Voting | None = None
     ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.bool_]]]:
-        """For each of these numbers of trees: the shares or targets, and which rows have them."""
-        forest, x, answerer = self.forest, self.data.x, Answerer(self.forest)
+        """For each of these numbers of trees: the answers, and which rows have them."""
+        forest, x = self.forest.with_voting(voting), self.data.x
         if self.basis != "out-of-bag":
-            for answers in answerer.in_stages(x, ends, self.jobs, voting):
+            for answers in Answerer(forest).in_stages(x, ends, self.jobs):
                 yield answers.values, np.ones(len(x), bool)
             return
-        bags = as_bits(self.copies)
-        tally = Tally(len(x), forest.schema)
-        for end, trees in zip(ends, forest.trees.parts(ends), strict=True):
-            predictor = Predictor(trees, forest.schema, voting or forest.options.voting)
-            predictor.add_to(tally, x, self.jobs, OUT_OF_BAG, bags[end - len(trees) : end])
-            totals = tally.sums.sum(axis=1) if forest.schema.classes else tally.n_trees
-            yield tally.sums / np.where(tally.n_trees, totals, np.nan)[:, None], tally.n_trees > 0
+        bags, schema, output = as_bits(self.copies), forest.schema, forest.output
+        tally = Tally(len(x), output.n_sums(schema))
+        for end, trees in zip(ends, forest.votes.parts(ends), strict=True):
+            own_bags = bags[end - len(trees) : end]
+            Predictor(trees, schema, output).add_to(tally, x, self.jobs, OUT_OF_BAG, own_bags)
+            yield Answers.of(tally.finish(output, schema)).values, tally.n_trees > 0
 
 
 def stage_ends(n_trees: int, n_stages: int) -> list[int]:

@@ -15,15 +15,13 @@ from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
 from rfcli.evaluation.metrics import roc_auc
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import stage_ends
-from rfcli.kernels.prediction.leaves import OUT_OF_BAG
 from rfcli.notes import Option
 from rfcli.parallel import results_in_order
 from rfcli.prediction.answers import Answerer
-from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.settings.options import EXACT_CUTS, SETTINGS, Options
-from rfcli.training.fitting import held_out, shuffle_units
-from rfcli.training.forest.out_of_bag import score
+from rfcli.training.forest.out_of_bag import Scorer
 from rfcli.training.forest.stages import grow_stages, make_plan
+from rfcli.training.holdout import held_out, shuffle_units
 from rfcli.training.workers import Workers
 
 # The others change how the data is encoded or drawn, or what the figure means.
@@ -56,7 +54,7 @@ class _Trial:
     options: Options
     loss: float = np.inf
     effort: int = 0  # trees or folds so far
-    tally: Tally | None = None
+    scorer: Scorer | None = None
     curves: list[NDArray[np.float64]] = dataclasses.field(default_factory=list)  # per fold
     best_trees: int = 0
 
@@ -115,7 +113,7 @@ def tune(
         alive = sorted(alive, key=lambda trial: trial.loss)
         n_kept = max(2, int(np.ceil(_KEPT_SHARE * len(alive))))
         for trial in alive[n_kept:]:
-            trial.tally = trial.tally if trial is trials[0] else None
+            trial.scorer = trial.scorer if trial is trials[0] else None
         alive = alive[:n_kept] + [trial for trial in alive[n_kept:] if trial is trials[0]]
     if not np.isfinite(alive[0].loss):
         raise DataError("None of the settings gave a model that could be scored.")
@@ -178,13 +176,11 @@ def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> A
     variances = data.y.var(axis=0) if data.schema.n_targets > 1 else np.ones(1)
 
     def advance(n_trees: int, trial: _Trial) -> None:
-        trial.tally, trial.best_trees = trial.tally or Tally(len(data.y), data.schema), n_trees
+        trial.scorer, trial.best_trees = trial.scorer or Scorer(data, options), n_trees
         own = dataclasses.replace(plan, options=dataclasses.replace(trial.options, trees=n_trees))
         for _, (trees, bags) in grow_stages(own, trial.effort, n_trees, jobs, workers):
-            Predictor(trees, data.schema, options.voting).add_to(
-                trial.tally, data.x, jobs, OUT_OF_BAG, bags
-            )
-        found = score(trial.tally, data)
+            trial.scorer.add(trial.scorer.predictor(trees), bags, jobs)
+        found = trial.scorer.score()
         if found.mse is not None:
             trial.loss = float(np.mean(found.mse / np.where(variances, variances, 1)))
         elif found.error is not None:
@@ -217,7 +213,7 @@ class _Folds:
         """At each of `ends`. The fold's own rows are kept out by a weight of 0."""
         from rfcli.training.boosting.driver import train_boosted
 
-        data, signal, is_tested = self.data, self.signal, self.fold_of == fold
+        data, is_tested = self.data, self.fold_of == fold
         training = dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested)
         test = data.rows(is_tested)
         try:
@@ -226,9 +222,8 @@ class _Folds:
             return np.full(len(self.ends), np.inf)
         reached, places = np.unique(np.minimum(self.ends, len(forest.trees)), return_inverse=True)
         stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
-        areas = [
-            roc_auc(test.y == signal, a.values[:, signal], test.weight_or_ones) for a in stages
-        ]
+        is_signal, weight = test.y == self.signal, test.weight_or_ones
+        areas = [roc_auc(is_signal, np.asarray(a.responses), weight) for a in stages]
         return 1 - np.array(areas)[places]
 
 

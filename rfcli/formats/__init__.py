@@ -21,6 +21,7 @@ from rfcli.formats import onnx as onnx_graph
 from rfcli.formats.opencv import read as opencv_read
 from rfcli.formats.opencv import storage as opencv_storage
 from rfcli.formats.opencv import write as opencv_write
+from rfcli.formats.rf_train import common as rf_common
 from rfcli.formats.rf_train import text_read as rf_text_read
 from rfcli.formats.rf_train import text_write as rf_text_write
 from rfcli.formats.rf_train import xml_read as rf_xml_read
@@ -47,6 +48,8 @@ _WRITERS = {
     "onnx": onnx_graph.write,
 }
 _CHANGES = {
+    "xml": ("The original rf_test", rf_common.changes),
+    "text": ("The original rf_test", rf_common.changes),
     "opencv": ("OpenCV", opencv_write.changes),
     "tmva": ("TMVA", tmva_write.changes),
     "onnx": ("ONNX", onnx_graph.changes),
@@ -81,8 +84,8 @@ def choose_format(
 def save(
     forest: Forest, path: PathLike, format: ModelFormat | None = None, allow_changes: bool = False
 ) -> None:
-    # An .xml file for TMVA also holds the whole model for rfcli, so that name is reason enough.
-    is_whole = format is None and Path(path).suffix.lower() == ".xml"
+    # These files also hold the whole model for rfcli, so their name is reason enough.
+    is_whole = format is None and Path(path).suffix.lower() in (".xml", ".txt")
     write = choose_writer(forest, path, format, allow_changes or is_whole)
     check_output(path)
     with write_whole(path) as stream:
@@ -100,6 +103,8 @@ def choose_writer(
     if format in _CHANGES:
         tool, changes = _CHANGES[format]
         _accept(tool, changes(forest), allow_changes)
+    if format == "tmva" and forest.output.answers_missing and not forest.saw_missing:
+        log.warning(tmva_write.MISSING_NOTICE)
     if format in ("xml", "text") and any(forest.schema.category_counts()):
         log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
     if format == "opencv":

@@ -11,9 +11,10 @@ from typing import IO, Any
 import numpy as np
 
 from rfcli.errors import OptionError
+from rfcli.formats.terms import Term, widest
 from rfcli.kernels.marks import IS_SUBSET, LEAF
-from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output
 from rfcli.model.trees import starts_of
 
 DEFAULT_PREFIX = "rfcli"
@@ -33,7 +34,7 @@ extern "C" {
 #endif
 extern const char *const ${name}_feature_names[${NAME}_N_FEATURES];
 extern const char *const ${name}_output_names[${NAME}_N_OUTPUTS];
-/* Fills out with each class's share of the vote, or with the targets. Returns the place of the
+/* Fills out with each class's probability, or with the targets. Returns the place of the
  * predicted class, or 0 in regression. */
 int ${name}_predict(const double *x, double *out);
 /* NaN for a text that is not spelt exactly as one of the feature's categories. */
@@ -86,81 +87,113 @@ static void ${name}_add_trees(const double *x, double *sums) {
     }
 }
 """
-_REGRESSION = """
-int ${name}_predict(const double *x, double *out) {
-    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = 0;
-    ${name}_add_trees(x, out);
-    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = ($sum_type)(out[i] / $n_trees);
-    return 0;
-}
-"""
-_CLASSES = """
+_PREDICT = """
 int ${name}_predict(const double *x, double *out) {
     int best = 0;
-    double total = 0;
-    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = 0;
-    ${name}_add_trees(x, out);
-    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) {
-        total += out[i];
-        if (out[i] > out[best]) best = i;
-    }
-    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] /= total;
+$steps    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = $shares;
+    for (int i = 0; i < $n_classes; i++) if (out[i] > out[best]) best = i;
+    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = $values;
     return best;
 }
 """
-_BOOSTED = """
+_RESPONSE = """
 double ${name}_response(const double *x) {
-    double sum = 0;
-$preparation    ${name}_add_trees(x, &sum);
-    return $response;
-}
-
-int ${name}_predict(const double *x, double *out) {
-    double response = ${name}_response(x), share = $share;
-    out[$signal] = share < 0 ? 0 : share > 1 ? 1 : share;
-    out[1 - $signal] = 1 - out[$signal];
-    return out[1] > out[0];
+$steps    return $response;
 }
 """
-_NO_MISSING = f"""\
-    for (int i = 0; i < ${{NAME}}_N_FEATURES; i++)
-        if (x[i] != x[i]) return {NO_RESPONSE};
+_SUMS = """\
+    double sums[$n_sums] = {0};
+    ${name}_add_trees($seen, sums);
 """
 _TRANSFORM = """\
     double seen[${NAME}_N_FEATURES] = {0};
     for (int i = 0; i < ${NAME}_N_FEATURES; i++)
         for (int j = 0; j < ${NAME}_N_FEATURES; j++)
             seen[i] += ${name}_transform[i * ${NAME}_N_FEATURES + j] * (float)x[j];
-    x = seen;
 """
+
+
+class _Statements:
+    """The `Steps` of an output rule. A term of several columns is an expression in the column i."""
+
+    def __init__(self, n_features: int) -> None:
+        self.lines: list[str] = []
+        self._n_features = n_features
+        self.n_lines_to: dict[str, int] = {}  # for each variable
+
+    def _term(self, form: str, *operands: Any, n_columns: int = 0) -> Term:
+        text = form.format(*(o.text if isinstance(o, Term) else repr(o) for o in operands))
+        if (n_columns := n_columns or widest(*operands)) > 1:
+            return Term(text, n_columns, self.combine)
+        return self._variable(text)
+
+    def _variable(self, value: str, loop: str = "") -> Term:
+        name = f"step{len(self.n_lines_to)}"
+        self.lines += [f"    double {name} = {value};\n"]
+        self.lines += [f"    for (int i = 0; {loop.replace('@', name)};\n"] * bool(loop)
+        self.n_lines_to[name] = len(self.lines)
+        return Term(name, 1, self.combine)
+
+    def sums(self, count: int) -> Term:
+        return Term("sums[i]" if count > 1 else "sums[0]", count, self.combine)
+
+    def combine(self, sign: str, left: Any, right: Any) -> Term:
+        return self._term(f"({{}} {sign} {{}})", left, right)
+
+    def apply(self, function: str, x: Term) -> Term:
+        return self._term(function + "({})", x)
+
+    def power(self, x: Term, exponent: float) -> Term:
+        return self._term("pow({}, {})", x, exponent)
+
+    def clip(self, x: Term, low: float, high: float) -> Term:
+        return self._term("({0} < {1} ? {1} : {0} > {2} ? {2} : {0})", x, low, high)
+
+    def to_float32(self, x: Term) -> Term:
+        return self._term("(float){}", x)
+
+    def total(self, x: Term) -> Term:
+        return self._variable("0", f"i < {x.n_columns}; i++) @ += {x.text}")
+
+    def columns(self, x: Term, start: int, stop: int) -> Term:
+        index = f"[i + {start}]" if stop - start > 1 else f"[{start}]"
+        return Term(x.text.replace("[i]", index), stop - start, self.combine)
+
+    def side_by_side(self, first: Term, second: Term) -> Term:
+        return self._term("(i ? {1} : {0})", first, second, n_columns=2)
+
+    def if_missing(self, value: float, x: Term) -> Term:
+        return self._variable(x.text, f"i < {self._n_features}; i++) if (x[i] != x[i]) @ = {value}")
 
 
 def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> None:
     if not re.fullmatch(r"[A-Za-z]\w{0,39}", prefix, re.ASCII):
         raise OptionError(f"The prefix must be a short name in C, not {prefix!r}.")
-    schema, boosting, options = forest.schema, forest.boosting, forest.options
+    schema, output, steps = forest.schema, forest.output, _Statements(forest.schema.n_features)
+    sums, has_transform = steps.sums(output.n_sums(schema)), output.transform is not None
+    values, shares, response = output.finish(sums, schema, len(forest.trees), steps)
     fields: dict[str, Any] = {
         "name": prefix,
         "NAME": prefix.upper(),
         "n_features": schema.n_features,
         "n_outputs": schema.n_outputs,
+        "n_classes": len(schema.classes),
+        "n_sums": sums.n_columns,
         "n_trees": len(forest.trees),
-        "sum_type": "float" if forest.single_precision else "double",
-        "is_missing": _missing_test(forest),
+        "sum_type": "float" if output.single_precision else "double",
+        "is_missing": _missing_test(output),
+        "seen": "seen" if has_transform else "x",
+        "values": values.text,
+        "shares": shares.text,
         "response_declaration": "",
     }
-    functions = _CLASSES if schema.classes else _REGRESSION
-    if boosting:
-        preparation = _NO_MISSING * (not boosting.answers_missing)
-        preparation += _TRANSFORM * (boosting.transform is not None)
-        functions, total = _BOOSTED.replace("$preparation", preparation), boosting.total_weight()
-        mean = f"sum / {total!r}" if total > 0 else "0"
-        fields |= {
-            "response_declaration": f"double {prefix}_response(const double *x);\n",
-            "response": "tanh(sum)" if options.method == "gradient" else mean,
-            "share": "response" if options.purity_leaves else "(1 + response) / 2",
-            "signal": boosting.signal,
-        }
+    opening = _TRANSFORM * has_transform + _SUMS
+    functions = _PREDICT.replace("$steps", opening + "".join(steps.lines))
+    if response:
+        needed = steps.lines[: steps.n_lines_to[response.text]]
+        functions += _RESPONSE.replace("$steps", opening + "".join(needed))
+        fields["response"] = response.text
+        fields["response_declaration"] = f"double {prefix}_response(const double *x);\n"
     stream.write(string.Template(_INTERFACE).substitute(fields).encode())
     for kind, name, items in _tables(forest, prefix):
         # C has no empty arrays.
@@ -171,12 +204,12 @@ def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> No
     stream.write(string.Template(f"{_FUNCTIONS}{functions}#endif\n").substitute(fields).encode())
 
 
-def _missing_test(forest: Forest) -> str:
+def _missing_test(output: Output) -> str:
     """A NaN that is not missing fails the comparison with a threshold, and so goes right."""
-    test = "(value != value && node->test & 2)" if forest.nan_goes_right else "value != value"
-    if not forest.float32_max_is_missing:
+    test = "(value != value && node->test & 2)" if output.nan_goes_right else "value != value"
+    if not output.missing_range:
         return test
-    low, high = (repr(end).replace("inf", "INFINITY") for end in forest.marker_range)
+    low, high = (repr(end).replace("inf", "INFINITY") for end in output.missing_range)
     return f"{test} || (value >= {low} && value <= {high})"
 
 
@@ -191,7 +224,7 @@ def _literals(texts: Iterable[str]) -> list[str]:
 
 
 def _tables(forest: Forest, prefix: str) -> Iterable[tuple[str, str, list[str]]]:
-    trees, schema = forest.voting_trees, forest.schema
+    trees, schema = forest.votes, forest.schema
     is_leaf, value = trees.feature == LEAF, trees.threshold.copy()
     value[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
     test, following = 4 * trees.feature.astype(np.int64) + trees.flags, trees.left_children()
@@ -209,7 +242,7 @@ def _tables(forest: Forest, prefix: str) -> Iterable[tuple[str, str, list[str]]]
         "members": trees.subset_member,
         "outputs": trees.entry_output,
         "values": trees.entry_value,
-        "transform": forest.boosting and forest.boosting.transform,
+        "transform": forest.output.transform,
     }
     for name, array in arrays.items():
         if array is not None:

@@ -70,7 +70,7 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
             return f"{feature.name} in {{{listed(members, 12)}}}{or_missing}"
         if threshold > 1.79e308:
             return f"{feature.name} is known"
-        if forest.boosting and forest.boosting.transform is not None:
+        if forest.output.transform is not None:
             return f"decorrelated {feature.name} <= {threshold:.7g}"
         return f"{feature.name} <= {_threshold_text(feature, threshold)}{or_missing}"
 

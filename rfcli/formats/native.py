@@ -24,6 +24,7 @@ _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
 # The other arrays hold int32. All whole numbers are stored as that.
 _TYPES = {"threshold": float, "leaf_weight": float, "entry_value": float, "flags": np.uint8}
+_N_ARRAYS = {1: 7, 2: 10, 3: 10, 4: 11}  # by format version
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -36,7 +37,10 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
 
 def _pieces(forest: Forest) -> Iterator[bytes]:
     trees = forest.trees
-    arrays = vars(dataclasses.replace(trees, threshold=trees.threshold[trees.feature != LEAF]))
+    arrays = vars(trees) | {
+        "threshold": trees.threshold[trees.feature != LEAF],
+        "leaf_rows": trees.leaf_rows if trees.is_weighted else trees.leaf_rows[:0],
+    }
     header = {"model": forest.describe(), "arrays": {name: len(a) for name, a in arrays.items()}}
     yield MODEL_SIGNATURE + _UINT32.pack(FORMAT_VERSION) + _framed(json.dumps(header).encode())
     parts = [array[block] for array in arrays.values() for block in blocks(len(array), _BLOCK)]
@@ -90,7 +94,7 @@ def read(stream: io.BufferedIOBase) -> Forest:
         raise ModelError("its checksum is wrong, so it is damaged or cut short.")
     header = parse_description(body.read(_read_uint32(body)))
     sizes, names = header.get("arrays"), [field.name for field in dataclasses.fields(Trees)]
-    if not isinstance(sizes, dict) or list(sizes) != (names[:-3] if version == 1 else names):
+    if not isinstance(sizes, dict) or list(sizes) != names[: _N_ARRAYS[version]]:
         raise ModelError("its list of arrays is wrong.")
     arrays = {
         name: _read_array(body, sizes.get(name, 0), _TYPES.get(name, np.int32)) for name in names
@@ -103,6 +107,8 @@ def read(stream: io.BufferedIOBase) -> Forest:
     arrays["threshold"] = threshold
     if version == 1:
         arrays["flags"] = np.zeros(len(is_inner), np.uint8)
+    if not len(arrays["leaf_rows"]):
+        arrays["leaf_rows"] = np.zeros(len(arrays["leaf_size"]), np.int32)
     trees = Trees(**arrays)
     return Forest.restore(header.get("model"), trees, version)
 

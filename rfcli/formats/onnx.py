@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import RfcliError, import_extra
+from rfcli.formats.terms import Term, widest
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.model.boosting import NO_RESPONSE
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 5}, 10
+_OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 _LESS_OR_EQUAL, _MEMBER = 0, 6
 _MOST_NODES = 30_000_000  # a file may have 2 GB
 _MOST_DEPTH = 1000  # onnxruntime loads trees by recursion
@@ -22,7 +23,7 @@ def changes(forest: Forest) -> list[str]:
     """How the export's predictions would differ from the model's."""
     if forest.trees.depths().max() > _MOST_DEPTH:
         raise RfcliError(f"onnxruntime cannot load trees deeper than {_MOST_DEPTH}. Export to C.")
-    if forest.single_precision:
+    if forest.output.single_precision:
         return [
             "The original rf_train adds votes in float32 and ONNX in float64, so near ties can"
             " differ"
@@ -31,6 +32,8 @@ def changes(forest: Forest) -> list[str]:
 
 
 class _Graph:
+    """It has the `Steps` of an output rule."""
+
     def __init__(self) -> None:
         self.onnx = import_extra("onnx", "The ONNX export")
         self.nodes: list[Any] = []
@@ -42,6 +45,40 @@ class _Graph:
         name = name or f"step{len(self.nodes)}"
         self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
         return name
+
+    def _term(self, operator: str, *inputs: Any, n_columns: int = 0, **attributes: Any) -> Term:
+        names = [each.text if isinstance(each, Term) else each for each in inputs]
+        name = self.add(operator, *names, **attributes)
+        return Term(name, n_columns or widest(*inputs), self.combine)
+
+    def combine(self, sign: str, left: Any, right: Any) -> Term:
+        return self._term(_OPERATORS[sign], left, right)
+
+    def apply(self, function: str, x: Term) -> Term:
+        return self._term(function.title(), x)
+
+    def power(self, x: Term, exponent: float) -> Term:
+        return self._term("Pow", x, exponent)
+
+    def clip(self, x: Term, low: float, high: float) -> Term:
+        return self._term("Min", self._term("Max", x, low), high)
+
+    def to_float32(self, x: Term) -> Term:
+        types = self.onnx.TensorProto
+        return self._term("Cast", self._term("Cast", x, to=types.FLOAT), to=types.DOUBLE)
+
+    def total(self, x: Term) -> Term:
+        return self._term("ReduceSum", x, [1], n_columns=1)
+
+    def columns(self, x: Term, start: int, stop: int) -> Term:
+        return self._term("Slice", x, [start], [stop], [1], n_columns=stop - start)
+
+    def side_by_side(self, first: Term, second: Term) -> Term:
+        return self._term("Concat", first, second, axis=1, n_columns=2)
+
+    def if_missing(self, value: float, x: Term) -> Term:
+        total = self.add("ReduceSum", self.add("Abs", "x"), [1])
+        return self._term("Where", self.add("Equal", total, total), x, value)
 
     def _constant(self, value: Any) -> str:
         name = f"constant{len(self.constants)}"
@@ -55,28 +92,29 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     types = graph.onnx.TensorProto
     from_array = graph.onnx.numpy_helper.from_array
     x, largest = "x", float(np.finfo(np.float64).max)
-    if forest.nan_goes_right:
+    output = forest.output
+    if output.nan_goes_right:
         is_number = graph.add("And", graph.add("IsNaN", x), ~schema.is_categorical())
         x = graph.add("Where", is_number, largest, x)
-    if forest.float32_max_is_missing:
-        low, high = forest.marker_range
+    if output.missing_range:
+        low, high = output.missing_range
         is_marker = graph.add(
             "And", graph.add("GreaterOrEqual", x, low), graph.add("LessOrEqual", x, high)
         )
         x = graph.add("Where", is_marker, np.nan, x)
     if (forest.trees.threshold == largest).any():  # it parts known values from missing ones
         x = graph.add("Where", graph.add("Greater", x, largest), largest, x)
-    if forest.boosting and forest.boosting.transform is not None:
-        x = graph.add("Cast", graph.add("Cast", x, to=types.FLOAT), to=types.DOUBLE)
-        x = graph.add("MatMul", x, forest.boosting.transform.T)
+    if output.transform is not None:
+        singles = graph.to_float32(Term(x, schema.n_features, graph.combine))
+        x = graph.add("MatMul", singles.text, output.transform.T)
     attributes = {
         name: from_array(array) if array.dtype in (np.float64, np.uint8) else array.tolist()
-        for name, array in _ensemble(forest.voting_trees).items()
+        for name, array in _ensemble(forest.votes).items()
         if len(array)
     }
-    n_outputs = forest.leaf_schema.n_outputs
+    n_outputs = output.n_sums(schema)
     sums = graph.add("TreeEnsemble", x, domain="ai.onnx.ml", n_targets=n_outputs, **attributes)
-    outputs = _finish(graph, forest, sums)
+    outputs = _finish(graph, forest, Term(sums, n_outputs, graph.combine))
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
@@ -102,31 +140,20 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     stream.write(model.SerializeToString())
 
 
-def _finish(graph: _Graph, forest: Forest, sums: str) -> dict[str, tuple[Any, list[int]]]:
+def _finish(graph: _Graph, forest: Forest, sums: Term) -> dict[str, tuple[Any, list[int]]]:
     """Add the steps from the leaves' sums to the outputs. Return their types and shapes."""
-    schema, boosting, double = forest.schema, forest.boosting, np.dtype(np.float64)
+    schema, double = forest.schema, np.dtype(np.float64)
+    values, shares, response = forest.output.finish(sums, schema, len(forest.trees), graph)
     if not schema.classes:
-        graph.add("Div", sums, float(len(forest.trees)), name="prediction")
+        graph.add("Identity", values.text, name="prediction")
         return {"prediction": (double, [schema.n_targets])}
     labels = np.array(schema.classes, object if isinstance(schema.classes[0], str) else None)
+    graph.add("Gather", labels, graph.add("ArgMax", shares.text, axis=1, keepdims=0), name="label")
+    graph.add("Identity", values.text, name="probabilities")
     outputs = {"label": (labels.dtype, []), "probabilities": (double, [len(labels)])}
-    if boosting:
-        if forest.options.method == "gradient":
-            response = graph.add("Tanh", sums)
-        else:
-            response = graph.add("Div", sums, max(boosting.total_weight(), 0.0) or np.inf)
-        if not boosting.answers_missing:
-            total = graph.add("ReduceSum", graph.add("Abs", "x"), [1])
-            response = graph.add("Where", graph.add("Equal", total, total), response, NO_RESPONSE)
-        graph.add("Squeeze", response, [1], name="response")
-        if not forest.options.purity_leaves:
-            response = graph.add("Div", graph.add("Add", response, 1.0), 2.0)
-        signal = graph.add("Min", graph.add("Max", response, 0.0), 1.0)
-        sides = graph.add("Sub", 1.0, signal), signal
-        sums = graph.add("Concat", *(sides if boosting.signal else sides[::-1]), axis=1)
+    if response:
+        graph.add("Squeeze", response.text, [1], name="response")
         outputs["response"] = double, []
-    graph.add("Div", sums, graph.add("ReduceSum", sums, [1]), name="probabilities")
-    graph.add("Gather", labels, graph.add("ArgMax", sums, axis=1, keepdims=0), name="label")
     return outputs
 
 

@@ -133,6 +133,7 @@ def write_tree(draft: Draft, grown: Grown, is_categorical: Bytes) -> None:
     for leaf in range(n_new_leaves):
         index = leaves[leaf]
         grown.leaf_weight[n_leaves + leaf] = draft.weight[index]
+        grown.leaf_rows[n_leaves + leaf] = draft.n_rows[index]
         grown.leaf_size[n_leaves + leaf] = draft.entry_end[index] - draft.entry_start[index]
         for entry in range(draft.entry_start[index], draft.entry_end[index]):
             grown.entry_output[n_entries] = draft.entry_output[entry]

@@ -56,6 +56,7 @@ class Draft(Struct):
     left: Ints  # the right child is left + 1
     threshold: Floats
     weight: Floats
+    n_rows: Ints  # per leaf's node, copies included; 0 unless a forest's rows have weights
     missing: Bytes  # GO_LEFT, GO_RIGHT or GO_HEAVIER
     n_members: int = 0
     members: Ints  # the categories that go left, split after split
@@ -84,6 +85,7 @@ class Grown(Struct):
     subset_size: Ints
     subset_member: Ints
     leaf_weight: Floats
+    leaf_rows: Ints
     leaf_size: Ints
     entry_output: Ints
     entry_value: Floats

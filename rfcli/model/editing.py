@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError, log
 from rfcli.model.forest import Forest
+from rfcli.model.output import plain_pooling
 from rfcli.model.trees import Trees
 from rfcli.settings.options import MAX_TREES
 from rfcli.tables.values import PERCENT
@@ -21,11 +22,11 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
     ],
     "markers for missing values": lambda forest: (
         _markers(forest.schema),
-        forest.float32_max_is_missing,
-        forest.nan_goes_right,
+        forest.output.missing_range,
+        forest.output.nan_goes_right,
     ),
     "voting": lambda forest: forest.options.voting,
-    "precision": lambda forest: forest.single_precision,
+    "precision": lambda forest: forest.output.single_precision,
 }
 _bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")
 
@@ -58,13 +59,26 @@ def merge(forests: Sequence[Forest], names: Sequence[str]) -> Forest:
     )
     if not is_alike and any(forest.fingerprint for forest in forests):
         log.warning(
-            "The models' data or bags differ, so the result has no bags, holdout or intervals."
+            "The models' data or bags differ, so the result has no bags, holdout, intervals or"
+            " calibration."
         )
+    output = dataclasses.replace(
+        first.output,
+        pooling=plain_pooling(first.schema, trees.is_weighted),
+        calibration=first.output.calibration if is_alike else None,
+    )
+    sketches = {
+        (sketch.digest, sketch.hashes.tobytes()): sketch
+        for forest in forests
+        for sketch in forest.sketches
+    }
     return dataclasses.replace(
         first,
         trees=trees,
         options=dataclasses.replace(first.options, trees=len(trees), holdout=0.0),
-        calibration=first.calibration if is_alike else None,
+        output=output,
+        intervals=first.intervals if is_alike else None,
+        sketches=tuple(sketches.values()),
         saw_missing=any(forest.saw_missing for forest in forests),
         fingerprint=first.fingerprint if is_alike else None,
         merged_runs=tuple(run for forest in forests for run in forest.runs),
@@ -99,20 +113,23 @@ def trim(forest: Forest, n_trees: int) -> Forest:
         )
     if n_trees == len(forest.trees):
         return forest
-    if forest.calibration:
+    if forest.intervals:
         log.warning("Fewer trees would need wider intervals, so the result has none.")
+    if forest.output.is_calibrated:
+        log.warning("Fewer trees would need another calibration, so the result has none.")
     runs, n_left = [], n_trees
     for seed, count in forest.merged_runs:
         runs += [(seed, min(count, n_left))] * (n_left > 0)
         n_left -= count
     boosting = forest.boosting and dataclasses.replace(
-        forest.boosting, tree_weight=forest.boosting.tree_weight[:n_trees], ranking=None
+        forest.boosting, gain=None, tmva_ranking=None
     )
     return dataclasses.replace(
         forest,
         trees=next(forest.trees.parts([n_trees])),
         options=dataclasses.replace(forest.options, trees=n_trees),
-        calibration=None,
+        output=forest.output.first_trees(n_trees),
+        intervals=None,
         boosting=boosting,
         merged_runs=tuple(runs),
     )

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +12,17 @@ from rfcli.data.events import usual_signal
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.model.boosting import Boosting
-from rfcli.model.intervals import Calibration
+from rfcli.model.intervals import Intervals
+from rfcli.model.migrations import to_version_4
+from rfcli.model.output import Output
+from rfcli.model.seen import Sketch
+from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
-from rfcli.settings.options import Options
+from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.
 FORMAT_VERSION = 4
-_SWITCHES = "single_precision", "float32_max_is_missing", "nan_goes_right", "saw_missing"
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,12 @@ class Forest:
     schema: Schema
     options: Options  # `voting` applies to prediction too
     n_training_rows: int
-    calibration: Calibration | None = None
-    # The original adds up votes in float32, which decides near ties. Its models keep doing so.
-    single_precision: bool = False
-    float32_max_is_missing: bool = False  # OpenCV's marker
-    nan_goes_right: bool = False  # at a threshold, as in OpenCV, where NaN is no marker
+    output: Output
+    intervals: Intervals | None = None
     saw_missing: bool = False  # in training
     boosting: Boosting | None = None
     fingerprint: str | None = None  # of the data that rfcli trained it on, a holdout included
+    sketches: tuple[Sketch, ...] = ()  # of the training rows; one for each data set
     merged_runs: tuple[tuple[int, int], ...] = ()  # each one's seed and trees
 
     @property
@@ -51,29 +51,22 @@ class Forest:
         return dataclasses.replace(self.schema, classes=(), n_targets=1)
 
     @property
-    def marker_range(self) -> tuple[float, float]:
-        """With `float32_max_is_missing`: the values that count as that marker."""
-        return 3.4028234e38, 3.40282356e38 if self.nan_goes_right else math.inf
-
-    @property
     def signal(self) -> int:
         """The place of signal among two classes."""
-        return self.boosting.signal if self.boosting else usual_signal(self.schema)
+        return self.output.signal if self.boosting else usual_signal(self.schema)
 
     @functools.cached_property
-    def weighted_trees(self) -> Trees:
-        """The trees whose leaves are to be added up."""
-        if self.boosting is None:
-            return self.trees
-        weights = np.repeat(self.boosting.tree_weight, self.trees.leaves_per_tree())
-        return dataclasses.replace(self.trees, entry_value=self.trees.entry_value * weights)
+    def votes(self) -> Trees:
+        """The trees with each leaf holding just what it adds to the sums."""
+        return self.output.votes(self.trees, self.options)
 
-    @property
-    def voting_trees(self) -> Trees:
-        """The same, with each leaf holding just what it adds."""
-        return self.weighted_trees.for_voting(
-            self.options.voting if self.leaf_schema.classes else "soft"
-        )
+    def with_voting(self, voting: Voting | None) -> "Forest":
+        """A calibration holds only for the votes that it was fitted to."""
+        options = Options.from_values(self.options.in_use(), {"voting": voting})
+        if options.voting == self.options.voting:
+            return self
+        output = dataclasses.replace(self.output, calibration=None)
+        return dataclasses.replace(self, options=options, output=output)
 
     def check(self) -> None:
         schema = self.schema
@@ -83,17 +76,20 @@ class Forest:
             raise ModelError("its number of training rows is out of range.")
         if self.options.trees != len(self.trees):
             raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
-        if self.options.is_boosted != (self.boosting is not None):
+        if not self.options.is_boosted == (self.boosting is not None) == self.output.has_response:
             raise ModelError("its method and its trees disagree.")
         seeds, counts = zip(*self.runs, strict=True)
         if sum(counts) != len(self.trees) or min(*seeds, *counts) < 0 or max(seeds) >= 2**63:
             raise ModelError("its list of merged runs is damaged.")
         self.trees.check(self.leaf_schema)
-        most = float(np.finfo("f4" if self.single_precision else "f8").max) / len(self.trees)
+        task_of(self.leaf_schema).check_leaves(self.trees, self.leaf_schema)
+        self.output.check(self.trees, schema)
+        most = float(np.finfo("f4" if self.output.single_precision else "f8").max) / len(self.trees)
+        most /= max(1.0, self.trees.leaf_factors().max()) if self.trees.is_weighted else 1.0
         if max(self.trees.entry_value.max(), -self.trees.entry_value.min()) > most:
             raise ModelError("its leaves are too large to be added up.")
         if self.boosting:
-            self.boosting.check(self.trees, schema, self.options)
+            self.boosting.check(schema.n_features)
 
     def describe(self) -> dict[str, Any]:
         """Everything but the trees, as JSON values. Every format of ours stores this."""
@@ -101,11 +97,14 @@ class Forest:
             **self.schema.describe(),
             "options": self.options.in_use(),
             "n_training_rows": self.n_training_rows,
-            "calibration": self.calibration and self.calibration.describe(),
+            "output": self.output.describe(),
+            "intervals": self.intervals and self.intervals.describe(),
             "boosting": self.boosting and self.boosting.describe(),
             "fingerprint": self.fingerprint,
             "merged_runs": self.merged_runs,
-            **{name: getattr(self, name) for name in _SWITCHES},
+            "saw_missing": self.saw_missing,
+            "is_weighted": self.trees.is_weighted,
+            "sketches": [sketch.describe() for sketch in self.sketches],
         }
 
     @staticmethod
@@ -118,9 +117,14 @@ class Forest:
             raise ModelError("its description is damaged.")
         schema = Schema.restore(description, version)
         options = stored_options(description["options"])
-        calibration, boosting, fingerprint = map(
-            description.get, ("calibration", "boosting", "fingerprint")
+        if version < 4:
+            description = to_version_4(description, schema, options)
+            options = dataclasses.replace(options, calibrate=options.method == "gradient")
+        intervals, boosting, fingerprint, sketches = map(
+            description.get, ("intervals", "boosting", "fingerprint", "sketches")
         )
+        if not isinstance(sketches, list | None):
+            raise ModelError("its sketch of the training rows is damaged.")
         try:
             runs = tuple((int(seed), int(n)) for seed, n in description.get("merged_runs", ()))
         except (TypeError, ValueError, OverflowError):
@@ -133,11 +137,15 @@ class Forest:
             schema,
             options,
             description["n_training_rows"],
-            None if calibration is None else Calibration.restore(calibration, schema.n_targets),
+            Output.restore(description.get("output")),
+            None if intervals is None else Intervals.restore(intervals, schema.n_targets),
             boosting=None if boosting is None else Boosting.restore(boosting),
             merged_runs=runs,
             fingerprint=None if fingerprint is None else str(fingerprint),
-            **{name: bool(description.get(name)) for name in _SWITCHES},
+            saw_missing=bool(description.get("saw_missing")),
+            sketches=tuple(
+                Sketch.restore(each, schema.n_features, schema.n_targets) for each in sketches or ()
+            ),
         )
 
 

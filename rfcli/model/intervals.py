@@ -19,7 +19,7 @@ _FLOOR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Intervals:
     centre: NDArray[np.float64]  # per target: squares are summed about it, to keep their digits
     floor: NDArray[np.float64]  # per target
     quantiles: NDArray[np.float64]  # (targets, LEVELS)
@@ -30,7 +30,8 @@ class Calibration:
         deviations: NDArray[np.float64],
         noise_share: NDArray[np.float64],
         centre: NDArray[np.float64],
-    ) -> "Calibration":
+        weight: NDArray[np.float64] | None,
+    ) -> "Intervals":
         """From arrays of the shape (rows, targets).
 
         An out-of-bag answer is the mean of fewer trees than a prediction is. `noise_share` of its
@@ -39,17 +40,15 @@ class Calibration:
         floor = _FLOOR_SHARE * deviations.mean(axis=0)
         floor[floor == 0] = 1.0
         scales = deviations + floor
-        # The rank that conformal prediction takes, so that few rows give no false precision.
-        ranks = np.clip(np.ceil(LEVELS * (len(errors) + 1)).astype(int), 1, len(errors))
-        squares = np.square(np.sort((np.abs(errors) / scales).T)[:, ranks - 1])
+        squares = np.square([_quantiles(ratios, weight) for ratios in (np.abs(errors) / scales).T])
         # That noise is nearly normal. Very few trees say too little to take all of it out.
-        noise = (np.square(deviations / scales) * noise_share).mean(axis=0)[:, None]
+        noise = np.average(np.square(deviations / scales) * noise_share, 0, weight)[:, None]
         normal = np.square([statistics.NormalDist().inv_cdf((1 + level) / 2) for level in LEVELS])
         chosen = np.sqrt(
             np.maximum.accumulate(np.maximum(squares - noise * normal, squares / 2), axis=1)
         )
         rounded = [[float(f"{quantile:.5g}") for quantile in row] for row in chosen.tolist()]
-        return Calibration(centre, floor, np.array(rounded))
+        return Intervals(centre, floor, np.array(rounded))
 
     def half_widths(self, deviations: NDArray[np.float64], level: float) -> NDArray[np.float64]:
         return (deviations + self.floor) * [np.interp(level, LEVELS, row) for row in self.quantiles]
@@ -58,7 +57,7 @@ class Calibration:
         return {name: array.tolist() for name, array in vars(self).items()}
 
     @staticmethod
-    def restore(description: Any, n_targets: int) -> "Calibration":
+    def restore(description: Any, n_targets: int) -> "Intervals":
         shapes = {"centre": n_targets, "floor": n_targets, "quantiles": (n_targets, len(LEVELS))}
         try:
             arrays = [
@@ -69,4 +68,14 @@ class Calibration:
             arrays = [np.array(np.nan)]
         if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError("its calibration of intervals is damaged.")
-        return Calibration(*arrays)
+        return Intervals(*arrays)
+
+
+def _quantiles(values: NDArray[np.float64], weight: NDArray[np.float64] | None) -> Any:
+    """At the ranks that conformal prediction takes, so that few rows give no false precision."""
+    if weight is None:
+        places = np.ceil(LEVELS * (len(values) + 1)).astype(int) - 1
+        return np.sort(values)[places.clip(0, len(values) - 1)]
+    order = np.argsort(values, kind="stable")
+    places = np.searchsorted(np.cumsum(weight[order]), LEVELS * (weight.sum() + weight.mean()))
+    return values[order[places.clip(0, len(values) - 1)]]

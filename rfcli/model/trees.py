@@ -40,13 +40,15 @@ class Trees:
     tree_size: NDArray[np.int32]  # per tree: its nodes
     feature: NDArray[np.int32]  # per node; LEAF in leaves
     threshold: NDArray[np.float64]  # per node; 0 in leaves
-    leaf_weight: NDArray[np.float64]  # per leaf: its rows in the bag; 0 if not known
+    leaf_weight: NDArray[np.float64]  # per leaf: of its rows in the bag; 0 if not known
     leaf_size: NDArray[np.int32]  # per leaf: its entries
     entry_output: NDArray[np.int32]
     entry_value: NDArray[np.float64]
     flags: NDArray[np.uint8]  # per node
     subset_size: NDArray[np.int32]  # per node with IS_SUBSET: its members
     subset_member: NDArray[np.int32]  # rising places in the feature's list of categories
+    # Per leaf: its rows in the bag, if they have weights. With 0, its vote counts once.
+    leaf_rows: NDArray[np.int32]
 
     def __len__(self) -> int:
         return len(self.tree_size)
@@ -88,6 +90,7 @@ class Trees:
                 self.flags[nodes],
                 self.subset_size[subsets],
                 self.subset_member[members],
+                self.leaf_rows[leaves],
             )
             first, entry, subset, member = end, entries.stop, subsets.stop, members.stop
 
@@ -159,6 +162,29 @@ class Trees:
             entry_value=np.ones(len(winners)) if voting == "hard" else self.entry_value[winners],
         )
 
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.leaf_rows.any())
+
+    def leaf_factors(self) -> NDArray[np.float64]:
+        """The mean weight of each leaf's rows, which is what its vote counts for."""
+        return np.where(self.leaf_rows, self.leaf_weight / np.maximum(self.leaf_rows, 1), 1.0)
+
+    def scaled(self, leaf_factors: NDArray[np.float64]) -> "Trees":
+        values = self.entry_value * np.repeat(leaf_factors, self.leaf_size)
+        return dataclasses.replace(self, entry_value=values)
+
+    def with_entry_of_one(self) -> "Trees":
+        """A regression's trees with a further target, which is 1 in every leaf."""
+        n_leaves, size = len(self.leaf_size), int(self.leaf_size[0]) + 1
+        values = np.column_stack([self.entry_value.reshape(n_leaves, -1), np.ones(n_leaves)])
+        return dataclasses.replace(
+            self,
+            leaf_size=self.leaf_size + np.int32(1),
+            entry_output=np.tile(np.arange(size, dtype=np.int32), n_leaves),
+            entry_value=values.ravel(),
+        )
+
     def check(self, schema: Schema) -> None:
         """Raise ModelError unless every index is in range and every number is usable."""
         if len(self) == 0 or (self.tree_size < 1).any():
@@ -166,7 +192,7 @@ class Trees:
         n_leaves = np.count_nonzero(self.feature == LEAF)
         if not (
             self.tree_size.sum() == len(self.feature) == len(self.threshold) == len(self.flags)
-            and n_leaves == len(self.leaf_weight) == len(self.leaf_size)
+            and n_leaves == len(self.leaf_weight) == len(self.leaf_size) == len(self.leaf_rows)
             and (self.leaf_size >= 1).all()
             and self.leaf_size.sum() == len(self.entry_output) == len(self.entry_value)
         ):
@@ -177,6 +203,9 @@ class Trees:
         numbers = self.threshold, self.leaf_weight, self.entry_value
         if not all(np.isfinite(array).all() for array in numbers):
             raise ModelError("a threshold or a leaf holds no finite number.")
+        factors = self.leaf_factors() if self.is_weighted else np.ones(1)
+        if self.leaf_rows.min() < 0 or not 1e-200 < factors.min() <= factors.max() < 1e200:
+            raise ModelError("a leaf's weight or its number of rows is out of range.")
         self._check_entries(schema)
         self._check_subsets(schema)
 
@@ -197,10 +226,6 @@ class Trees:
         outputs = self.entry_output
         if outputs.min() < 0 or outputs.max() >= schema.n_outputs or not is_rising.all():
             raise ModelError(f"a leaf names a class or target outside 0 to {schema.n_outputs - 1}.")
-        if not schema.classes and (self.leaf_size != schema.n_targets).any():
-            raise ModelError(f"a leaf does not hold {schema.n_targets} target(s).")
-        if schema.classes and not ((self.entry_value > 0) & (self.entry_value <= 1)).all():
-            raise ModelError("a leaf has a class share outside 0 to 1.")
 
     def _check_subsets(self, schema: Schema) -> None:
         is_subset = self.flags & IS_SUBSET > 0

@@ -8,21 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import OptionError, log
-from rfcli.model.boosting import NO_RESPONSE
+from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.intervals import LEVELS
-from rfcli.model.trees import Trees
-from rfcli.parallel import count_jobs
+from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished
+from rfcli.parallel import blocks, count_jobs, results_in_order
 from rfcli.prediction.predictor import Predictor, Tally
-from rfcli.settings.options import Voting
 
-_NO_ROWS = np.empty(0, np.intp)
+_WALKS_PER_BLOCK = 1 << 19
 
 
 class Answers(NamedTuple):
-    values: NDArray[np.float64]  # (rows, outputs): the classes' shares of the vote, or the targets
+    values: NDArray[np.float64]  # (rows, outputs): the classes' probabilities, or the targets
     half_widths: NDArray[np.float64] | None = None  # of the targets' intervals
     responses: NDArray[np.float64] | None = None  # of boosted trees
+
+    @staticmethod
+    def of(finished: Finished) -> "Answers":
+        values, shares, response = finished
+        if values is not shares:
+            # Rounding can make two probabilities equal whose shares were not. The class must stay.
+            winners = shares.argmax(axis=1)
+            if len(tied := (values.argmax(axis=1) != winners).nonzero()[0]):
+                values[tied, winners[tied]] = np.nextafter(values[tied].max(axis=1), 2.0)
+        return Answers(values, None, None if response is None else response[:, 0])
 
 
 class Answerer:
@@ -31,38 +40,51 @@ class Answerer:
 
     def answer(self, rows: NDArray[Any], jobs: int | None, level: float | None = None) -> Answers:
         """With a `level`, give intervals too."""
-        calibration, n_trees = self.forest.calibration, self.predictor.packed.n_trees
+        forest, n_trees = self.forest, self.predictor.packed.n_trees
         if level is None:
             sums = self.predictor.sums(self.as_seen(rows), jobs)
-            return self._from_sums(sums, n_trees, self._unanswered(rows))
+            return self._finish(sums, n_trees, self._steps(rows))
         self.check_interval(level)
-        assert calibration
-        tally = Tally(len(rows), self.forest.schema, calibration.centre)
+        assert forest.intervals
+        tally = Tally(len(rows), forest.output.n_sums(forest.schema), forest.intervals.centre)
         self.predictor.add_to(tally, self.as_seen(rows), count_jobs(jobs))
-        means = self._from_sums(tally.sums, n_trees, _NO_ROWS).values
-        return Answers(means, calibration.half_widths(tally.deviations(n_trees), level))
+        means = self._finish(tally.sums, n_trees, ON_ARRAYS).values
+        return Answers(means, forest.intervals.half_widths(tally.deviations(n_trees), level))
 
     def winners(self, rows: NDArray[Any], jobs: int | None) -> NDArray[Any]:
         """The place of each row's class."""
-        if self.forest.boosting:
+        if self.forest.output.has_response:
             return self.answer(rows, jobs).values.argmax(axis=1)
         return self.predictor.winners(self.as_seen(rows), jobs)
 
-    def in_stages(
-        self, rows: NDArray[Any], ends: Sequence[int], jobs: int, voting: Voting | None = None
-    ) -> Iterator[Answers]:
+    def in_stages(self, rows: NDArray[Any], ends: Sequence[int], jobs: int) -> Iterator[Answers]:
         """The answers of the first few trees, for each of these rising numbers."""
-        tally, seen = Tally(len(rows), self.forest.leaf_schema), self.as_seen(rows)
-        unanswered = self._unanswered(rows)
-        for end, trees in zip(ends, self.forest.weighted_trees.parts(ends), strict=True):
-            self._predictor_of(trees, voting).add_to(tally, seen, jobs)
-            yield self._from_sums(tally.sums, end, unanswered)
+        schema, output = self.forest.schema, self.forest.output
+        tally, seen = Tally(len(rows), output.n_sums(schema)), self.as_seen(rows)
+        steps = self._steps(rows)
+        for end, trees in zip(ends, self.forest.votes.parts(ends), strict=True):
+            Predictor(trees, schema, output).add_to(tally, seen, jobs)
+            yield self._finish(tally.sums, end, steps)
 
     def leaves(self, rows: NDArray[Any], jobs: int) -> NDArray[np.int32]:
         return self.predictor.leaves(self.as_seen(rows), jobs)
 
+    def leaf_totals(
+        self, rows: NDArray[Any], weight: NDArray[np.float64], jobs: int
+    ) -> NDArray[np.float64]:
+        """For each leaf, the weight of the rows that reach it."""
+        trees = self.forest.trees
+
+        def add_block(block: slice) -> NDArray[np.float64]:
+            nodes, weights = self.leaves(rows[block], 1).ravel(), weight[block].repeat(len(trees))
+            return np.bincount(nodes, weights, len(trees.feature)).astype(np.float64, copy=False)
+
+        size = 1 + max(_WALKS_PER_BLOCK, len(trees.feature)) // len(trees)
+        with results_in_order(add_block, blocks(len(rows), size), jobs) as parts:
+            return functools.reduce(np.add, parts)[trees.feature == LEAF]
+
     def check_interval(self, level: float) -> None:
-        if self.forest.calibration is None:
+        if self.forest.intervals is None:
             raise OptionError(
                 "Intervals need a regression forest that rfcli has trained with out-of-bag rows."
             )
@@ -73,48 +95,32 @@ class Answerer:
 
     def as_seen(self, rows: NDArray[Any]) -> NDArray[Any]:
         """The values that the trees test."""
-        forest = self.forest
-        if forest.float32_max_is_missing:
-            (low, high), rows = forest.marker_range, rows.astype(np.float64, copy=False)
+        output = self.forest.output
+        if output.missing_range:
+            (low, high), rows = output.missing_range, rows.astype(np.float64, copy=False)
             is_marker = (rows >= low) & (rows <= high)
-            if forest.nan_goes_right:
-                rows = np.where(np.isnan(rows) & ~forest.schema.is_categorical(), np.inf, rows)
+            if output.nan_goes_right:
+                rows = np.where(np.isnan(rows) & ~self.forest.schema.is_categorical(), np.inf, rows)
             return np.where(is_marker, np.nan, rows)
-        if forest.boosting and forest.boosting.transform is not None:
+        if output.transform is not None:
             singles = rows.clip(-3.4e38, 3.4e38).astype(np.float32)  # as TMVA reads them
-            return np.einsum("ij,kj->ik", singles.astype(np.float64), forest.boosting.transform)
+            return np.einsum("ij,kj->ik", singles.astype(np.float64), output.transform)
         return rows
-
-    def _predictor_of(self, trees: Trees, voting: Voting | None = None) -> Predictor:
-        """For some of the model's `weighted_trees`."""
-        forest = self.forest
-        return Predictor(
-            trees, forest.leaf_schema, voting or forest.options.voting, forest.single_precision
-        )
 
     @functools.cached_property
     def predictor(self) -> Predictor:
-        return self._predictor_of(self.forest.weighted_trees)
+        return Predictor(self.forest.votes, self.forest.schema, self.forest.output)
 
-    def _unanswered(self, rows: NDArray[Any]) -> NDArray[np.intp]:
-        if self.forest.boosting is None or self.forest.boosting.answers_missing:
-            return _NO_ROWS
-        if len(found := np.flatnonzero(np.isnan(rows).any(axis=1))):
+    def _steps(self, rows: NDArray[Any]) -> ArraySteps:
+        if self.forest.output.answers_missing:
+            return ON_ARRAYS
+        has_missing = np.isnan(rows).any(axis=1)
+        if count := np.count_nonzero(has_missing):
             log.warning(
-                f"TMVA's trees have no side for a missing value, so {len(found)} row(s) get its"
+                f"TMVA's trees have no side for a missing value, so {count} row(s) get its"
                 f" response of {NO_RESPONSE:g}, and count as background."
             )
-        return found
+        return ArraySteps(has_missing)
 
-    def _from_sums(
-        self, sums: NDArray[np.float64], n_trees: int, unanswered: NDArray[np.intp]
-    ) -> Answers:
-        forest = self.forest
-        if forest.boosting:
-            responses = forest.boosting.responses(sums[:, 0], forest.options, n_trees)
-            responses[unanswered] = NO_RESPONSE
-            return Answers(forest.boosting.shares(responses, forest.options), None, responses)
-        if forest.schema.classes:
-            return Answers(sums / np.add.reduce(sums, 1, keepdims=True))
-        means = sums / n_trees
-        return Answers(means.astype(np.float32).astype(float) if forest.single_precision else means)
+    def _finish(self, sums: NDArray[np.float64], n_trees: int, steps: ArraySteps) -> Answers:
+        return Answers.of(self.forest.output.finish(sums, self.forest.schema, n_trees, steps))

@@ -18,9 +18,9 @@ from rfcli.kernels.prediction.packing import PackedTrees, pack_nodes, pack_share
 from rfcli.kernels.prediction.walk import STRIDE, Walkers
 from rfcli.kernels.runtime.buffers import floats
 from rfcli.kernels.structs import PADDING
+from rfcli.model.output import ON_ARRAYS, Finished, Output
 from rfcli.model.trees import Trees, starts_of
 from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
-from rfcli.settings.options import Voting
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
@@ -39,46 +39,47 @@ _NO_BAGS = np.empty((0, 0), np.uint8)
 
 
 class Tally:
-    """For each row, the sum of the leaves that it has reached, and, under bags, their number."""
+    """For each row, the sums of the leaves that it has reached, and, under bags, their number."""
 
-    def __init__(
-        self, n_rows: int, schema: Schema, centre: NDArray[np.float64] | None = None
-    ) -> None:
+    def __init__(self, n_rows: int, n_sums: int, centre: NDArray[np.float64] | None = None) -> None:
         """With a `centre` for each target, it also follows how much the trees disagree."""
         self.centre = centre
         self.squares = np.zeros((n_rows, 0 if centre is None else len(centre)))
-        self.sums = np.zeros((n_rows, schema.n_outputs))
+        self.sums = np.zeros((n_rows, n_sums))
         self.n_trees = np.zeros(n_rows, np.int32)
         self.winner = np.zeros(n_rows, np.int32)
 
+    def finish(self, output: Output, schema: Schema) -> Finished:
+        """The answers under bags. They are NaN for a row without a tree."""
+        with np.errstate(invalid="ignore"):
+            return output.finish(self.sums, schema, self.n_trees[:, None], ON_ARRAYS)
+
     def deviations(self, n_trees: NDArray[np.int32] | int) -> NDArray[np.float64]:
-        """The standard deviation of the trees' answers."""
+        """The standard deviation of the trees' answers, each with its leaf's weight."""
         assert self.centre is not None
-        variances = self.squares / n_trees - np.square(self.sums / n_trees - self.centre)
-        return np.sqrt(np.maximum(variances, 0))
+        sums, weights = np.hsplit(self.sums, [len(self.centre)])
+        total = np.where(weights, weights, 1.0) if weights.size else n_trees
+        return np.sqrt(np.maximum(self.squares / total - np.square(sums / total - self.centre), 0))
 
 
 class Predictor:
-    def __init__(
-        self, trees: Trees, schema: Schema, voting: Voting, single_precision: bool = False
-    ) -> None:
-        trees = trees.for_voting(voting) if schema.classes else trees
-        self.packed = _pack(trees, schema, single_precision)
+    def __init__(self, trees: Trees, schema: Schema, output: Output) -> None:
+        """`trees` are the output's `votes`."""
+        self._n_sums = output.n_sums(schema)
+        self.packed = _pack(trees, schema, output)
         self._is_shallow = (
-            schema.n_targets == 1
+            self._n_sums == 1
+            and output.pooling != "shares"
             and trees.tree_size.max() <= shallow.MOST_NODES
-            and not (single_precision or self.packed.n_categorical)
+            and not (output.single_precision or self.packed.n_categorical)
         )
         block_bytes = max(
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
         )
         self._block_rows = max(_LEAST_BLOCK_ROWS, block_bytes // (4 * schema.n_features))
         self._few_rows = min(_FEW_ROWS, 1 + _FEW_CELLS // max(schema.n_features, schema.n_outputs))
-        self._schema = schema
         # Setting a block up would take longer than its walks, so each thread keeps one.
-        self._small_block = per_thread(
-            functools.partial(_own_block, self.packed, schema, self._few_rows)
-        )
+        self._small_block = per_thread(functools.partial(_own_block, self.packed, self._few_rows))
 
     def add_to(
         self,
@@ -107,7 +108,7 @@ class Predictor:
         """Of all trees' leaves, as (rows, outputs)."""
         if len(x) <= self._few_rows:
             return self._add_few(x, jobs, ALL_TREES).sums[: len(x)].copy()
-        tally = Tally(len(x), self._schema)
+        tally = Tally(len(x), self._n_sums)
         self.add_to(tally, x, count_jobs(jobs))
         return tally.sums
 
@@ -115,7 +116,7 @@ class Predictor:
         """The place of the largest sum. A row skips the trees that can no longer change it."""
         if len(x) <= self._few_rows:
             return self._add_few(x, jobs, UNTIL_DECIDED).winner[: len(x)].copy()
-        tally = Tally(len(x), self._schema)
+        tally = Tally(len(x), self._n_sums)
         self.add_to(tally, x, count_jobs(jobs), UNTIL_DECIDED)
         return tally.winner
 
@@ -183,9 +184,9 @@ def _block(
     )
 
 
-def _own_block(packed: PackedTrees, schema: Schema, n_rows: int) -> leaf_kernels.Block:
+def _own_block(packed: PackedTrees, n_rows: int) -> leaf_kernels.Block:
     values = np.empty((n_rows, packed.n_features))
-    return _block(packed, values, Tally(n_rows, schema), slice(0, n_rows), _NO_BAGS)
+    return _block(packed, values, Tally(n_rows, packed.n_outputs), slice(0, n_rows), _NO_BAGS)
 
 
 def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> Walkers:
@@ -197,8 +198,9 @@ def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> 
     )
 
 
-def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
-    n_classes, n_leaves = len(schema.classes), len(trees.leaf_size)
+def _pack(trees: Trees, schema: Schema, output: Output) -> PackedTrees:
+    n_sums, n_leaves = output.n_sums(schema), len(trees.leaf_size)
+    n_classes = n_sums if output.pooling == "shares" else 0
     is_dense = n_classes <= _MOST_DENSE_CLASSES
     if not n_classes:
         values = trees.entry_value
@@ -217,8 +219,9 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
     packed = PackedTrees(
         n_trees=len(trees),
         n_features=schema.n_features,
-        n_outputs=schema.n_outputs,
-        single_precision=single_precision,
+        n_outputs=n_sums,
+        single_precision=output.single_precision,
+        largest_vote=float(trees.entry_value.max()),
         slot_bits=slot_bits,
         wide_key_width=schema.n_features + 1 + (1 << slot_bits),
         first_stride=max(STRIDE, (len(trees.feature) // len(trees)).bit_length() - 3),
@@ -234,7 +237,7 @@ def _pack(trees: Trees, schema: Schema, single_precision: bool) -> PackedTrees:
         values=values,
     )
     # Regression has no shares, but calls this too, so that the first run compiles every kernel.
-    places = np.arange(n_leaves, dtype=np.int32) * np.int32(schema.n_targets)
+    places = np.arange(n_leaves, dtype=np.int32) * np.int32(n_sums)
     pack_shares(
         n_classes, n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
     )

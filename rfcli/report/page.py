@@ -13,10 +13,10 @@ from rfcli.analysis.permutation import Groups, permutation_importance
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.data.filling import spell_values
-from rfcli.errors import OptionError, RfcliError, log
+from rfcli.errors import OptionError, RfcliError
 from rfcli.evaluation import metrics
 from rfcli.evaluation.result import Result
-from rfcli.evaluation.samples import find_parts
+from rfcli.evaluation.samples import find_parts, without_seen_rows
 from rfcli.evaluation.study import BASES, Study
 from rfcli.model.forest import Forest
 from rfcli.notes import listed
@@ -24,7 +24,6 @@ from rfcli.report.markup import document, paragraph, picture, table
 from rfcli.settings.options import SETTINGS
 
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
-_USUAL_REPEATS = 0.25
 _METRICS = {
     "error_rate": "Error rate",
     "balanced_accuracy": "Balanced accuracy",
@@ -41,7 +40,8 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     training, held_out = find_parts(forest, data, jobs)
     if test and find_parts(forest, test, jobs).training:
         raise OptionError("The test sample is the data that the model was trained on.")
-    train, test = training or data, test or held_out
+    n_given = len(test.y) if test else 0
+    train, test = training or data, without_seen_rows(forest, test) if test else held_out
     # The user says that this is the training data. Without bags to go by, it proves nothing.
     has_bags = training and forest.options.has_out_of_bag
     studies = {
@@ -68,18 +68,9 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     )
     if forest.fingerprint and not training:
         lead += " The training data given here is not exactly what the model was trained on."
-    if test and (share := _share_in(test, train)) > _USUAL_REPEATS:
-        notice = f"{share:.0%} of the test rows have the features of a training row."
-        log.warning(notice)
-        lead += f" {notice} If they are the same cases, the test figures are too good."
+    if test and len(test.y) < n_given:
+        lead += f" {n_given - len(test.y):,} of the test rows were trained on, and are left out."
     return document(title, lead, {name: _gather(pieces) for name, pieces in sections.items()})
-
-
-def _share_in(test: Dataset, train: Dataset) -> float:
-    seen = {hash(row.tobytes()) for row in train.x.astype(np.float64, copy=False)}
-    return float(
-        np.mean([hash(row.tobytes()) in seen for row in test.x.astype(np.float64, copy=False)])
-    )
 
 
 def _gather(pieces: Iterator[str]) -> list[str]:
@@ -132,7 +123,7 @@ def _curves(study: Study) -> Iterator[str]:
 
 def _importance(result: Result) -> Iterator[str]:
     yield paragraph(
-        f"The {result['measure']} when a feature is shuffled, with its standard error. Features"
+        f"The {result['measure']} when a feature is shuffled. Features"
         " that carry the same information hide each other."
     )
     yield picture(result, "Permutation importance")

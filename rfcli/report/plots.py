@@ -46,7 +46,7 @@ def _overtraining(figure: Any, result: Result) -> None:
         result["best_cut"]["cut"], color=_GREY, linestyle=":", label="best cut", ymax=0.78
     )
     responses.set(xlabel="Response", ylabel="Share of the weight per unit")
-    responses.set_title("Overtrained" if result["overtrained"] else "No sign of overtraining")
+    responses.set_title(result["verdict"].partition(":")[0])
     responses.margins(y=0.4)
     responses.legend(ncols=2, loc="upper center", fontsize=8)
     for name, title, style in ("test", "test", "-"), ("train", "training", "--"):

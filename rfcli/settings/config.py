@@ -11,19 +11,26 @@ from rfcli.files import MODEL_SIGNATURE, PathLike, open_input, skip_blank_start,
 from rfcli.notes import Option
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.settings.options import SETTINGS, Options
+from rfcli.settings.reading import Samples
 from rfcli.settings.setting import Setting
 from rfcli.settings.tmva_options import read_tmva_options
 
 _ROOT = "RandomForestConfig"
 _NAMES = {setting.element.lower(): name for name, setting in SETTINGS.items()}
 _NAMES["ntrees"] = "trees"  # as TMVA has it
+_NEGATIVE = re.compile(r"-[\d.]*[1-9][\d.]*")
 
 
 def gather_options(
-    config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+    config: PathLike | None, tmva_options: str | None, values: dict[str, Any], data: Any = None
 ) -> Options:
     """`values` win over a TMVA option string, and that over the config file."""
-    return Options.from_values(*_layers(config, tmva_options, values))
+    layers = _layers(config, tmva_options, values)
+    options = Options.from_values(*layers)
+    # The sizes of separate samples say nothing of how often signal occurs.
+    if options.is_boosted and isinstance(data, Samples):
+        return Options.from_values({"balance_classes": True}, *layers)
+    return options
 
 
 def _layers(
@@ -110,4 +117,6 @@ def _read_value(element: Element, setting: Setting, place: str) -> Any:
     ):  # as in the original
         log.warning(f"{place} is 0. Using the default.")
         return None
+    if setting.kind in (int, float) and setting.negative != "refused" and _NEGATIVE.fullmatch(text):
+        text = "-1"  # the original takes every negative value for the default
     return setting.parse(text, place)

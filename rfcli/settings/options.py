@@ -10,7 +10,7 @@ from rfcli.errors import OptionError, log, suggest
 from rfcli.notes import Option
 from rfcli.settings.setting import Method, Priors, Setting
 
-Task: TypeAlias = Literal["classification", "regression"]
+TaskName: TypeAlias = Literal["classification", "regression"]
 Voting: TypeAlias = Literal["soft", "hard", "confidence"]
 Criterion: TypeAlias = Literal["variance", "determinant"]
 Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
@@ -35,7 +35,6 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
         "max_depth": 3,
         "cuts": 50,
         "min_node_size": 0.5,
-        "balance_classes": True,
     },
 }
 
@@ -132,6 +131,13 @@ class Options:
         kind=str,
         choices=get_args(Voting),
         methods=_FOREST,
+    )
+    calibrate: bool = _setting(
+        True,
+        "Calibrate",
+        "Fit the probabilities to rows that the trees have not seen. Labels stay as they are.",
+        kind=bool,
+        methods=_FOREST + _ADABOOST,
     )
     criterion: Criterion = _setting(
         "variance",
@@ -266,7 +272,8 @@ class Options:
     balance_classes: bool = _setting(
         False,
         "BalanceClasses",
-        "Start with signal and background at the same total weight.",
+        "Start with signal and background at the same total weight. That is the default with"
+        " --signal and --background, and with TMVA's options.",
         kind=bool,
         methods=_BOOSTING,
     )
@@ -332,13 +339,13 @@ class Options:
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
 
-    def for_data(self, task: Task, n_features: int) -> "Options":
+    def for_data(self, task: TaskName, n_features: int, warns: bool = True) -> "Options":
         """These options with the defaults that depend on the data filled in."""
         if self.is_boosted or 0 < self.split_variables <= n_features:
             return self
         is_classes = task == "classification"
         default = max(1, math.isqrt(n_features) if is_classes else round(n_features / 3))
-        if self.split_variables > n_features:
+        if warns and self.split_variables > n_features:
             log.warning(
                 f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
                 f" features. Using the default, {default}."
@@ -365,6 +372,7 @@ class OptionValues(TypedDict, total=False):
     stratify: bool | None
     priors: Literal["balanced"] | Sequence[float] | None
     voting: Voting | None
+    calibrate: bool | None
     criterion: Criterion | None
     normalize_targets: bool | None
     regression_accuracy: float | None

@@ -168,3 +168,7 @@ class ReadingValues(TypedDict, total=False):
 
 class TrainingValues(OptionValues, ReadingValues, total=False):
     """The keywords of `rfcli.train`."""
+
+
+def file_names(data: DataFiles | None) -> list[Any]:
+    return [path for path, _ in data.files()] if isinstance(data, Samples) else [data]

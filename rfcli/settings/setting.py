@@ -35,7 +35,7 @@ class Setting:
     least: float = 1
     most: float = 2**31 - 1
     choices: tuple[str, ...] = ()
-    negative: Literal["default", "refused", "kept"] = "default"
+    negative: Literal["default", "refused", "kept"] = "default"  # what -1 is
     unit: str = ""  # that may follow the number
     methods: tuple[Method, ...] = get_args(Method)  # that it applies to
 
@@ -69,7 +69,7 @@ class Setting:
             number = operator.index(value)
         except TypeError:
             raise OptionError(f"{name} must be a whole number, not {value!r}.") from None
-        if number < 0 and self.negative != "refused":
+        if number == -1 and self.negative != "refused":
             return -1 if self.negative == "kept" else None
         if not self.least <= number <= self.most:
             raise OptionError(f"{name} must be from {self.least} to {self.most:,}, not {number}.")
@@ -80,7 +80,7 @@ class Setting:
             number = float(value.removesuffix(self.unit) if isinstance(value, str) else value)
         except (TypeError, ValueError, OverflowError):
             raise OptionError(f"{name} must be a number, not {value!r}.") from None
-        if number < 0 and self.negative == "default":
+        if number == -1 and self.negative == "default":
             return None
         if not self.least <= number <= self.most:
             raise OptionError(

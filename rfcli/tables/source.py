@@ -23,7 +23,7 @@ from rfcli.files import (
     split_tree,
 )
 from rfcli.notes import Option
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import DataFiles, Reading, Samples
 from rfcli.tables.readers import header_format
 from rfcli.tables.wanted import Wanted
@@ -191,7 +191,7 @@ def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matric
         return Table.join(source.tables(wanted))
 
 
-def read_header_file(path: PathLike, task: Task | None = None) -> header_format.Matrices:
+def read_header_file(path: PathLike, task: TaskName | None = None) -> header_format.Matrices:
     with _open_source(path, Reading()) as source:
         if source.format != "header":
             raise DataError(f"{source.name} has no header of @ lines.")

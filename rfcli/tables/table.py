@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rfcli.errors import DataError, log, suggest
 from rfcli.notes import Note, Option, Part, Remark, listed, quoted
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice
 from rfcli.tables.columns import Column, concatenate
 from rfcli.tables.spelling import clean, name_key
@@ -160,7 +160,7 @@ class Table:
     # What the format itself says about the columns' roles.
     targets: tuple[int, ...] = ()
     weights: tuple[int, ...] = ()
-    task: Task | None = None
+    task: TaskName | None = None
     n_classes: int = 0  # if not 0, the labels are places in a list of so many classes
     is_sparse: bool = False  # a column that it lacks is all zeros
     # Columns that are no features unless the user chooses them, each with the reason.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice, Reading
 
 USUAL_TARGET_NAMES = "target", "label", "class", "y"
@@ -13,7 +13,7 @@ USUAL_TARGET_NAMES = "target", "label", "class", "y"
 @dataclass(frozen=True)
 class Wanted:
     reading: Reading
-    task: Task | None = None
+    task: TaskName | None = None
     # A model's columns, if it knows them by name. They help to find the header, and a reader may
     # leave columns empty that are neither among them, nor chosen by the user, nor `extra`.
     features: Sequence[str] = ()

@@ -31,6 +31,7 @@ def new_draft(n_leaves: int, n_entries: int, member_room: int) -> structs.Draft:
         left=ints(n_nodes),
         threshold=floats(n_nodes),
         weight=floats(n_nodes),
+        n_rows=np.zeros(n_nodes, np.int32),
         missing=np.zeros(n_nodes, np.uint8),
         member_room=member_room,
         members=ints(member_room),
@@ -52,6 +53,7 @@ def new_grown(n_trees: int, n_leaves: int, n_entries: int, member_room: int) -> 
         subset_size=ints(n_trees * n_leaves * bool(member_room)),
         subset_member=ints(n_trees * member_room),
         leaf_weight=floats(n_trees * n_leaves),
+        leaf_rows=ints(n_trees * n_leaves),
         leaf_size=ints(n_trees * n_leaves),
         entry_output=ints(n_trees * n_entries),
         entry_value=floats(n_trees * n_entries),
@@ -71,4 +73,5 @@ def copy_trees(grown: structs.Grown, sizes: tuple[int, ...]) -> Trees:
         grown.flags[:n_nodes].copy(),
         grown.subset_size[:n_subsets].copy(),
         grown.subset_member[:n_members].copy(),
+        grown.leaf_rows[:n_leaves].copy(),
     )

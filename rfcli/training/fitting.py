@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.leaks import warn_of_leaks
-from rfcli.errors import DataError, log
+from rfcli.errors import log
 from rfcli.kernels.encode import sum_hashes
 from rfcli.model.float32 import settle_grid_cuts
 from rfcli.model.forest import Forest
+from rfcli.model.seen import Rounding, Sketch, digest
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.training.forest.stages import Trained, Watcher, train_forest
+from rfcli.training.holdout import held_out
 from rfcli.training.workers import Workers
 
 _CELLS_PER_BLOCK = 1 << 19
@@ -30,15 +32,23 @@ def fit(
     begun: Forest | None = None,
 ) -> Trained:
     """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
-    training = data.rows(~held_out(data, options)) if options.holdout else data
+    is_trained = ~held_out(data, options) if options.holdout else np.ones(len(data.y), bool)
+    training = data.rows(is_trained) if options.holdout else data
     if options.is_boosted:
-        from rfcli.training.boosting.driver import train_boosted, warn_of_imbalance
+        from rfcli.training.boosting.calibration import calibrated
+        from rfcli.training.boosting.driver import (
+            train_boosted,
+            warn_of_imbalance,
+            with_leaf_weights,
+        )
 
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")
-        trained = Trained(
-            *train_boosted(training, options, jobs, watcher.on_trees if watcher else None)
-        )
+        on_trees = watcher.on_trees if watcher else None
+        forest, reason = train_boosted(training, options, jobs, on_trees)
+        if options.method == "adaboost" and options.calibrate:
+            forest = calibrated(forest, training, jobs)
+        trained = Trained(with_leaf_weights(forest, training, jobs), reason)
         warn_of_imbalance(trained.forest, training)
     else:
         trained = train_forest(training, options, jobs, workers, watcher, begun)
@@ -47,7 +57,13 @@ def fit(
     if options.cuts != EXACT_CUTS if options.is_boosted else options.randomness == 2:
         cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
         trees = dataclasses.replace(trees, threshold=cuts)
-    forest = dataclasses.replace(trained.forest, trees=trees, fingerprint=fingerprint(data, jobs))
+    rounding = Rounding.of(data)
+    hashes = rounding.hashes(data)
+    is_trained &= data.weight_or_ones != 0
+    sketch = Sketch.of(rounding, hashes[is_trained], digest(data, hashes))
+    forest = dataclasses.replace(
+        trained.forest, trees=trees, fingerprint=fingerprint(data, jobs), sketches=(sketch,)
+    )
     return dataclasses.replace(trained, forest=forest)
 
 
@@ -60,33 +76,6 @@ def _fits_float32(x: NDArray[Any]) -> bool:
         return x.dtype == np.float32 or all(
             np.array_equal(part.astype(np.float32), part, equal_nan=True) for part in parts
         )
-
-
-def held_out(data: Dataset, options: Options) -> NDArray[np.bool_]:
-    """The rows of the test sample: a share of each class or, with groups, of those."""
-    unit, rank, sizes = shuffle_units(data, options.seed)
-    is_held = rank < np.minimum(np.rint(options.holdout * sizes), sizes - 1)
-    if not is_held.any():
-        raise DataError(f"A holdout of {options.holdout:g} leaves no row to test on.")
-    return is_held[unit]
-
-
-def shuffle_units(data: Dataset, seed: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Each row's unit: its group, or itself. Then each unit's random rank in its stratum, and that
-    stratum's size. Rows are stratified by class."""
-    unit = (
-        np.arange(len(data.y))
-        if data.group is None
-        else np.unique(data.group, return_inverse=True)[1]
-    )
-    is_by_class = data.group is None and data.schema.classes
-    stratum = data.y if is_by_class else np.zeros(unit.max() + 1, np.int32)
-    # NumPy promises the same raw numbers in every version, but not the same shuffles.
-    keys = np.random.PCG64(seed).random_raw(len(stratum))
-    order, sizes = np.lexsort((keys, stratum)), np.bincount(stratum)
-    rank = np.empty(len(order), np.intp)
-    rank[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[stratum[order]]
-    return unit, rank, sizes[stratum]
 
 
 def fingerprint(data: Dataset, jobs: int) -> str:

@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,10 +27,12 @@ from rfcli.data.schema import Schema
 from rfcli.errors import DataError, OptionError, RfcliError
 from rfcli.files import PathLike
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output, plain_pooling
+from rfcli.model.seen import Rounding, Sketch, lowest
 from rfcli.model.trees import Trees
 from rfcli.notes import ColumnsLeftOut, Note, Option, Remark
 from rfcli.parallel import blocks
-from rfcli.settings.options import Options, Task
+from rfcli.settings.options import Options, TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.source import read_blocks
 from rfcli.training.forest.stages import grow_stages, make_plan
@@ -42,6 +44,8 @@ if TYPE_CHECKING:
 # A worker's memory while it grows trees, as measured. Dask pauses one at 80% of its limit.
 _IDLE_BYTES, _BYTES_PER_ROW, _BYTES_PER_CELL, _USABLE_SHARE = 400e6, 600, 32, 0.75
 _BYTES_WITHOUT_LIMIT, _LEAST_SHARE_ROWS = 4e9, 10_000
+# A share should have this many rows of each class, as far as that adds a quarter to its size.
+_WANTED_CLASS_ROWS, _MOST_ADDED = 100, 0.25
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,19 @@ class _Job:
     options: Options
     n_shares: int
     scratch: Path
+    rounding: Rounding
+
+
+class _Dealt(NamedTuple):
+    n_by_class: NDArray[np.intp]  # the part's rows; one count in regression
+    saw_missing: bool
+    hashes: NDArray[np.uint64]  # for the sketch
 
 
 def train_partitioned(
     paths: Sequence[PathLike],
     reading: Reading,
-    task: Task | None,
+    task: TaskName | None,
     options: Options,
     cluster: "Cluster",
     share_rows: int | None,
@@ -89,17 +100,30 @@ def train_partitioned(
             f"{scratch}: cannot write there ({error.strerror}). Pass ", Option("scratch"), "."
         ) from None
     with folder:
+        rounding = Rounding.of(draft)
         key = cluster.share(
-            _Job(paths, reading, schema, options, n_shares, Path(folder.name).resolve())
+            _Job(paths, reading, schema, options, n_shares, Path(folder.name).resolve(), rounding)
         )
         with cluster.calls(_deal, key, zip(range(len(paths)))) as results:
-            dealt = list(results)
-        tasks, grown = _tasks(options.trees, n_shares, cluster.n_calls), []
+            counts, saw_missing, hashes = np.zeros(1, np.intp), False, np.empty(0, np.uint64)
+            for dealt in results:
+                counts, saw_missing = counts + dealt.n_by_class, saw_missing or dealt.saw_missing
+                hashes = lowest(np.concatenate([hashes, dealt.hashes]))
+        copies = _copies_by_class(counts, n_shares)
+        if copies.max() > 1:
+            with cluster.calls(
+                _set_rare_aside, key, [(p, copies) for p in range(len(paths))]
+            ) as done:
+                list(done)
+        tasks, grown = (
+            [(*task, copies) for task in _tasks(options.trees, n_shares, cluster.n_calls)],
+            [],
+        )
         with cluster.calls(_grow, key, tasks) as results:
-            for (_, numbers), trees in zip(tasks, results, strict=True):
+            for (_, numbers, _), trees in zip(tasks, results, strict=True):
                 grown.append(trees)
                 on_trees(numbers.stop)
-    n_used, saw_missing = map(sum, zip(*dealt, strict=True))
+    n_used = int(counts.sum())
     notes: list[Note] = [
         Remark(
             f"{n_used:,} rows in {len(paths)} part(s) were mixed into {n_shares} share(s), as ",
@@ -109,11 +133,20 @@ def train_partitioned(
         *[Remark(f"Only {options.trees} of the shares have a tree.")] * (n_shares > options.trees),
         *draft.notes,
     ]
-    return Forest(Trees.join(grown), schema, options, n_used, saw_missing=bool(saw_missing)), notes
+    trees, sketches = Trees.join(grown), (Sketch.of(rounding, hashes),)
+    output = Output(plain_pooling(schema, trees.is_weighted))
+    forest = Forest(trees, schema, options, n_used, output, None, saw_missing, sketches=sketches)
+    return forest, notes
+
+
+def _copies_by_class(counts: NDArray[np.intp], n_shares: int) -> NDArray[np.intp]:
+    """To how many shares each row of a class goes. A tree cannot find a class that it lacks."""
+    wanted = min(_WANTED_CLASS_ROWS * n_shares, _MOST_ADDED * counts.sum() / len(counts))
+    return np.asarray((wanted // np.maximum(counts, 1)).astype(np.intp).clip(1, n_shares))
 
 
 def _agree_on_schema(
-    paths: Sequence[PathLike], reading: Reading, task: Task | None, cluster: "Cluster"
+    paths: Sequence[PathLike], reading: Reading, task: TaskName | None, cluster: "Cluster"
 ) -> tuple[Dataset, int]:
     def each_part(function: Callable[..., Any], argument: Any) -> list[Any]:
         with cluster.calls(function, key, [(path, argument) for path in paths]) as results:
@@ -158,11 +191,10 @@ def _tasks(n_trees: int, n_shares: int, n_calls: int) -> list[tuple[int, range]]
     ]
 
 
-def _deal(job: _Job, part: int) -> tuple[int, bool]:
+def _deal(job: _Job, part: int) -> _Dealt:
     """Write the part's rows, block by block and within a block by share, and where each run ends.
 
-    A row is its features, its label or targets, and its weight. Return the number of rows, and
-    whether any value is missing.
+    A row is its features, its label or targets, and its weight.
     """
     if not job.scratch.is_dir():
         raise RfcliError(
@@ -172,6 +204,7 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
         )
     matcher, random = Matcher(job.schema, job.reading), np.random.PCG64([job.options.seed, part])
     draft, sizes, saw_missing = job.scratch / uuid.uuid4().hex, [], False
+    counts, hashes = np.zeros(len(job.schema.classes) or 1, np.intp), np.empty(0, np.uint64)
     with _writing_in(job.scratch), draft.open("wb") as stream:
         for data in matcher.labelled_blocks(
             read_blocks(job.paths[part], wanted_by(job.schema, job.reading))
@@ -186,10 +219,45 @@ def _deal(job: _Job, part: int) -> tuple[int, bool]:
             stream.write(rows[np.argsort(share, kind="stable")].tobytes())
             sizes.append(np.bincount(share, minlength=job.n_shares))
             saw_missing |= bool(np.isnan(data.x).any())
+            counts += np.bincount(data.y, None, len(counts)) if job.schema.classes else len(data.y)
+            hashes = lowest(np.concatenate([hashes, job.rounding.hashes(data)]))
         # The index is at the end of the same file, so that both appear at once.
         stream.write(np.append(np.array(sizes, np.int64), len(sizes)).astype(np.int64).tobytes())
     draft.replace(job.scratch / f"part{part}")
-    return int(np.sum(sizes)), saw_missing
+    return _Dealt(counts, saw_missing, hashes)
+
+
+def _row_width(schema: Schema) -> int:
+    return schema.n_features + (schema.n_targets or 1) + 1
+
+
+def _run_sizes(job: _Job, file: Path) -> NDArray[np.int64]:
+    end = file.stat().st_size - 8
+    n_runs = int(np.fromfile(file, np.int64, offset=end)[0]) * job.n_shares
+    return np.fromfile(file, np.int64, n_runs, offset=end - 8 * n_runs)
+
+
+def _set_rare_aside(job: _Job, part: int, copies: NDArray[np.intp]) -> None:
+    """Write the part's rows that go to several shares into a file of their own."""
+    file, draft = job.scratch / f"part{part}", job.scratch / uuid.uuid4().hex
+    rows = np.memmap(
+        file, np.float64, "r", shape=(_run_sizes(job, file).sum(), _row_width(job.schema))
+    )
+    with _writing_in(job.scratch):
+        draft.write_bytes(rows[copies[rows[:, -2].astype(np.intp)] > 1].tobytes())
+    draft.replace(job.scratch / f"rare{part}")
+
+
+def _with_rare_rows(job: _Job, share: int, rows: Any, copies: NDArray[np.intp]) -> Any:
+    """The copies of a row divide its weight, so its class does not seem commoner than it is."""
+    files = (job.scratch / f"rare{part}" for part in range(len(job.paths)))
+    rare = np.concatenate([np.fromfile(file) for file in files]).reshape(-1, rows.shape[1])
+    rare = rare[np.argsort(rare[:, -2], kind="stable")]
+    n_copies = copies[rare[:, -2].astype(np.intp)]
+    rare[:, -1] /= n_copies
+    first_share = np.cumsum(n_copies) - n_copies
+    is_here = (share - first_share) % job.n_shares < n_copies
+    return np.concatenate([rows[copies[rows[:, -2].astype(np.intp)] == 1], rare[is_here]])
 
 
 @contextlib.contextmanager
@@ -201,31 +269,30 @@ def _writing_in(scratch: Path) -> Iterator[None]:
         raise RfcliError(problem, " Name another folder with ", Option("scratch"), ".") from None
 
 
-def _load_share(job: _Job, share: int) -> Dataset:
+def _load_share(job: _Job, share: int, copies: NDArray[np.intp]) -> Dataset:
     n_features, is_classes = job.schema.n_features, bool(job.schema.classes)
-    width, runs = n_features + (job.schema.n_targets or 1) + 1, []
+    width, runs = _row_width(job.schema), []
     for part in range(len(job.paths)):
         file = job.scratch / f"part{part}"
-        end = file.stat().st_size - 8
-        n_runs = int(np.fromfile(file, np.int64, offset=end)[0]) * job.n_shares
-        sizes = np.fromfile(file, np.int64, n_runs, offset=end - 8 * n_runs)
+        sizes = _run_sizes(job, file)
         starts = np.cumsum(sizes) - sizes
-        runs += [(file, starts[run], sizes[run]) for run in range(share, n_runs, job.n_shares)]
+        runs += [(file, starts[run], sizes[run]) for run in range(share, len(sizes), job.n_shares)]
     rows: NDArray[np.float64] = np.empty((sum(size for _, _, size in runs), width))
     filled = 0
     for file, start, size in runs:
         cells = np.fromfile(file, count=size * width, offset=8 * start * width)
         rows[filled : filled + size] = cells.reshape(size, width)
         filled += size
+    rows = _with_rare_rows(job, share, rows, copies) if copies.max() > 1 else rows
     if not rows[:, -1].any():
         raise DataError("A share has no row with a weight. Raise ", Option("share_rows"), ".")
     y = rows[:, n_features].astype(np.int32) if is_classes else rows[:, n_features:-1]
     return Dataset(rows[:, :n_features], y, job.schema, rows[:, -1].copy())
 
 
-def _grow(job: _Job, share: int, numbers: range) -> Trees:
+def _grow(job: _Job, share: int, numbers: range, copies: NDArray[np.intp]) -> Trees:
     plan = make_plan(
-        _load_share(job, share), dataclasses.replace(job.options, trees=numbers.stop), 1
+        _load_share(job, share, copies), dataclasses.replace(job.options, trees=numbers.stop), 1
     )
     [(_, batch)] = grow_stages(plan, numbers.start, numbers.stop, 1, Workers())
     return batch.trees

@@ -62,8 +62,10 @@ def test_shap_values_equal_brute_force(seed, kind, depth, n_categories):
         kind, score > 0.5
     )
     method = kind if kind in ("adaboost", "gradient") else "forest"
+    # A weighted forest is a ratio of sums, whose values another test adds up.
+    weight = None if method == "forest" else rng.uniform(1, 3, 80)
     model = rfcli.train(
-        x, y, weight=rng.uniform(1, 3, 80), categorical=[4], method=method, trees=3, max_depth=depth
+        x, y, weight=weight, categorical=[4], method=method, trees=3, max_depth=depth
     )
     found = explain(model, x, rows=range(3))
     assert found["values"] == pytest.approx(

@@ -31,8 +31,9 @@ def test_importance_is_near_that_over_all_donors(task, together):
         np.mean([losses(s) for s in range(1, 60, 4)], axis=0) - losses(0), weights=weight
     )
     found = importance(model, (x, y, weight), groups={"g": [m + 1 for m in members]})
-    assert found["importance"][0] == pytest.approx(expected, abs=4 * found["std_error"][0])
-    assert found["z_score"][0] == found["importance"][0] / found["std_error"][0] > 3
+    error = found["tree_deviation"][0] / np.sqrt(model.n_trees - 1)
+    assert found["importance"][0] == pytest.approx(expected, abs=4 * error)
+    assert found["importance"][0] > 3 * error
 
 
 def test_waveforms_noise_is_near_zero_and_the_threads_do_not_matter():
@@ -93,12 +94,14 @@ def test_each_point_of_a_curve_is_a_smaller_forests_error():
     )
 
 
-def test_training_rows_never_pass_for_held_out_ones(caplog):
+def test_training_rows_never_pass_for_held_out_ones():
     x, y = rfcli.read_data(PENGUINS)
     model = rfcli.train(PENGUINS, trees=5)
     for changed in (x[::-1], y[::-1]), (x, y, np.arange(len(y))), (x, (y + 1) % 3):
         with pytest.raises(rfcli.DataError, match="rows that the model was trained on"):
             curve(model, changed)
     assert curve(model, (np.asfortranarray(x), y))["basis"] == "out-of-bag"
-    assert curve(rfcli.train(PENGUINS, trees=5, bootstrap=False), (x, y))["basis"] == "training"
-    assert "flattered" in caplog.text
+    without_bags = rfcli.train(PENGUINS, trees=5, bootstrap=False)
+    with pytest.raises(rfcli.DataError, match="342 rows .* none is out of bag"):
+        curve(without_bags, (x, y))
+    assert curve(without_bags, (x, y), in_sample=True)["basis"] == "in-sample"

@@ -37,8 +37,9 @@ def by_definition(model, data, kind):
         both = (copies == 0)[:, :, None] & (copies == 0)[:, None, :]
         return (shares_leaf & both).sum(axis=0) / np.maximum(1, both.sum(axis=0))
     shares = shares_leaf * (copies * weight)[:, None, :]
-    shares = shares / shares.sum(axis=2, keepdims=True) * (copies == 0)[:, :, None]
-    return shares.sum(axis=0) / (copies == 0).sum(axis=0)[:, None]
+    n_in_leaf = (shares_leaf * copies[:, None, :]).sum(axis=2, keepdims=True)
+    pooled = (shares / n_in_leaf * (copies == 0)[:, :, None]).sum(axis=0)
+    return pooled / pooled.sum(axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize("kind", ["original", "oob", "gap"])

@@ -8,7 +8,7 @@ import rfcli
 
 
 def test_a_merged_forest_votes_with_all_trees_and_keeps_its_bags():
-    parts = [rfcli.train(PENGUINS, trees=n, seed=n) for n in (10, 30)]
+    parts = [rfcli.train(PENGUINS, trees=n, seed=n, calibrate=False) for n in (10, 30)]
     for name, part in zip(["a", "b.xml"], parts, strict=True):
         part.save(name)
     run("rf-model", "merge", "a", "b.xml", "-o", "m")

@@ -86,7 +86,7 @@ def test_groups_by_every_route():
     frame = pd.DataFrame(
         {"v": range(6), "y": [0, 1] * 3, "a": ["NA", "EU", "x"] * 2, "b": [1, 1, 1, 1, 1, 2]}
     )
-    by_name = rfcli.api.prepare_training(frame, {"group": ["a", "b"]})[0]
+    by_name = rfcli.api.training.prepare_training(frame, {"group": ["a", "b"]})[0]
     given = training_data((frame[["v"]], frame["y"], None, frame[["a", "b"]]))
     assert by_name.group.tolist() == given.group.tolist() == [1, 0, 2, 1, 0, 3]
 

@@ -40,10 +40,14 @@ def test_samples_give_the_model_of_one_table_and_leak_nothing(samples):
     assert "eventNumber (an event number), Type (it only tells the files apart)" in report
     assert "truth (not in every file)" in report
     x, weight = samples[["pt", "n_jets"]], samples["mcWeight"]
-    expected = rfcli.train(x, samples["Type"], weight=weight, method="gradient", trees=10)
+    expected = rfcli.train(
+        x, samples["Type"], weight=weight, method="gradient", trees=10, balance_classes=True
+    )
     assert np.array_equal(rfcli.load("m.rf").response(x), expected.response(x))
     own = weight[samples["Type"] == 1]
-    assert run_json("rf-test", "-c", "m.rf", *SAMPLES)["events"]["signal"] == pytest.approx(
+    assert run_json("rf-test", "-c", "m.rf", "--in-sample", *SAMPLES)["events"][
+        "signal"
+    ] == pytest.approx(
         {
             "label": 1,
             "events": 300,

@@ -201,7 +201,10 @@ def test_a_target_in_percent_is_not_tested_against_points():
     memorise(write_table("v,y", "1,10.5%", "2,20.5%"), task="regression").save("m")
     later = write_table("v,y", "1,10.5", "2,20.5")
     assert "--percent points" in run("rf-test", "-c", "m", "-d", later, status=1).stderr
-    assert "mse: 0," in run("rf-test", "-c", "m", "-d", later, "--percent", "points").stdout
+    assert (
+        "mse: 0,"
+        in run("rf-test", "-c", "m", "-d", later, "--percent", "points", "--in-sample").stdout
+    )
 
 
 @pytest.mark.parametrize("is_calculated", [False, True])

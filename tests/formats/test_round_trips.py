@@ -85,7 +85,7 @@ def test_models_of_released_versions_still_open(name, ending):
     if model.task == "classification":
         found = model.predict_proba(rows)
     else:
-        found = model.predict_interval(rows)[1] if model.forest.calibration else model.predict(rows)
+        found = model.predict_interval(rows)[1] if model.forest.intervals else model.predict(rows)
     assert np.array_equal(found, np.loadtxt(stem.with_suffix(".expected")))
 
 

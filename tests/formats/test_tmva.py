@@ -71,7 +71,9 @@ def test_training_reproduces_the_golden_models(golden, case):
     model = rfcli.train(x, y, weight=weight, tmva_options=recorded["options"])
     theirs, rows = rfcli.load(golden / f"{case}.weights.xml"), golden / "test.data"
     assert model.response(rows) == pytest.approx(theirs.response(rows), abs=1e-6)
-    assert model.forest.boosting.ranking == pytest.approx(recorded["variable_importance"], abs=1e-4)
+    assert model.forest.boosting.tmva_ranking == pytest.approx(
+        recorded["variable_importance"], abs=1e-4
+    )
     assert np.array_equal(model.forest.trees.tree_size, theirs.forest.trees.tree_size)
 
 

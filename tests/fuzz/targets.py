@@ -8,8 +8,8 @@ import numpy as np
 
 import rfcli
 from rfcli import formats
-from rfcli.cli.console.summaries import forest_facts
 from rfcli.formats import drawing
+from rfcli.model.facts import forest_facts
 from rfcli.settings import config
 
 FILE = Path("fuzzed")

@@ -49,7 +49,7 @@ def test_of_eight_first_runs_at_once_one_compiles():
 
 def make_unwritable(monkeypatch, *variables):
     """A file in the place of a folder stops even root."""
-    Path("rfcli/kernels/__pycache__").touch()
+    Path("rfcli/kernels/text/__pycache__").touch()
     for name in "HOME", "XDG_CACHE_HOME", "TMPDIR":
         Path(name).touch() if name in variables else Path(name).mkdir()
         monkeypatch.setenv(name, str(Path(name).resolve()))

@@ -207,7 +207,9 @@ def test_csv_parts_with_weights_and_targets(cluster):
         "m",
     )
     assert (
-        run_json("rf-test", "-c", "m", "-d", "p*.csv", "--scheduler", cluster.address)["r2"][0]
+        run_json(
+            "rf-test", "-c", "m", "-d", "p*.csv", "--scheduler", cluster.address, "--in-sample"
+        )["r2"][0]
         > 0.9
     )
 
@@ -241,7 +243,7 @@ def test_predicting_and_testing_parts_here_and_there(cluster, parts):
     run("rf-train", "-d", "parts", "--target", "kind", "--trees", 10, "-o", "m")
     run("rf-train", "-d", "whole.parquet", "--target", "kind", "--trees", 10, "-o", "whole")
     assert Path("m").read_bytes() == Path("whole").read_bytes()
-    for command in ["rf-predict", "--proba", "--keep", "row"], ["rf-test", "--json"]:
+    for command in ["rf-predict", "--proba", "--keep", "row"], ["rf-test", "--json", "--in-sample"]:
         outputs = {
             run(*command, "-c", "m", "-d", *data).stdout
             for data in (["whole.parquet"], ["parts"], ["parts", "--scheduler", cluster.address])
@@ -296,3 +298,23 @@ def test_our_own_cluster_listens_on_loopback_only():
         rfcli.train(PENGUINS).oob_error,
         "",
     )
+
+
+def test_shares_find_a_rare_class_and_know_their_rows(cluster):
+    rng = np.random.default_rng(0)
+
+    def table(n_common, n_rare):
+        y = np.repeat([0, 1], [n_common, n_rare])
+        return (
+            pd.DataFrame(rng.normal(size=(len(y), 3)) + 6 * y[:, None]).add_prefix("x").assign(y=y)
+        )
+
+    training, later = table(8000, 12), table(2000, 12)
+    training.to_parquet("t.parquet")
+    workers = {"scheduler": cluster.address}
+    model = rfcli.train("t.parquet", target="y", partitioned=True, share_rows=401, **workers)
+    assert model.predict(later).tolist() == later["y"].tolist()
+    assert model.predict_proba(later)[:2000, 1].mean() < 1e-3
+    pd.concat([training[:500], later]).to_parquet("mixed.parquet")
+    for found in (rfcli.evaluate(model, "mixed.parquet", **how) for how in ({}, workers)):
+        assert (found["seen_rows"], found["rows"]) == (500, 2012)

@@ -8,6 +8,7 @@ from support import exact_tree, linked_trees
 
 from rfcli.data.inputs import training_data
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output, plain_pooling
 from rfcli.settings.options import Options
 from rfcli.training.forest.grower import TreeGrower
 from rfcli.training.forest.stages import make_plan
@@ -46,7 +47,13 @@ def grow(x, y, task, **settings):
     data = training_data((x, y), task=task)
     options = Options.from_values({"trees": 1, "split_variables": x.shape[1]}, settings)
     grower = TreeGrower(make_plan(data, options, 1))
-    forest = Forest(grower(range(1)).trees, data.schema, options, len(x))
+    forest = Forest(
+        grower(range(1)).trees,
+        data.schema,
+        options,
+        len(x),
+        Output(plain_pooling(data.schema, False)),
+    )
     forest.check()
     outputs = np.eye(data.schema.n_outputs)[data.y] if task == "classification" else data.y
     return forest, outputs, grower._state.drawn[: len(x)]

@@ -166,7 +166,7 @@ def _overtraining(result: Result) -> Iterator[str]:
         f" {best['signal_efficiency']:.2%} of signal and {best['background_efficiency']:.2%} of"
         " background."
     )
-    yield from ("", *ranking(result["ranking"], result["ranking_by"]))
+    yield from ("", *ranking(result.summary, result["ranking_by"]))
 
 
 _DESCRIPTIONS: dict[str, Callable[[Result], Iterable[str]]] = {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.model.forest import Forest
+from rfcli.data.schema import Schema
 from rfcli.settings.options import SETTINGS, Options
 from rfcli.tables.spelling import as_cell, figure_text, label_text
 
@@ -20,27 +20,24 @@ MOST_ROWS = 15
 _MOST_CLASSES_IN_MATRIX = 40
 
 
-def opening(data: Dataset, options: Options) -> Iterator[str]:
-    yield from _data_block(data)
+def parameters(options: Options) -> Iterator[str]:
     yield from (_RULE, "Parameters:", *setting_lines(options, with_voting=False), _RULE)
 
 
-def original_opening(data: Dataset, options: Options, is_default: bool = False) -> Iterator[str]:
-    yield from _data_block(data)
+def original_parameters(options: Options, is_default: bool = False) -> Iterator[str]:
     if is_default:
         yield "Default parameters for Random Forests are used."
     values = (f"{SETTINGS[name].element}: {getattr(options, name)}" for name in _ORIGINAL_SETTINGS)
     yield from (_RULE, "Parameters:", *values, _RULE)
 
 
-def _data_block(data: Dataset) -> Iterator[str]:
-    schema = data.schema
+def data_block(schema: Schema, n_rows: int, role: str) -> Iterator[str]:
     if schema.classes:
         counts = {"variables": schema.n_features, "classes": schema.n_outputs}
     else:
         counts = {"variables(x)": schema.n_features, "target(y) variables": schema.n_targets}
     yield from (_RULE, "Data set information:")
-    for name, count in {"training samples": len(data.y), **counts}.items():
+    for name, count in {f"{role} samples": n_rows, **counts}.items():
         yield f"Number of {name} =".ljust(29 if schema.classes else 32) + str(count)
     yield _RULE
 
@@ -79,8 +76,14 @@ def events(table: dict[str, dict[str, Any]], title: str) -> Iterator[str]:
     return aligned([title, "label", "count", "weight sum", "negative", "effective size"], rows)
 
 
-def ranking(entries: list[dict[str, Any]], kind: str) -> Iterator[str]:
-    yield from aligned(["Variable", kind], [list(e.values()) for e in entries[:MOST_ROWS]])
+def ranking(summary: dict[str, Any], kind: str) -> Iterator[str]:
+    """TMVA's ranking stands beside it, where the model has both."""
+    entries, titles = summary["ranking"], ["Variable", kind]
+    rows = [list(entry.values()) for entry in entries[:MOST_ROWS]]
+    if kind == "gain" and "tmva_ranking" in summary:
+        by_tmva = {entry["feature"]: entry["importance"] for entry in summary["tmva_ranking"]}
+        rows, titles = [[*row, by_tmva[row[0]]] for row in rows], [*titles, "TMVA's ranking"]
+    yield from aligned(titles, rows)
     if len(entries) > MOST_ROWS:
         yield f"and {len(entries) - MOST_ROWS} more, which --json has"
 
@@ -102,22 +105,6 @@ def progress_line(n_trees: int, score: "BagScore") -> str:
     if score.error is not None:
         return f"Tree: {n_trees}\tOOB error rate: {_percent(score.error)}"
     return f"Tree: {n_trees} OOB mse: \t{_per_target(score.mse, ' ')}"
-
-
-def forest_facts(forest: Forest) -> dict[str, Any]:
-    trees = forest.trees
-    return {
-        "task": forest.schema.task,
-        "classes": forest.schema.classes,
-        "targets": forest.schema.target_names,
-        "n_features": forest.schema.n_features,
-        "training_rows": forest.n_training_rows or None,
-        "trees": len(trees),
-        "mean_depth": float(trees.depths().mean()),
-        "mean_nodes": float(trees.tree_size.mean()),
-        "mean_leaves": float(trees.leaves_per_tree().mean()),
-        "settings": forest.options.in_use(),
-    }
 
 
 def tree_sizes(facts: dict[str, Any]) -> str:
@@ -150,7 +137,7 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
 
 def _boosting(summary: dict[str, Any]) -> Iterator[str]:
     yield from (*events(summary["events"], "Training events"), "")
-    yield from (*ranking(summary["ranking"], "gain"), "")
+    yield from (*ranking(summary, "gain"), "")
     yield (
         f"Boosted {summary['trees']} trees in {summary['seconds']['fit']:.3g} s;"
         f" {tree_sizes(summary)}"
@@ -181,12 +168,18 @@ def _bagging(summary: dict[str, Any]) -> Iterator[str]:
         yield f"unweighted out-of-bag error rate: {_percent(unweighted.get('oob_error'))}"
     if share := summary["never_oob_share"]:
         yield f"rows never out of bag, and left out of that figure: {_percent(share)}"
+    if calibration := summary["calibration"]:
+        yield "probabilities calibrated out of bag: (share + {floor:g})^{power:g}".format(
+            **calibration
+        )
     yield tree_sizes(summary)
 
 
 def testing(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     unweighted = summary.get("unweighted")
+    if summary["basis"] != "held-out":
+        yield f"These figures are {summary['basis']}."
     if "events" in summary:
         yield from events(summary["events"], "Events")
     if summary["task"] == "classification":

@@ -9,6 +9,7 @@ from rfcli.errors import ModelError, OptionError
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
+from rfcli.model.output import OPENCV_MARKER, Output, plain_pooling
 from rfcli.model.trees import Trees
 from rfcli.settings.options import Options
 from rfcli.tables.limits import MAX_FEATURES
@@ -48,8 +49,9 @@ def read(model: Any) -> Forest:
         columns.schema,
         options,
         0,
-        float32_max_is_missing=True,
-        nan_goes_right=True,
+        Output(
+            plain_pooling(columns.schema, False), missing_range=OPENCV_MARKER, nan_goes_right=True
+        ),
     )
 
 
@@ -178,4 +180,5 @@ def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
         flags=np.array(flags, np.uint8),
         subset_size=np.array([len(subset) for subset in subsets], np.int32),
         subset_member=np.array([member for subset in subsets for member in subset], np.int32),
+        leaf_rows=np.zeros(len(answers), np.int32),
     )

@@ -30,6 +30,8 @@ def changes(forest: Forest) -> list[str]:
         found.append(
             f"OpenCV has only hard votes, and the model uses {forest.options.voting} voting"
         )
+    if trees.is_weighted:
+        found.append("OpenCV counts every tree alike, and the model has weights or priors")
     if schema.classes and _integers(schema.classes) is None:
         numbering = [f"{label_text(label)} = {place}" for place, label in enumerate(schema.classes)]
         found.append(f"OpenCV's labels are whole numbers, so they become {listed(numbering, 10)}")
@@ -42,9 +44,9 @@ def changes(forest: Forest) -> list[str]:
         )
     is_cut = (trees.feature != LEAF) & (trees.flags & IS_SUBSET == 0)
     is_unlike_zero = is_cut & ((trees.flags & MISSING_LEFT > 0) != (trees.threshold >= 0))
-    if forest.saw_missing or (forest.float32_max_is_missing and is_unlike_zero.any()):
+    if forest.saw_missing or (forest.output.missing_range and is_unlike_zero.any()):
         found.append("OpenCV takes a missing number as 0, and the model has a side for it")
-    is_imported = forest.single_precision or forest.float32_max_is_missing
+    is_imported = forest.output.single_precision or forest.output.missing_range
     if not is_imported and is_too_coarse(trees.threshold, forest.saw_missing):
         found.append("OpenCV works in float32, which is too coarse for some thresholds")
     return found

@@ -18,6 +18,7 @@ from rfcli.errors import ModelError
 from rfcli.kernels.marks import LEAF
 from rfcli.model.float32 import float32_floor, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.model.forest import FORMAT_VERSION, Forest, parse_description, stored_options
+from rfcli.model.output import Output, plain_pooling
 from rfcli.model.trees import Trees, starts_of
 from rfcli.tables.limits import MAX_OUTPUTS
 
@@ -114,7 +115,15 @@ def their_forest(
     if settings["randomness"] not in (1, 2, 3):  # the original's reading of other values
         settings["randomness"] = 2 if schema.classes else 1
     options = stored_options({**settings, "voting": "confidence"})
-    return Forest(trees, schema, options, n_rows, single_precision=True)
+    output = Output(plain_pooling(schema, is_weighted=False), single_precision=True)
+    return Forest(trees, schema, options, n_rows, output)
+
+
+def changes(forest: Forest) -> list[str]:
+    """How the original's predictions would differ from the model's."""
+    return ["It counts every tree alike, and the model has weights or priors"] * (
+        forest.trees.is_weighted
+    )
 
 
 def declared_schema(is_classes: bool, n_features: int, n_outputs: int) -> Schema:

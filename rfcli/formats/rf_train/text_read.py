@@ -58,10 +58,7 @@ def _read(text: TextInput) -> Forest:
         whole("classes_num" if is_classes else "variables_num_y"),
     )
     settings = {name: whole(key) for name, key in SETTINGS.items()}
-    parts = [
-        _read_trees(lines, schema, ours["version"] if ours else 0)
-        for lines in _tree_texts(text, line)
-    ]
+    parts = [_read_trees(lines, schema, ours or {}) for lines in _tree_texts(text, line)]
     common.check_tree_count(settings["trees"], sum(map(len, parts)), bool(ours))
     trees, parts = Trees.join(parts), []
     if ours:
@@ -85,8 +82,9 @@ def _tree_texts(text: TextInput, first_line: str) -> Iterator[str]:
     yield "".join(pending)
 
 
-def _read_trees(lines: str, schema: Schema, version: int) -> Trees:
-    """The original's own files have version 0."""
+def _read_trees(lines: str, schema: Schema, ours: dict[str, Any]) -> Trees:
+    """`ours` is the description, which the original's own files lack."""
+    version = ours.get("version")
     block = parse_numbers(lines.replace("tree:", "-1 ").encode(), 0)
     values, counts = block.values, block.line_counts[block.line_counts > 0]
     starts = starts_of(counts)[:-1]
@@ -127,12 +125,14 @@ def _read_trees(lines: str, schema: Schema, version: int) -> Trees:
         no_flags,
         no_subsets,
         no_subsets,
+        np.zeros(len(leaves), np.int32),
     )
     _check_links(values, starts, trees)
     if version:
-        trees = _with_extras(
-            trees, values, leaves + n_fixed, leaves + counts[~is_inner], schema, version
-        )
+        is_weighted, ends = bool(ours.get("is_weighted")), leaves + counts[~is_inner]
+        trees = _with_extras(trees, values, leaves + n_fixed + is_weighted, ends, schema, version)
+        if is_weighted:
+            trees.leaf_rows[:] = whole_numbers(values[leaves + n_fixed], "a count")
         common.check_copies(visible, trees.threshold)
     return _without_twins(trees)
 
@@ -146,7 +146,7 @@ def _without_twins(trees: Trees) -> Trees:
     twins = starts_of(trees.leaves_per_tree())[:-1][is_lone] + 1
     entries = runs(starts_of(trees.leaf_size)[twins], trees.leaf_size[twins])
     dropped = dict.fromkeys(["feature", "threshold", "flags"], nodes)
-    dropped |= dict.fromkeys(["leaf_weight", "leaf_size"], twins)
+    dropped |= dict.fromkeys(["leaf_weight", "leaf_size", "leaf_rows"], twins)
     dropped |= dict.fromkeys(["entry_output", "entry_value"], entries)
     kept = {name: np.delete(getattr(trees, name), places) for name, places in dropped.items()}
     sizes = np.where(is_lone, np.int32(1), trees.tree_size)

@@ -34,13 +34,13 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
         lines += [f"variables_num_x: {schema.n_features}", f"variables_num_y: {schema.n_targets}"]
         lines += ["normalization: 0", "scale: ", "offset: "]
     stream.write("\n".join([*lines, ""]).encode())
-    n_written = 0
+    n_written, is_weighted = 0, forest.trees.is_weighted
     for trees in forest.trees.groups(common.NODES_PER_WRITE):
-        stream.write(_spell_trees(trees, schema, n_written).encode())
+        stream.write(_spell_trees(trees, schema, n_written, is_weighted).encode())
         n_written += len(trees)
 
 
-def _spell_trees(trees: Trees, schema: Schema, first_number: int) -> str:
+def _spell_trees(trees: Trees, schema: Schema, first_number: int, is_weighted: bool) -> str:
     """Each node's line is put together from five pieces, which NumPy puts in their places."""
     is_leaf = trees.feature == LEAF
     is_inner = trees.feature != LEAF
@@ -69,6 +69,8 @@ def _spell_trees(trees: Trees, schema: Schema, first_number: int) -> str:
     pieces[is_leaf, 3] = np.insert(spell_numbers(exact, " ") + details, last_leaves, _NO_SPLIT)
     pieces[is_leaf, 1], pieces[is_leaf, 4] = _leaf_texts(trees, schema)
     pieces[is_leaf, 2] = spell_numbers(trees.leaf_weight, " ")
+    if is_weighted:
+        pieces[is_leaf, 1] += spell(trees.leaf_rows, " {}".format)
 
     for root in roots[trees.tree_size == 1]:  # the original cannot load a lone leaf; it gets a twin
         _, answer, weight, _, shares = pieces[root]

@@ -197,9 +197,12 @@ def _read_trees(tags: _Tags, head: _Head) -> Trees:
     read_entries = _read_shares if head.schema.classes else _read_means
     entries = read_entries(tags, is_leaf, head.schema.n_outputs)
     members = whole_numbers(tags.read_lists(lists, "category"), "a category")
-    return Trees(
-        tree_size, feature, threshold, weight, *entries, flags, tags.n_values[lists], members
-    )
+    n_rows = np.zeros(n_nodes, np.int32)
+    if head.description and head.description.get("is_weighted"):
+        has_count = tags.has("count") & is_leaf
+        n_rows[has_count] = whole_numbers(tags.column(has_count, "count"), "a count")
+    subsets = tags.n_values[lists], members
+    return Trees(tree_size, feature, threshold, weight, *entries, flags, *subsets, n_rows[is_leaf])
 
 
 def _check_levels(tags: _Tags, is_inner: NDArray[np.bool_]) -> NDArray[np.int32]:

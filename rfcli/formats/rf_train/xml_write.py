@@ -63,6 +63,8 @@ def _tree_lines(trees: Trees, forest: Forest, first_number: int) -> Iterator[str
     subsets = [f' categories="{"_".join(map(str, members))}"' for members in trees.subsets()]
     details[trees.flags & IS_SUBSET > 0] += np.array(subsets, object)
     details[is_leaf] = _leaf_details(trees, forest)
+    if trees.is_weighted:
+        details[is_leaf] += spell(trees.leaf_rows, ' count="{}"'.format)
     all_details, types = details.tolist(), np.where(is_leaf, "2", "1").tolist()
     start = 0
     for tree, (depth, n_leaves) in enumerate(

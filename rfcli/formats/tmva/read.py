@@ -15,6 +15,7 @@ from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, stored_options
+from rfcli.model.output import Output
 from rfcli.model.trees import Trees
 from rfcli.notes import quoted
 from rfcli.safe_xml import Element, finished_elements
@@ -72,27 +73,34 @@ def read(stream: io.BufferedIOBase) -> Forest:
         (MISSING_LEFT * missing_left).astype(np.uint8),
         nothing,
         nothing,
+        np.zeros(n_leaves, np.int32),
     )
     is_gradient = options.method == "gradient"
     tree_weight = np.ones(len(sizes)) if is_gradient else tree_weight / BOOST_WEIGHT_PER_ALPHA
     if ours is not None:
         description = unpack_description(ours.get("value", ""))
         forest = Forest.restore(description, trees, description["version"])
-        boosting = forest.boosting and dataclasses.replace(forest.boosting, tree_weight=tree_weight)
-        return dataclasses.replace(forest, boosting=boosting)
+        output = dataclasses.replace(forest.output, tree_weight=tree_weight)
+        return dataclasses.replace(forest, output=output)
     names = _variables(element)
     layout = Layout(tuple(map(Feature, names)), (Feature("label"),), columns=names)
     count = element.find("GeneralInfo/Info[@name='Training events']")
+    output = Output.of_boosting(options, tree_weight, signal=1)
+    # The votes of bagging and of TMVA's other kinds are no log odds.
+    is_adaboost = _given_options(element).get("BoostType", "AdaBoost").lower().endswith("adaboost")
+    output = dataclasses.replace(
+        output,
+        log_odds=output.log_odds if is_adaboost else None,
+        transform=_transform(element, names),
+        answers_missing=False,
+    )
     return Forest(
         trees,
         Schema(len(names), (0, 1), 0, layout),
         options,
         0 if count is None else _whole(count, "value"),
+        output,
         boosting=Boosting(
-            tree_weight,
-            signal=1,
-            transform=_transform(element, names),
-            answers_missing=False,
             spectators=tuple(
                 dict(each.attrib) for each in element.iterfind("Spectators/Spectator")
             ),

@@ -19,19 +19,22 @@ from rfcli.notes import listed
 from rfcli.safe_xml import Element
 from rfcli.settings.tmva_options import as_tmva_options
 
+MISSING_NOTICE = (
+    "TMVA's Reader answers -999 to an event with a missing value, which rfcli scores. On other"
+    " events they agree."
+)
 _MOST_DEPTH = 200  # XML parsers limit the nesting
 _SPECTATOR = "SpecIndex", "Expression", "Label", "Title", "Unit", "Internal", "Type", "Min", "Max"
 
 
 def changes(forest: Forest) -> list[str]:
     """How TMVA's responses would differ from the model's."""
-    assert forest.boosting
     if forest.trees.depths().max() > _MOST_DEPTH:
         raise RfcliError(f"TMVA's XML holds trees up to a depth of {_MOST_DEPTH}.")
     found = []
     if forest.saw_missing:
         found.append("TMVA answers -999 to a missing value, and the model has a side for it")
-    is_imported = not forest.boosting.answers_missing
+    is_imported = not forest.output.answers_missing
     if not is_imported and is_too_coarse(forest.trees.threshold, forest.saw_missing):
         found.append("TMVA works in float32, which is too coarse for some cuts")
     if names := [f.name for f in forest.schema.features if f.kind != "number"]:
@@ -50,10 +53,11 @@ def _add(parent: Element, tag: str, text: str | None = None, **attributes: objec
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
-    boosting, is_gradient = forest.boosting, forest.options.method == "gradient"
-    assert boosting
+    output, is_gradient = forest.output, forest.options.method == "gradient"
+    assert forest.boosting
+    assert output.tree_weight is not None
     root = etree.Element("MethodSetup", Method="BDT::rfcli")
-    without_weights = dataclasses.replace(boosting, tree_weight=np.empty(0))  # the trees have them
+    without_weights = dataclasses.replace(output, tree_weight=np.empty(0))  # the trees have them
     facts = {
         # The Reader's parsing depends on these versions.
         "TMVA Release": "4.2.1 [262657]",
@@ -61,18 +65,18 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
         "Creator": "rfcli",
         "Training events": forest.n_training_rows,
         "AnalysisType": "Classification",
-        "rfcli": pack_description(dataclasses.replace(forest, boosting=without_weights)),
+        "rfcli": pack_description(dataclasses.replace(forest, output=without_weights)),
     }
     general, options = _add(root, "GeneralInfo"), _add(root, "Options")
     for name, value in facts.items():
         _add(general, "Info", name=name, value=value)
     for name, text in as_tmva_options(forest.options).items():
         _add(options, "Option", text, name=name, modified="Yes")
-    _add_inputs(root, forest, boosting)
+    _add_inputs(root, forest, forest.boosting)
     weights = _add(root, "Weights", NTrees=len(forest.trees), AnalysisType=int(is_gradient))
     scale = 1.0 if is_gradient else BOOST_WEIGHT_PER_ALPHA
     for place, tree in enumerate(forest.trees.groups(1)):
-        weight = number(scale * float(boosting.tree_weight[place]))
+        weight = number(scale * float(output.tree_weight[place]))
         element = _add(weights, "BinaryTree", type="DecisionTree", boostWeight=weight, itree=place)
         _add_nodes(element, tree, forest)
     stream.write(b'<?xml version="1.0"?>\n')
@@ -106,15 +110,15 @@ def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
     classes = _add(root, "Classes", NClass=2)
     for place, name in enumerate(["Signal", "Background"]):
         _add(classes, "Class", Name=name, Index=place)
-    steps = _add(root, "Transformations", NTransformations=int(boosting.transform is not None))
-    if boosting.transform is not None:
+    steps = _add(root, "Transformations", NTransformations=int(forest.output.transform is not None))
+    if forest.output.transform is not None:
         step = _add(steps, "Transform", Name="Decorrelation")
         selection = _add(step, "Selection")
         for side in "Input", "Output":
             chosen = _add(selection, side, None, **{f"N{side}s": len(names)})
             for name in names:
                 _add(chosen, side, Type="Variable", Label=name, Expression=name)
-        cells = " ".join(map(number, boosting.transform.ravel().tolist()))
+        cells = " ".join(map(number, forest.output.transform.ravel().tolist()))
         for _ in "signal", "background", "both":
             _add(step, "Matrix", f" {cells} ", Rows=len(names), Columns=len(names))
     _add(root, "MVAPdfs")

@@ -90,11 +90,16 @@ def boost_trees(
 
 @inline
 def _add_to_ranking(booster: Booster, n_nodes: int, weight: float) -> None:
-    total = 1e-300
+    total_gain = total_rank = 1e-300
     for index in range(n_nodes):
-        total += booster.node_gain[index]
+        total_gain += booster.node_gain[index]
+        total_rank += booster.node_rank[index]
+    # An AdaBoost tree lowers the logarithm of the loss by about half the square of its weight.
+    scale = 1.0 if booster.rules.is_gradient else weight * weight / total_gain
     for index in range(n_nodes):
-        booster.ranking[booster.node_feature[index]] += weight * booster.node_gain[index] / total
+        feature = booster.node_feature[index]
+        booster.gain[feature] += scale * booster.node_gain[index]
+        booster.tmva_ranking[feature] += weight * booster.node_rank[index] / total_rank
 
 
 @helper
@@ -184,7 +189,8 @@ def _grow_draft(booster: Booster, scratch: Scratch, root_extremes: Floats) -> No
         job.place, job.cell = draft.n_pending, booster.node_cells[4 * index :]
         job.extremes = booster.stacked_extremes[size * draft.n_pending :]
         # Boosted weights mean nothing to a user, so the model keeps counts.
-        draft.weight[index], booster.node_gain[index] = job.cell[COUNT], 0.0
+        draft.weight[index] = job.cell[COUNT]
+        booster.node_gain[index] = booster.node_rank[index] = 0.0
         is_open = _is_open(booster, index, draft.depth[index])
         feature = _best_feature(booster, scratch) if is_open else LEAF
         if feature == LEAF:
@@ -194,6 +200,7 @@ def _grow_draft(booster: Booster, scratch: Scratch, root_extremes: Floats) -> No
                     booster.leaf[booster.rows[position]] = 0
             continue
         gain = record_split(booster, scratch, index, feature)
+        booster.node_gain[index] = gain
         _split(booster, scratch, index)
         if booster.rules.is_gradient:  # as a share of the node's variance
             spread = 0.0
@@ -201,7 +208,7 @@ def _grow_draft(booster: Booster, scratch: Scratch, root_extremes: Floats) -> No
                 spread += booster.results[RESULT_STRIDE * task + SQUARES]
             spread += impurity(SQUARED_ERROR, job.cell[WEIGHT], job.cell[RESIDUAL])
             gain *= job.cell[WEIGHT] / max(spread, gain)
-        booster.node_gain[index], booster.node_feature[index] = gain * gain, feature
+        booster.node_rank[index], booster.node_feature[index] = gain * gain, feature
         add_children(draft, index, 0, 0, 0)  # their rows are in `spans`
 
 

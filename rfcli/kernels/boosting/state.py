@@ -120,7 +120,8 @@ class Booster(Struct):
     spare_rows: Ints
     # Per node
     node_cells: Floats
-    node_gain: Floats  # squared, for the variable ranking
+    node_gain: Floats  # the fall in impurity
+    node_rank: Floats  # what TMVA's ranking counts for the split
     node_feature: Ints  # that gained it
     factors: Floats  # per kind: what the last tree multiplies `row_factor` by
     stacked_extremes: Floats  # per place in `draft.pending`
@@ -135,7 +136,8 @@ class Booster(Struct):
     density: Floats
     first_place: Ints  # of slot 1 in a histogram, in cells
     merit: Floats  # of its best split
-    ranking: Floats
+    gain: Floats  # per feature, over all trees
+    tmva_ranking: Floats  # likewise
     # Per category of the split's feature
     goes_left: Bytes
     # Per tree of the batch

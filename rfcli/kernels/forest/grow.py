@@ -71,6 +71,10 @@ def _grow_draft(grower: Grower, bag_size: int) -> bool:
             for output in range(node.n_outputs):
                 draft.entry_output[first + output] = node.output_class[output]
                 draft.entry_value[first + output] = node.output_mean[output]
+            if grower.targets.is_weighted:
+                draft.n_rows[index] = 0
+                for place in range(start, end):
+                    draft.n_rows[index] += copies[place]
         store(rows, end, next_rows)
         store(copies, end, next_copies)
     return True

@@ -123,7 +123,7 @@ def _start_walkers(
 def _close_decided(block: Block, n_open: int, n_trees_left: int) -> int:
     """Note each open row's leading class. Keep the row if another class could still catch up."""
     rows, n_classes, n_kept = block.open_rows, block.walkers.trees.n_outputs, 0
-    reach = n_trees_left * 1.001  # a tree adds at most 1 to a class, and sums round a little
+    reach = n_trees_left * block.walkers.trees.largest_vote * 1.001  # sums round a little
     for place in range(n_open):
         row = rows[place]
         sums, leader, most, second = block.sums[row * n_classes :], 0, 0.0, 0.0
@@ -167,8 +167,14 @@ def _add(block: Block, n: int) -> None:
                 sums[cell] = np.float32(total) if is_single else total
                 place, more = place + 2, tag & 1 == 1
     squares, n_centres = block.squares, block.n_centres
+    is_weighted = n_outputs > n_centres  # a leaf then holds weight * target, and last the weight
     for target in range(n_centres):
         centre = block.centre[target]
         for walker in range(n):
-            distance = values[nodes[2 * at[walker]] - 1 + target] - centre
-            squares[row_of[walker] * n_centres + target] += distance * distance
+            leaf = values[nodes[2 * at[walker]] - 1 :]
+            if is_weighted:
+                distance = leaf[target] / leaf[n_centres] - centre
+                square = leaf[n_centres] * distance * distance
+            else:
+                square = (leaf[target] - centre) * (leaf[target] - centre)
+            squares[row_of[walker] * n_centres + target] += square

@@ -45,6 +45,7 @@ class PackedTrees(Struct):
     wide_key_width: int  # the slots in a row of keys that has the second copy
     n_outputs: int
     single_precision: bool
+    largest_vote: float  # that a tree adds to a class
     slot_bits: int
     first_stride: int  # steps from the root that few walkers can do without
     roots: Longs  # per tree, and then any one leaf

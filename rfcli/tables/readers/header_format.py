@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rfcli.errors import DataError
 from rfcli.files import TextInput
 from rfcli.notes import Option, quoted
-from rfcli.settings.options import Task
+from rfcli.settings.options import TaskName
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET
 from rfcli.tables.readers.number_text import NumberBlock, parse_numbers, read_numbers
 from rfcli.tables.wanted import Wanted, numbered
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rfcli.tables.table import Table
 
 # For each name: the place of its line in the usual order, and the task that it reveals.
-_FIELDS: dict[str, tuple[int, Task | None]] = {
+_FIELDS: dict[str, tuple[int, TaskName | None]] = {
     "totoal_sample_num": (0, None),
     "total_sample_num": (0, None),
     "variable_num": (1, None),
@@ -61,7 +61,7 @@ class Matrices(NamedTuple):
     n_classes: int
 
 
-def read_matrices(text: TextInput, path: str, task: Task | None) -> Matrices:
+def read_matrices(text: TextInput, path: str, task: TaskName | None) -> Matrices:
     """A `task` must agree with the one that the header names."""
     header = _read_header(text, path, task)
     # The arrays grow with the rows that are really there, whatever the header claims.
@@ -116,7 +116,7 @@ def read_tables(text: TextInput, path: str, wanted: Wanted) -> Iterator["Table"]
         )
 
 
-def _read_header(text: TextInput, path: str, task: Task | None) -> _Header:
+def _read_header(text: TextInput, path: str, task: TaskName | None) -> _Header:
     names: list[str] = []
     numbers: list[int] = []
     for n_lines in range(1, _MOST_TITLE_LINES):

@@ -11,10 +11,11 @@ from rfcli.data.events import check_both_classes, find_signal
 from rfcli.errors import NoTreeHelpsError, log
 from rfcli.kernels.boosting import state
 from rfcli.kernels.marks import LEAF
-from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, Remark
+from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import Options
 from rfcli.tables.spelling import label_text
 from rfcli.training.boosting.grower import BoostedGrower, Features, Round
@@ -29,6 +30,7 @@ _ENDINGS = {
     state.OUTWEIGHED: "the next tree's error or sample has no positive weight",
     state.FITTED: "the training events are fitted to within rounding",
 }
+_GRADIENT_ENDINGS = {state.NO_BETTER: "no allowed cut lowers the loss any further"}
 
 
 def train_boosted(
@@ -76,15 +78,29 @@ def train_boosted(
             options, trees=n_trees, signal_class=label_text(data.schema.classes[signal])
         ),
         len(data.y),
+        Output.of_boosting(options, np.concatenate([r.tree_weight for r in rounds]), signal),
         saw_missing=run.saw_missing,
-        boosting=Boosting(np.concatenate([r.tree_weight for r in rounds]), signal, run.ranking),
+        boosting=run.rankings(),
     )
-    return forest, _ENDINGS.get(ending) if n_trees < options.trees else None
+    endings = _ENDINGS | _GRADIENT_ENDINGS if options.method == "gradient" else _ENDINGS
+    return forest, endings.get(ending) if n_trees < options.trees else None
+
+
+def with_leaf_weights(forest: Forest, data: Dataset, jobs: int) -> Forest:
+    """The grower counts each leaf's events. Weighted events count as repeated ones would."""
+    if data.weight is None:
+        return forest
+    totals = np.maximum(Answerer(forest).leaf_totals(data.x, data.weight, jobs), 0)
+    return dataclasses.replace(forest, trees=dataclasses.replace(forest.trees, leaf_weight=totals))
 
 
 def warn_of_imbalance(forest: Forest, data: Dataset) -> None:
     totals, options = np.bincount(data.y, data.weight), forest.options
-    if not (options.balance_classes or options.priors) and totals.max() > _LOPSIDED * totals.sum():
+    is_evened = options.balance_classes or options.priors
+    if options.method == "adaboost" and not is_evened and totals.max() > _LOPSIDED * totals.sum():
         share = f"One class has {totals.max() / totals.sum():.1%} of the weight"
-        remedy = Option("balance_classes", True), " evens that out."
-        log.warning(Remark(share, ", so the trees learn little of the other. ", *remedy))
+        remedy = (
+            Option("balance_classes", True),
+            " gives both the same weight, and probabilities to match.",
+        )
+        log.warning(Remark(share, ", so few events will get the other label. ", *remedy))

@@ -17,6 +17,7 @@ from rfcli.kernels.boosting.rows import BAND_FEATURES, LANES, STRIP_ROWS
 from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.kernels.runtime.workers import DISMISSED, STATE_STRIDE
 from rfcli.kernels.structs import Columns
+from rfcli.model.boosting import Boosting
 from rfcli.model.trees import Trees, starts_of
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
@@ -68,10 +69,11 @@ class BoostedGrower:
         self.trees_per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // size))
         self._state = _allocate(events, _rules(events, options), self.trees_per_call, data)
 
-    @property
-    def ranking(self) -> NDArray[np.float64]:
-        roots = np.sqrt(self._state.ranking[: self._state.events.n_features])
-        return roots / roots.sum() if roots.any() else roots
+    def rankings(self) -> Boosting:
+        n_features = self._state.events.n_features
+        found = self._state.gain[:n_features], np.sqrt(self._state.tmva_ranking[:n_features])
+        gain, tmva_ranking = (each / (each.sum() or 1.0) for each in found)
+        return Boosting(gain, tmva_ranking)
 
     @contextlib.contextmanager
     def workers(self) -> Iterator[Callable[[range], Round]]:
@@ -224,6 +226,7 @@ def _allocate(
         spare_rows=ints(n_used),
         node_cells=floats(4 * n_nodes),
         node_gain=floats(n_nodes),
+        node_rank=floats(n_nodes),
         node_feature=ints(n_nodes),
         factors=np.ones(state.N_KINDS * n_nodes),
         stacked_extremes=floats(extremes_size * (depth + 2)),
@@ -236,7 +239,8 @@ def _allocate(
         density=floats(n_features),
         first_place=np.arange(n_features + LANES, dtype=np.int32) * np.int32(n_slots) + np.int32(1),
         merit=floats(n_features),
-        ranking=floats(n_features),
+        gain=floats(n_features),
+        tmva_ranking=floats(n_features),
         goes_left=np.zeros(n_categories, np.uint8),
         tree_weight=floats(n_trees),
         most_weight=float(np.abs(events.weight).sum()),

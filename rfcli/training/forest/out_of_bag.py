@@ -2,14 +2,21 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.model.intervals import Calibration
-from rfcli.prediction.predictor import Tally
+from rfcli.kernels.prediction.leaves import OUT_OF_BAG
+from rfcli.model.intervals import Intervals
+from rfcli.model.output import Output, plain_pooling
+from rfcli.model.task import task_of
+from rfcli.model.trees import Trees
+from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.settings.options import Options
+from rfcli.training.forest.bagging import training_weights
+from rfcli.training.forest.calibration import fit_calibration
 
 # The rules are applied after every so many trees, whatever the jobs. By the first time, 99% of
 # the rows have been out of bag.
@@ -27,43 +34,67 @@ class BagScore:
     unweighted: "BagScore | None" = None  # if the figures above are weighted
 
 
-def _scored_rows(tally: Tally, data: Dataset) -> tuple[NDArray[np.bool_], float]:
-    counts = np.ones(len(data.y), bool) if data.weight is None else data.weight > 0
-    is_scored = (tally.n_trees > 0) & counts
-    return is_scored, float(1 - is_scored.sum() / counts.sum())
+class Scorer:
+    """Adds up trees' votes on the training rows that are out of their bags, or else in them."""
 
+    def __init__(self, data: Dataset, options: Options, which: int = OUT_OF_BAG) -> None:
+        self._data, self._options, self._which = data, options, which
+        self._task, self._weight = task_of(data.schema), training_weights(data, options)
+        self.output = Output(plain_pooling(data.schema, self._weight is not None))
+        centre = self._task.centre(data.y) if which == OUT_OF_BAG else None
+        self.tally = Tally(len(data.y), self.output.n_sums(data.schema), centre)
 
-def score(tally: Tally, data: Dataset) -> BagScore:
-    rows, unscored_share = _scored_rows(tally, data)
-    if not rows.any():
-        return BagScore()
-    if data.schema.classes:
-        losses = (tally.sums.argmax(axis=1) != data.y)[rows]
-    else:
-        losses = np.square(tally.sums[rows] / tally.n_trees[rows, None] - data.y[rows])
+    def predictor(self, trees: Trees) -> Predictor:
+        return Predictor(self.output.votes(trees, self._options), self._data.schema, self.output)
 
-    def average(weights: NDArray[np.float64] | None) -> BagScore:
-        mean = np.average(losses, axis=0, weights=weights)
-        return (
-            BagScore(float(mean), None, unscored_share)
-            if data.schema.classes
-            else BagScore(None, mean, unscored_share)
+    def add(self, predictor: Predictor, bags: NDArray[np.uint8], jobs: int) -> None:
+        predictor.add_to(self.tally, self._data.x, jobs, self._which, bags)
+
+    def _scored_rows(self) -> NDArray[np.bool_]:
+        return (self.tally.n_trees > 0) & (self._data.weight_or_ones > 0)
+
+    def _answers(self) -> NDArray[np.float64]:
+        return np.asarray(self.tally.finish(self.output, self._data.schema).shares)
+
+    def score(self) -> BagScore:
+        data, rows = self._data, self._scored_rows()
+        if not rows.any():
+            return BagScore()
+        unscored_share = float(1 - rows.sum() / np.count_nonzero(data.weight_or_ones > 0))
+        losses = self._task.losses(data.y, self._answers())[rows]
+
+        def average(weights: NDArray[np.float64] | None) -> BagScore:
+            mean = np.average(losses, axis=0, weights=weights)
+            figure: dict[str, Any] = {self._task.loss_name: mean if mean.ndim else float(mean)}
+            return BagScore(unscored_share=unscored_share, **figure)
+
+        if data.weight is None:
+            return average(None)
+        return dataclasses.replace(average(data.weight[rows]), unweighted=average(None))
+
+    def calibrated_output(self) -> Output:
+        options, rows = self._options, self._scored_rows()
+        is_soft = self.output.pooling == "shares" and options.voting == "soft"
+        if not (is_soft and options.calibrate and rows.any()):
+            return self.output
+        weight = np.ones(np.count_nonzero(rows)) if self._weight is None else self._weight[rows]
+        found = fit_calibration(
+            self._answers()[rows], self._data.y[rows], weight, self.tally.n_trees[rows].mean()
         )
+        return dataclasses.replace(self.output, calibration=found)
 
-    if data.weight is None:
-        return average(None)
-    return dataclasses.replace(average(data.weight[rows]), unweighted=average(None))
-
-
-def calibrate(tally: Tally, data: Dataset, n_trees: int) -> Calibration | None:
-    rows, _ = _scored_rows(tally, data)
-    if tally.centre is None or not rows.any():
-        return None
-    votes = np.maximum(tally.n_trees, 1)[:, None]
-    errors = tally.sums / votes - data.y
-    return Calibration.fit(
-        errors[rows], tally.deviations(votes)[rows], 1 / votes[rows] - 1 / n_trees, tally.centre
-    )
+    def intervals(self, n_trees: int) -> Intervals | None:
+        tally, rows = self.tally, self._scored_rows()
+        if tally.centre is None or not rows.any():
+            return None
+        votes = np.maximum(tally.n_trees, 1)[:, None]
+        return Intervals.fit(
+            (self._answers() - self._data.y)[rows],
+            tally.deviations(votes)[rows],
+            1 / votes[rows] - 1 / n_trees,
+            tally.centre,
+            None if self._weight is None else self._weight[rows],
+        )
 
 
 class Stopper:

@@ -6,21 +6,19 @@ import itertools
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError, OptionError
-from rfcli.kernels.prediction.leaves import IN_BAG, OUT_OF_BAG
+from rfcli.kernels.prediction.leaves import IN_BAG
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, quoted
 from rfcli.parallel import blocks, results_in_order
-from rfcli.prediction.predictor import Predictor, Tally
+from rfcli.prediction.predictor import Tally
 from rfcli.settings.options import MAX_DETERMINANT_TARGETS, Options
 from rfcli.training.encoding import encode_columns, encode_targets
 from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
 from rfcli.training.forest.grower import Batch, Plan
-from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Stopper, calibrate, score
+from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Scorer, Stopper
 from rfcli.training.workers import Workers, open_backend
 
 _CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
@@ -84,29 +82,29 @@ def train_forest(
     stage_size = (
         TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
     )
-    centre = None if data.schema.classes else np.median(data.y[:: len(data.y) // 999 + 1], axis=0)
-    out_of_bag = Tally(len(data.y), data.schema, centre)
-    in_bag = Tally(len(data.y), data.schema) if watcher else None
+    out_of_bag, in_bag = Scorer(data, options), Scorer(data, options, IN_BAG) if watcher else None
 
     stages: list[Trees] = []
     reason, on_trees = None, watcher.on_trees if watcher else None
+    if begun and begun.trees.is_weighted != plan.targets.is_weighted:
+        begun = None  # formats up to 3 lack the leaves' rows, so the same trees are grown again
     earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
     later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
     with contextlib.closing(later):
         for n_trees, (trees, bags) in itertools.chain(earlier, later):
             stages.append(trees)
-            predictor = Predictor(trees, data.schema, options.voting)
+            predictor = out_of_bag.predictor(trees)
             if options.has_out_of_bag:
-                predictor.add_to(out_of_bag, data.x, jobs, OUT_OF_BAG, bags)
+                out_of_bag.add(predictor, bags, jobs)
             if in_bag:
-                predictor.add_to(in_bag, data.x, jobs, IN_BAG, bags)
+                in_bag.add(predictor, bags, jobs)
             if watcher and n_trees % watcher.every == 0:
-                watcher.on_score(n_trees, score(out_of_bag, data))
+                watcher.on_score(n_trees, out_of_bag.score())
             if (
                 n_trees < options.trees
                 and stopper.is_active
                 and n_trees % stage_size == 0
-                and (reason := stopper.reason(n_trees, score(out_of_bag, data)))
+                and (reason := stopper.reason(n_trees, out_of_bag.score()))
             ):
                 break
 
@@ -115,11 +113,12 @@ def train_forest(
         data.schema,
         dataclasses.replace(plan.options, trees=n_trees),
         len(data.y),
-        calibrate(out_of_bag, data, n_trees),
+        out_of_bag.calibrated_output(),
+        out_of_bag.intervals(n_trees),
         saw_missing=bool(plan.columns.has_missing.any()),
     )
     return Trained(
-        forest, reason, score(out_of_bag, data), out_of_bag, score(in_bag, data) if in_bag else None
+        forest, reason, out_of_bag.score(), out_of_bag.tally, in_bag.score() if in_bag else None
     )
 
 

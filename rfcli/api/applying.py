@@ -1,0 +1,87 @@
+"""Apply a model to a table: what rf-test and rf-predict do."""
+
+import os
+from collections.abc import Sequence
+from typing import IO, Any, Unpack, get_args
+
+from rfcli.api.model import Model
+from rfcli.errors import OptionError
+from rfcli.evaluation.batches import Request, predictions
+from rfcli.evaluation.result import Result
+from rfcli.evaluation.testing import evaluate_here, evaluate_on_cluster
+from rfcli.files import PathLike, check_output, write_whole
+from rfcli.notes import Option
+from rfcli.parallel import count_jobs
+from rfcli.prediction.answers import Answerer
+from rfcli.settings.options import Backend
+from rfcli.settings.reading import DataFiles, Reading, ReadingValues, file_names
+from rfcli.settings.setting import check_choice
+from rfcli.tables.writers import table_writer
+from rfcli.training.workers import open_workers
+
+
+def evaluate(
+    model: Model,
+    data: Any,
+    *,
+    in_sample: bool = False,
+    holdout: float | None = None,
+    jobs: int | None = None,
+    backend: Backend = "auto",
+    scheduler: str | None = None,
+    **reading: Any,
+) -> Result:
+    """The model's error on data with known answers. `result.summary` is rf-test's JSON.
+
+    `data` is a file's name, `Samples`, a frame with the target's column, or a tuple (x, y),
+    (x, y, weight) or (x, y, weight, group). Rows that the model was trained on are judged out of
+    bag, left out or refused, unless `in_sample`. Further keywords say how to read the data.
+    """
+    forest, how, n_jobs = model.forest, Reading.of(reading), count_jobs(jobs)
+    if holdout is not None and (in_sample or scheduler or backend == "dask"):
+        raise OptionError(
+            Option("holdout"), " excludes a cluster and ", Option("in_sample", True), "."
+        )
+    backend = check_choice(backend, get_args(Backend), "backend")
+    with open_workers(backend, scheduler, n_jobs) as (_, cluster):
+        if cluster:
+            return evaluate_on_cluster(forest, data, how, cluster, in_sample)
+        return evaluate_here(forest, data, how, n_jobs, holdout, in_sample)
+
+
+def predict_table(
+    model: Model,
+    data: DataFiles,
+    output: PathLike | IO[bytes],
+    *,
+    proba: bool = False,
+    interval: float | None = None,
+    keep: Sequence[str] | str = (),
+    jobs: int | None = None,
+    backend: Backend = "auto",
+    scheduler: str | None = None,
+    **reading: Unpack[ReadingValues],
+) -> None:
+    """Write rf-predict's table for a file of any size: to a file, or as CSV to a binary stream."""
+    forest, n_jobs = model.forest, count_jobs(jobs)
+    if proba and not forest.schema.classes:
+        raise OptionError(Option("proba", True), " needs a classifier, not a regression model.")
+    if interval is not None:
+        Answerer(forest).check_interval(interval)
+    kept = [keep] if isinstance(keep, str) else keep
+    request = Request(forest, Reading.of(dict(reading)), kept, proba, interval)
+    backend = check_choice(backend, get_args(Backend), "backend")
+
+    def write_to(stream: IO[bytes], name: str | None) -> None:
+        with (
+            open_workers(backend, scheduler, n_jobs) as (_, cluster),
+            table_writer(stream, name) as write,
+        ):
+            for block in predictions(request, data, n_jobs, cluster):
+                write(block)
+
+    if not isinstance(output, str | os.PathLike):
+        return write_to(output, None)
+    check_output(output, file_names(data), holds_rows=True, own_word=b"prediction")
+    with write_whole(output) as stream:
+        return write_to(stream, str(output))

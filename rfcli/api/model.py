@@ -1,0 +1,245 @@
+"""A trained model, and the functions that load and join such."""
+
+import functools
+import io
+from collections.abc import Sequence
+from typing import Any, Unpack, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli import formats
+from rfcli.data.inputs import PLAIN, rows_to_predict
+from rfcli.data.schema import Feature
+from rfcli.errors import OptionError
+from rfcli.evaluation.samples import feature_rows
+from rfcli.files import PathLike, check_output, write_whole
+from rfcli.formats.c import DEFAULT_PREFIX
+from rfcli.model import editing
+from rfcli.model.facts import forest_facts, rankings
+from rfcli.model.forest import Forest
+from rfcli.model.trees import starts_of
+from rfcli.notes import Option
+from rfcli.parallel import count_jobs
+from rfcli.prediction.answers import Answerer
+from rfcli.settings.options import ModelFormat, Options, TaskName, Voting
+from rfcli.settings.reading import Reading, ReadingValues
+from rfcli.settings.setting import check_choice
+from rfcli.training.forest.out_of_bag import BagScore
+
+# An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
+Rows = Any
+
+
+class Model:
+    """A random forest or boosted trees, from `train` or `load`. Threads may share it."""
+
+    def __init__(self, forest: Forest, out_of_bag: BagScore | None = None) -> None:
+        self.forest = forest
+        self._out_of_bag = out_of_bag or BagScore()
+        self._answerer = Answerer(forest)
+
+    def __repr__(self) -> str:
+        return (
+            f"<rfcli.Model: {self.options.method}, {self.task}, {self.n_trees} trees,"
+            f" {self.n_features} features>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.forest, self._out_of_bag)  # the predictor holds addresses
+
+    @property
+    def task(self) -> TaskName:
+        return self.forest.schema.task
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.forest.trees)
+
+    @property
+    def n_features(self) -> int:
+        return self.forest.schema.n_features
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """Each feature's `name`, `kind` and `categories`."""
+        return self.forest.schema.features
+
+    @functools.cached_property
+    def classes(self) -> NDArray[Any]:
+        """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
+        return np.array(self.forest.schema.classes)
+
+    @property
+    def options(self) -> Options:
+        """The settings that the forest was grown with."""
+        return self.forest.options
+
+    @property
+    def tree_weights(self) -> NDArray[np.float64]:
+        """AdaBoost's alpha for each tree. Other trees weigh 1."""
+        weights = self.forest.output.tree_weight
+        return np.ones(self.n_trees) if weights is None else weights.copy()
+
+    @property
+    def oob_error(self) -> float | None:
+        """The out-of-bag error rate of a classifier that `train` returned, or None."""
+        return self._out_of_bag.error
+
+    @property
+    def oob_mse(self) -> NDArray[np.float64] | None:
+        """The out-of-bag MSE per target of a regression forest that `train` returned, or None."""
+        return self._out_of_bag.mse
+
+    def predict(self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]) -> Any:
+        """The label or the targets of each row of `x`.
+
+        The result has one value per row, or the shape (rows, targets) if there are several
+        targets. For a single row, as a flat list or a dict, the first axis is left out.
+        Further keywords say how to read `x`, as rf-predict's flags do.
+        """
+        rows, is_one_row = self._rows(x, reading)
+        if self.forest.schema.classes:
+            places = self._answerer.winners(rows, jobs)
+            return self.classes[places[0] if is_one_row else places]
+        result = per_target(self._answerer.answer(rows, jobs).values)
+        return result[0] if is_one_row else result
+
+    def predict_proba(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> NDArray[np.float64]:
+        """Each class's probability, as (rows, classes), or (classes,) for one row."""
+        if self.task != "classification":
+            raise OptionError("predict_proba needs a classifier. Use predict for regression.")
+        rows, is_one_row = self._rows(x, reading)
+        shares = self._answerer.answer(rows, jobs).values
+        return shares[0] if is_one_row else shares
+
+    def response(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> Any:
+        """The response of boosted trees to each row. High means signal."""
+        rows, is_one_row = self._rows(x, reading)
+        responses = self._answerer.answer(rows, jobs).responses
+        if responses is None:
+            raise OptionError("response needs boosted trees. Use predict_proba for a forest.")
+        return responses[0] if is_one_row else responses
+
+    def predict_interval(
+        self,
+        x: Rows,
+        level: float = 0.9,
+        *,
+        jobs: int | None = None,
+        **reading: Unpack[ReadingValues],
+    ) -> tuple[Any, Any]:
+        """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
+        rows, is_one_row = self._rows(x, reading)
+        values, half_widths, _ = self._answerer.answer(rows, jobs, level)
+        assert half_widths is not None
+        lower, upper = per_target(values - half_widths), per_target(values + half_widths)
+        return (lower[0], upper[0]) if is_one_row else (lower, upper)
+
+    def apply(
+        self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
+    ) -> NDArray[np.intp]:
+        """For each row and tree, the number of the leaf that it reaches."""
+        rows, is_one_row = self._rows(x, reading)
+        roots = starts_of(self.forest.trees.tree_size)[:-1]
+        leaves = self._answerer.leaves(rows, count_jobs(jobs)) - roots
+        return leaves[0] if is_one_row else leaves
+
+    def info(self) -> dict[str, Any]:
+        """What `rf-model info --json` prints, but for the file's format."""
+        forest = self.forest
+        facts = {
+            "features": [feature.facts() for feature in self.features],
+            "has_intervals": forest.intervals is not None,
+            **forest_facts(forest),
+            **rankings(forest),
+        }
+        return facts | ({"tree_weights": self.tree_weights.tolist()} if forest.boosting else {})
+
+    def draw_tree(self, number: int = 0, *, depth: int | None = None, dot: bool = False) -> str:
+        """One tree, counted from 0, as text or for Graphviz. `depth` limits the levels shown."""
+        from rfcli.formats import drawing
+
+        if not 0 <= number < self.n_trees:
+            raise OptionError(f"The model has trees 0 to {self.n_trees - 1}.")
+        lines = (drawing.as_dot if dot else drawing.as_text)(self.forest, number, depth)
+        return "".join(f"{line}\n" for line in lines)
+
+    def convert(
+        self,
+        path: PathLike,
+        format: ModelFormat | None = None,
+        *,
+        allow_changes: bool = False,
+        prefix: str | None = None,
+        verify: Rows = None,
+        **reading: Unpack[ReadingValues],
+    ) -> str | None:
+        """Write the model for another tool, as `rf-model convert` does.
+
+        `prefix` begins the names in a C export. With `verify`, an ONNX or C export is run on those
+        rows and written only if it agrees, and the result says what was checked.
+        """
+        forest, export, verdict = self.forest, io.BytesIO(), None
+        format = format and check_choice(format, get_args(ModelFormat), "format")
+        format = formats.choose_format(path, format, forest.options.is_boosted, forest.schema)
+        if verify is not None and format not in formats.EXPORTS:
+            raise OptionError(Option("verify"), " is for the formats onnx and c.")
+        if prefix is not None and format != "c":
+            raise OptionError(Option("prefix"), " is for the format c.")
+        prefix = DEFAULT_PREFIX if prefix is None else prefix
+        check_output(path)
+        write = formats.choose_writer(forest, path, format, allow_changes, prefix)
+        if verify is not None:
+            from rfcli.evaluation import exports
+
+            rows = feature_rows(forest, verify, Reading.of(dict(reading)))
+            write(forest, export)
+            jobs = count_jobs(None)
+            verdict = exports.verify(forest, export.getvalue(), format, prefix, rows, jobs)
+        with write_whole(path) as stream:
+            if verdict:
+                stream.write(export.getvalue())
+            else:
+                write(forest, stream)
+        return verdict
+
+    def trim(self, n_trees: int) -> "Model":
+        """A model of the first trees."""
+        return Model(editing.trim(self.forest, n_trees))
+
+    def save(
+        self, path: PathLike, format: ModelFormat | None = None, *, allow_changes: bool = False
+    ) -> None:
+        """Write the model, whole or not at all.
+
+        Without a `format`, the name's ending chooses it, as for `rf-model convert`. Other tools'
+        formats need `allow_changes` if that tool would predict differently.
+        """
+        format = format and check_choice(format, get_args(ModelFormat), "format")
+        formats.save(self.forest, path, format, allow_changes)
+
+    def _rows(self, x: Rows, keywords: Any) -> tuple[NDArray[Any], bool]:
+        return rows_to_predict(self.forest.schema, x, Reading.of(keywords) if keywords else PLAIN)
+
+
+def per_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return values[:, 0] if values.shape[1] == 1 else values
+
+
+def merge(models: Sequence[Model]) -> Model:
+    """One forest with the trees of all, which must be for the same columns."""
+    names = [f"models[{place}]" for place in range(len(models))]
+    return Model(editing.merge([model.forest for model in models], names))
+
+
+def load(path: PathLike, *, voting: Voting | None = None) -> Model:
+    """Read a model in any of the formats, whatever its name. This runs no code from the file.
+
+    `voting` replaces the rule that the model stores.
+    """
+    return Model(formats.load(path)[0].with_voting(voting))

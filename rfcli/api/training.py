@@ -1,0 +1,214 @@
+"""Train a model from what a caller gives: what rf-train does."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rfcli.api.model import Model, Rows, per_target
+from rfcli.data.dataset import Dataset
+from rfcli.data.inputs import from_matrices, training_data
+from rfcli.errors import DataError, OptionError, log
+from rfcli.evaluation.batches import parts_for_workers
+from rfcli.evaluation.samples import check_resumable, labelled_rows
+from rfcli.evaluation.testing import training_figures
+from rfcli.files import PathLike
+from rfcli.model.forest import Forest
+from rfcli.notes import Note, Option
+from rfcli.parallel import count_jobs
+from rfcli.settings.config import gather_options, options_to_resume
+from rfcli.settings.options import Backend, Options, TaskName
+from rfcli.settings.reading import Choice, Reading, TrainingValues
+from rfcli.settings.setting import Setting, check_choice
+from rfcli.tables.source import read_header_file
+from rfcli.training.fitting import fit
+from rfcli.training.forest.stages import Trained, Watcher
+from rfcli.training.workers import open_workers
+
+
+class Data(NamedTuple):
+    x: NDArray[np.float64]
+    y: NDArray[Any]
+
+
+def read_data(path: PathLike) -> Data:
+    """An `@header` file's features, and its labels or targets shaped like `predict`."""
+    data = from_matrices(read_header_file(path))
+    log_notes(data)
+    return Data(data.x, data.y if data.schema.classes else per_target(data.y))
+
+
+def train(
+    x: Rows,
+    y: ArrayLike | None = None,
+    *,
+    task: TaskName | None = None,
+    weight: ArrayLike | Choice | None = None,
+    group: ArrayLike | Choice | None = None,
+    config: PathLike | None = None,
+    tmva_options: str | None = None,
+    jobs: int | None = None,
+    backend: Backend = "auto",
+    scheduler: str | None = None,
+    resume: Model | None = None,
+    partitioned: bool = False,
+    share_rows: int | None = None,
+    scratch: PathLike | None = None,
+    **settings: Unpack[TrainingValues],
+) -> Model:
+    """Grow a random forest or, with `method`, boosted trees.
+
+    Args:
+        x: The features as an array or a frame. Without `y`, a frame, a data file's name or
+            `Samples`, read as rf-train reads it, with `target` naming the column to predict.
+        y: Each row's label or target, or (rows, targets).
+        task: "classification" or "regression". It may be left out where the data tells: text or
+            two values mean classification, and fractions or several targets mean regression.
+        weight: Each row's weight, or the column of `x` that holds it. Several are multiplied.
+        group: Likewise each row's group. A bag takes a group whole or not at all.
+        config: A config file, whose values `settings` override.
+        tmva_options: A TMVA option string, which `settings` override too.
+        jobs: Threads or processes. The default is the number of CPUs that the process may use.
+        backend: "threads" (which "auto" means here), "processes" or "dask". A script that
+            starts workers needs an `if __name__ == "__main__":` guard.
+        scheduler: The address of a Dask cluster to use.
+        resume: A model of the same data, to be grown on to a total of `trees`.
+        partitioned: For a folder or pattern of files larger than any machine: Dask's workers grow
+            each tree on a share of `share_rows` rows, kept in the folder `scratch`.
+        **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
+    """
+    backend = check_choice(backend, get_args(Backend), "backend")
+    values: dict[str, Any] = {
+        "task": task,
+        "config": config,
+        "tmva_options": tmva_options,
+        **settings,
+    }
+    # With `y`, a list is one value for each row, and only a name is a column.
+    roles = {"weight": weight, "group": group}
+    named = {k: v for k, v in roles.items() if y is None or isinstance(v, str)}
+    values |= named
+    given = x if y is None else (x, y, *(None if k in named else v for k, v in roles.items()))
+    # A library cannot know that its caller's script is safe to import again in a worker.
+    backend = "threads" if backend == "auto" and not (scheduler or partitioned) else backend
+    run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
+    trained, _ = run_training(given, values, run, resume, Progress())
+    forest = trained.forest
+    if trained.stopped_because and forest.options.is_boosted:
+        log.warning(f"Stopped at {forest.options.trees} trees: {trained.stopped_because}.")
+    return Model(forest, trained.out_of_bag)
+
+
+class Run(NamedTuple):
+    """Where the trees grow."""
+
+    jobs: int
+    backend: Backend
+    scheduler: str | None
+    partitioned: bool
+    share_rows: int | None
+    scratch: PathLike | None
+
+
+class Progress:
+    """What a training run tells its caller. By default, the notes go to the log."""
+
+    def on_notes(self, notes: Sequence[Note]) -> None:
+        for note in notes:
+            log.log(note.level, note)
+
+    def on_start(self, options: Options, data: Dataset | None) -> Watcher | None:
+        """Without `data`, the workers hold it. A watcher also gets figures when the run ends."""
+        return None
+
+
+def run_training(
+    data: Any, values: dict[str, Any], run: Run, resume: Model | None, progress: Progress
+) -> tuple[Trained, dict[str, Any]]:
+    """From `train`'s keywords, and `x` or a tuple (x, y, ...). Return figures on the run too."""
+    if run.partitioned:
+        return _run_partitioned(data, values, run, resume, progress)
+    if run.share_rows is not None or run.scratch is not None:
+        needs = " and ", Option("scratch"), " need ", Option("partitioned", True)
+        raise OptionError(Option("share_rows"), *needs, ".")
+    begun = resume.forest if resume else None
+    with open_workers(run.backend, run.scheduler, run.jobs) as workers:
+        started = time.perf_counter()
+        dataset, options = (
+            _prepare_resuming(begun, data, values, run.jobs) if begun else _prepare(data, values)
+        )
+        read = time.perf_counter()
+        progress.on_notes(dataset.notes)
+        watcher = progress.on_start(options, dataset)
+        trained = fit(dataset, options, run.jobs, workers, watcher, begun)
+    seconds = {"read": read - started, "fit": time.perf_counter() - read}
+    figures = training_figures(trained, dataset, run.jobs) if watcher else {}
+    return trained, figures | {"seconds": seconds}
+
+
+def _run_partitioned(
+    data: Any, values: dict[str, Any], run: Run, resume: Model | None, progress: Progress
+) -> tuple[Trained, dict[str, Any]]:
+    from rfcli.training.partitioned import train_partitioned
+
+    if resume or run.backend not in ("auto", "dask"):
+        raise OptionError(
+            Option("partitioned", True), " uses the backend dask, and cannot resume a model."
+        )
+    share_rows = Setting("", "", negative="refused").check(run.share_rows, "share_rows")
+    task, reading, options = take_settings(values, data)
+    paths, watcher = parts_for_workers(data), progress.on_start(options, None)
+    on_trees = watcher.on_trees if watcher else lambda n_trees: None
+    with open_workers("dask", run.scheduler, run.jobs) as (_, cluster):
+        assert cluster
+        started = time.perf_counter()
+        forest, notes = train_partitioned(
+            paths, reading, task, options, cluster, share_rows, run.scratch or ".", on_trees
+        )
+        seconds = {"fit": time.perf_counter() - started}
+    progress.on_notes(notes)
+    return Trained(forest, None), {"seconds": seconds}
+
+
+def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, Reading, Options]:
+    """From `train`'s keywords."""
+    for choices in values.get("weight"), values.get("group"):
+        is_names = isinstance(choices, list | tuple) and all(isinstance(c, str) for c in choices)
+        if not (is_names or isinstance(choices, str | int | None)):
+            raise DataError("Without y, weight and group must name columns.")
+    task, config, tmva_options = (
+        values.pop(name, None) for name in ("task", "config", "tmva_options")
+    )
+    task = task if task is None else check_choice(task, get_args(TaskName), "task")
+    return task, Reading.take_from(values), gather_options(config, tmva_options, values, data)
+
+
+def prepare_training(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
+    dataset, options = _prepare(data, values)
+    log_notes(dataset)
+    return dataset, options
+
+
+def log_notes(data: Dataset) -> None:
+    Progress().on_notes(data.notes)
+
+
+def _prepare(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
+    task, reading, options = take_settings(values, data)
+    return training_data(data, reading, task), options
+
+
+def _prepare_resuming(
+    forest: Forest, data: Any, values: dict[str, Any], jobs: int
+) -> tuple[Dataset, Options]:
+    """The model knows how to read its data."""
+    _, config, tmva_options = (
+        values.pop(name, None) for name in ("task", "config", "tmva_options")
+    )
+    reading = Reading.take_from(values)
+    options = options_to_resume(forest.options, config, tmva_options, values)
+    dataset = labelled_rows(forest, data, reading)
+    check_resumable(forest, dataset, jobs)
+    return dataset, options

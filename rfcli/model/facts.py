@@ -1,0 +1,38 @@
+"""What there is to say about a model, as JSON values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.model.forest import Forest
+
+
+def forest_facts(forest: Forest) -> dict[str, Any]:
+    trees, calibration = forest.trees, forest.output.calibration
+    return {
+        "task": forest.schema.task,
+        "classes": forest.schema.classes,
+        "targets": forest.schema.target_names,
+        "n_features": forest.schema.n_features,
+        "training_rows": forest.n_training_rows or None,
+        "trees": len(trees),
+        "mean_depth": float(trees.depths().mean()),
+        "mean_nodes": float(trees.tree_size.mean()),
+        "mean_leaves": float(trees.leaves_per_tree().mean()),
+        "calibration": calibration and {"floor": calibration[0], "power": calibration[1]},
+        "settings": forest.options.in_use(),
+    }
+
+
+def ranked(forest: Forest, shares: NDArray[np.float64]) -> list[dict[str, Any]]:
+    features = forest.schema.features
+    order = np.argsort(-shares, kind="stable")
+    return [{"feature": features[i].name, "importance": float(shares[i])} for i in order]
+
+
+def rankings(forest: Forest) -> dict[str, Any]:
+    """Those that boosted trees hold."""
+    boosting = forest.boosting
+    found = {"ranking": boosting.gain, "tmva_ranking": boosting.tmva_ranking} if boosting else {}
+    return {name: ranked(forest, shares) for name, shares in found.items() if shares is not None}

@@ -1,0 +1,270 @@
+"""The rule by which leaves become an answer. It is stored in the model.
+
+`Output.finish` states the rule once, as arithmetic on (rows, outputs). The predictor runs it on
+arrays. The C and ONNX exports run it on terms that record each step.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.schema import Schema
+from rfcli.errors import ModelError
+from rfcli.model.trees import Trees
+from rfcli.settings.options import Options
+
+# What is done with the sums of the leaves:
+#   shares         each class's sum over that of all classes
+#   mean           each target's sum over the number of trees
+#   weighted mean  each target's sum over a further sum, of the leaves' weights
+#   tanh           the response is tanh of the sum
+#   vote           the response is the sum over the total weight of the trees
+Pooling: TypeAlias = Literal["shares", "mean", "weighted mean", "tanh", "vote"]
+
+# TMVA's answer to an event with a missing value. It fails every cut.
+NO_RESPONSE = -999.0
+# The float64 values that OpenCV takes for its marker of a missing value, the largest float32.
+OPENCV_MARKER = 3.4028234e38, 3.40282356e38
+_LARGEST = 1e100
+_LARGEST_EXPONENT = 700.0
+
+
+class Steps(Protocol):
+    """The operations that the rule needs besides + - * and /."""
+
+    def apply(self, function: Literal["tanh", "exp"], x: Any) -> Any: ...
+    def power(self, x: Any, exponent: float) -> Any: ...
+    def clip(self, x: Any, low: float, high: float) -> Any: ...
+    def to_float32(self, x: Any) -> Any: ...
+    def total(self, x: Any) -> Any:
+        """Of each row, as one column."""
+
+    def columns(self, x: Any, start: int, stop: int) -> Any: ...
+    def side_by_side(self, first: Any, second: Any) -> Any: ...
+    def if_missing(self, value: float, x: Any) -> Any:
+        """`value` for a row with a missing feature, and `x` for the others."""
+
+
+class Finished(NamedTuple):
+    values: Any  # the classes' probabilities, or the targets
+    shares: Any  # the same before calibration; the largest names the class
+    response: Any = None  # of boosted trees, as one column
+
+
+@dataclass(frozen=True)
+class Output:
+    pooling: Pooling
+    # Probabilities are (share + floor) ** power, scaled to sum to 1. Without, they are the shares.
+    calibration: tuple[float, float] | None = None
+    single_precision: bool = False  # the sums round to float32, as the original's do
+
+    # Of boosted trees.
+    tree_weight: NDArray[np.float64] | None = None  # AdaBoost's alpha; 1 in gradient boosting
+    signal: int = 1  # its place among the two classes
+    lowest_response: float = -1.0  # the highest is 1
+    # The log odds of signal are the weighted vote times the first where it is negative, and times
+    # the second elsewhere. Without, the probability is the response's place in its range.
+    log_odds: tuple[float, float] | None = None
+
+    # What the trees see of a row.
+    missing_range: tuple[float, float] | None = None  # values that count as missing
+    nan_goes_right: bool = False  # at a threshold, where NaN is then no marker
+    transform: NDArray[np.float64] | None = None  # the trees see this matrix times a row
+    answers_missing: bool = True  # or else such a row gets NO_RESPONSE
+
+    @staticmethod
+    def of_boosting(options: Options, tree_weight: NDArray[np.float64], signal: int) -> "Output":
+        if options.method == "gradient":
+            return Output("tanh", tree_weight=tree_weight, signal=signal)
+        lowest = 0.0 if options.purity_leaves else -1.0
+        output = Output("vote", tree_weight=tree_weight, signal=signal, lowest_response=lowest)
+        return dataclasses.replace(output, log_odds=output.plain_log_odds)
+
+    @property
+    def plain_log_odds(self) -> tuple[float, float]:
+        """AdaBoost's vote estimates half the log odds (Friedman, Hastie and Tibshirani, 2000).
+        With purity leaves, a tree moves the events' weights twice as far as its alpha says."""
+        return (4.0, 4.0) if self.lowest_response == 0 else (2.0, 2.0)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.calibration) or self.log_odds not in (None, self.plain_log_odds)
+
+    @property
+    def has_response(self) -> bool:
+        return self.tree_weight is not None
+
+    def n_sums(self, schema: Schema) -> int:
+        return 1 if self.has_response else schema.n_outputs + (self.pooling == "weighted mean")
+
+    def divisor(self, n_trees: Any) -> Any:
+        """What the first trees weigh together."""
+        if self.tree_weight is None:
+            return n_trees * 1.0
+        if self.pooling == "tanh":
+            return 1.0
+        # Added in the same order as the leaves, so that no response rounds past 1.
+        total = float(np.cumsum(self.tree_weight[:n_trees])[-1])
+        return total if total > 0 else _LARGEST**3
+
+    def votes(self, trees: Trees, options: Options) -> Trees:
+        """The trees with each leaf holding just what it adds to the sums."""
+        if self.tree_weight is not None:
+            return trees.scaled(np.repeat(self.tree_weight, trees.leaves_per_tree()))
+        if self.pooling == "shares":
+            trees = trees.for_voting(options.voting)
+        elif self.pooling == "weighted mean":
+            trees = trees.with_entry_of_one()
+        return trees.scaled(trees.leaf_factors()) if trees.is_weighted else trees
+
+    def finish(self, sums: Any, schema: Schema, n_trees: Any, steps: Steps) -> Finished:
+        """From the sums of `votes` over the first `n_trees`."""
+        if self.has_response:
+            return self._finish_boosted(sums, self.divisor(n_trees), steps)
+        if self.pooling == "shares":
+            shares = sums / steps.total(sums)
+            return Finished(self.calibrated(shares, steps), shares)
+        if self.pooling == "weighted mean":
+            n = schema.n_targets
+            means = steps.columns(sums, 0, n) / steps.columns(sums, n, n + 1)
+        else:
+            means = sums / self.divisor(n_trees)
+        means = steps.to_float32(means) if self.single_precision else means
+        return Finished(means, means)
+
+    def calibrated(self, shares: Any, steps: Steps) -> Any:
+        if self.calibration is None:
+            return shares
+        powers = self.powers(shares, steps)
+        return powers / steps.total(powers)
+
+    def powers(self, shares: Any, steps: Steps) -> Any:
+        assert self.calibration
+        floor, power = self.calibration
+        return steps.power(shares + floor, power)
+
+    def _finish_boosted(self, sums: Any, divisor: float, steps: Steps) -> Finished:
+        response = steps.apply("tanh", sums) if self.pooling == "tanh" else sums / divisor
+        if not self.answers_missing:
+            response = steps.if_missing(NO_RESPONSE, response)
+        lowest = self.lowest_response
+        signal = steps.clip((response - lowest) / (1 - lowest), 0.0, 1.0)
+        if self.log_odds:
+            vote, (below, above) = (2 * signal - 1) * divisor, self.log_odds
+            log_odds = steps.clip(vote * below, -_LARGEST_EXPONENT, 0.0)
+            log_odds = log_odds + steps.clip(vote * above, 0.0, _LARGEST_EXPONENT)
+            signal = 1 / (1 + steps.apply("exp", 0 - log_odds))
+        sides = 1 - signal, signal
+        shares = steps.side_by_side(*(sides if self.signal else sides[::-1]))
+        return Finished(shares, shares, response)
+
+    def first_trees(self, n_trees: int) -> "Output":
+        """Fewer trees would need another calibration."""
+        weights = None if self.tree_weight is None else self.tree_weight[:n_trees]
+        log_odds = self.log_odds and self.plain_log_odds
+        return dataclasses.replace(self, tree_weight=weights, calibration=None, log_odds=log_odds)
+
+    def check(self, trees: Trees, schema: Schema) -> None:
+        n_features = schema.n_features
+        if self.has_response:
+            fitting: tuple[Pooling, ...] = ("tanh", "vote") * (len(schema.classes) == 2)
+        else:
+            fitting = (plain_pooling(schema, trees.is_weighted),)
+        shapes = (self.tree_weight, (len(trees),)), (self.transform, (n_features, n_features))
+        if self.pooling not in fitting or any(a is not None and a.shape != s for a, s in shapes):
+            raise ModelError("its rule for answers does not fit its trees, features or classes.")
+        arrays = self.tree_weight, self.transform, trees.entry_value if self.has_response else None
+        if not all(array is None or (np.abs(array) < _LARGEST).all() for array in arrays):
+            raise ModelError("a tree's weight, a leaf or a matrix holds no usable number.")
+        is_by_votes = self.pooling == "vote" and self.lowest_response == -1
+        if is_by_votes and (np.abs(trees.entry_value) != 1).any():
+            raise ModelError("a leaf answers neither +1 nor -1.")
+        if self.transform is not None and (self.answers_missing or any(schema.category_counts())):
+            raise ModelError("it transforms categories or missing values.")
+        floor, power = self.calibration or (1, 1)
+        if not (
+            0 <= floor <= 10 and 0 < power <= 50 and all(0 < s <= 100 for s in self.log_odds or ())
+        ):
+            raise ModelError("its calibration of probabilities is damaged.")
+
+    def describe(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        values = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+        return {
+            field.name: values[field.name]
+            for field in dataclasses.fields(self)
+            if values[field.name] != field.default
+        }
+
+    @staticmethod
+    def restore(description: Any) -> "Output":
+        try:
+            return Output(**{k: _READERS[k](v) for k, v in description.items() if v is not None})
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+            raise ModelError("its rule for answers is damaged.") from None
+
+
+def plain_pooling(schema: Schema, is_weighted: bool) -> Pooling:
+    """That of a random forest."""
+    return "shares" if schema.classes else "weighted mean" if is_weighted else "mean"
+
+
+def _one_of(*choices: Any) -> Any:
+    return lambda value: choices[choices.index(value)]
+
+
+def _pair(values: Any) -> tuple[float, float]:
+    first, second = map(float, values)
+    return first, second
+
+
+_READERS = {
+    "pooling": _one_of(*get_args(Pooling)),
+    "calibration": _pair,
+    "single_precision": bool,
+    "tree_weight": lambda values: np.array(values, np.float64),
+    "signal": _one_of(0, 1),
+    "lowest_response": _one_of(-1.0, 0.0),
+    "log_odds": _pair,
+    "missing_range": _pair,
+    "nan_goes_right": bool,
+    "transform": lambda values: np.array(values, np.float64),
+    "answers_missing": bool,
+}
+
+
+class ArraySteps:
+    """`Steps` on NumPy's arrays."""
+
+    def __init__(self, has_missing: NDArray[np.bool_] | None = None) -> None:
+        self._has_missing = has_missing
+
+    def apply(self, function: str, x: Any) -> Any:
+        return getattr(np, function)(x)
+
+    def power(self, x: Any, exponent: float) -> Any:
+        return x**exponent
+
+    def clip(self, x: Any, low: float, high: float) -> Any:
+        return np.minimum(np.maximum(x, low), high)
+
+    def to_float32(self, x: Any) -> Any:
+        return x.astype(np.float32).astype(np.float64)
+
+    def total(self, x: Any) -> Any:
+        return np.add.reduce(x, 1, keepdims=True)
+
+    def columns(self, x: Any, start: int, stop: int) -> Any:
+        return x[:, start:stop]
+
+    def side_by_side(self, first: Any, second: Any) -> Any:
+        return np.concatenate([first, second], axis=1)
+
+    def if_missing(self, value: float, x: Any) -> Any:
+        return x if self._has_missing is None else np.where(self._has_missing[:, None], value, x)
+
+
+ON_ARRAYS = ArraySteps()
