@@ -35,6 +35,7 @@ from rfcli.parallel import blocks
 from rfcli.settings.options import Options, TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.source import read_blocks
+from rfcli.training import rare_classes
 from rfcli.training.forest.stages import grow_stages, make_plan
 from rfcli.training.workers import Workers
 
@@ -44,8 +45,6 @@ if TYPE_CHECKING:
 # A worker's memory while it grows trees, as measured. Dask pauses one at 80% of its limit.
 _IDLE_BYTES, _BYTES_PER_ROW, _BYTES_PER_CELL, _USABLE_SHARE = 400e6, 600, 32, 0.75
 _BYTES_WITHOUT_LIMIT, _LEAST_SHARE_ROWS = 4e9, 10_000
-# A share should have this many rows of each class, as far as that adds a quarter to its size.
-_WANTED_CLASS_ROWS, _MOST_ADDED = 100, 0.25
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def train_partitioned(
             for dealt in results:
                 counts, saw_missing = counts + dealt.n_by_class, saw_missing or dealt.saw_missing
                 hashes = lowest(np.concatenate([hashes, dealt.hashes]))
-        copies = _copies_by_class(counts, n_shares)
+        copies = rare_classes.copies_by_class(counts, n_shares)
         if copies.max() > 1:
             with cluster.calls(
                 _set_rare_aside, key, [(p, copies) for p in range(len(paths))]
@@ -137,12 +136,6 @@ def train_partitioned(
     output = Output(plain_pooling(schema, trees.is_weighted))
     forest = Forest(trees, schema, options, n_used, output, None, saw_missing, sketches=sketches)
     return forest, notes
-
-
-def _copies_by_class(counts: NDArray[np.intp], n_shares: int) -> NDArray[np.intp]:
-    """To how many shares each row of a class goes. A tree cannot find a class that it lacks."""
-    wanted = min(_WANTED_CLASS_ROWS * n_shares, _MOST_ADDED * counts.sum() / len(counts))
-    return np.asarray((wanted // np.maximum(counts, 1)).astype(np.intp).clip(1, n_shares))
 
 
 def _agree_on_schema(
@@ -249,15 +242,9 @@ def _set_rare_aside(job: _Job, part: int, copies: NDArray[np.intp]) -> None:
 
 
 def _with_rare_rows(job: _Job, share: int, rows: Any, copies: NDArray[np.intp]) -> Any:
-    """The copies of a row divide its weight, so its class does not seem commoner than it is."""
     files = (job.scratch / f"rare{part}" for part in range(len(job.paths)))
     rare = np.concatenate([np.fromfile(file) for file in files]).reshape(-1, rows.shape[1])
-    rare = rare[np.argsort(rare[:, -2], kind="stable")]
-    n_copies = copies[rare[:, -2].astype(np.intp)]
-    rare[:, -1] /= n_copies
-    first_share = np.cumsum(n_copies) - n_copies
-    is_here = (share - first_share) % job.n_shares < n_copies
-    return np.concatenate([rows[copies[rows[:, -2].astype(np.intp)] == 1], rare[is_here]])
+    return rare_classes.mix_in(rows, rare, copies, share, job.n_shares)
 
 
 @contextlib.contextmanager
@@ -295,4 +282,6 @@ def _grow(job: _Job, share: int, numbers: range, copies: NDArray[np.intp]) -> Tr
         _load_share(job, share, copies), dataclasses.replace(job.options, trees=numbers.stop), 1
     )
     [(_, batch)] = grow_stages(plan, numbers.start, numbers.stop, 1, Workers())
-    return batch.trees
+    if copies.max() == 1 or job.options.priors == "balanced":
+        return batch.trees
+    return rare_classes.with_clusters_at_full_weight(batch.trees, copies)

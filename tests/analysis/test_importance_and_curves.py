@@ -102,6 +102,6 @@ def test_training_rows_never_pass_for_held_out_ones():
             curve(model, changed)
     assert curve(model, (np.asfortranarray(x), y))["basis"] == "out-of-bag"
     without_bags = rfcli.train(PENGUINS, trees=5, bootstrap=False)
-    with pytest.raises(rfcli.DataError, match="342 rows .* none is out of bag"):
+    with pytest.raises(rfcli.DataError, match=r"342 rows .* none is out of bag"):
         curve(without_bags, (x, y))
     assert curve(without_bags, (x, y), in_sample=True)["basis"] == "in-sample"

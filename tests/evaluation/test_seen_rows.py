@@ -42,8 +42,8 @@ def test_evaluate_gives_what_rf_test_gives(trained):
 
 
 def test_other_last_digits_are_recognised(trained):
-    exact, frame = noise(1000, 0), pd.read_csv("t.csv")
-    assert not frame.equals(exact)
+    exact = noise(1000, 0)
+    frame = exact.assign(x0=np.nextafter(exact["x0"], 9), x3=exact["x3"].round(13))
     found = rfcli.analyze.importance(trained, frame)
     assert found["basis"] == "out-of-bag"
     assert np.abs(found["importance"]).max() < 0.02

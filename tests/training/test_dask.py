@@ -306,7 +306,9 @@ def test_shares_find_a_rare_class_and_know_their_rows(cluster):
     def table(n_common, n_rare):
         y = np.repeat([0, 1], [n_common, n_rare])
         return (
-            pd.DataFrame(rng.normal(size=(len(y), 3)) + 6 * y[:, None]).add_prefix("x").assign(y=y)
+            pd.DataFrame(rng.normal(size=(len(y), 6)) + 12 * np.eye(6)[0] * y[:, None])
+            .add_prefix("x")
+            .assign(y=y)
         )
 
     training, later = table(8000, 12), table(2000, 12)
@@ -314,7 +316,7 @@ def test_shares_find_a_rare_class_and_know_their_rows(cluster):
     workers = {"scheduler": cluster.address}
     model = rfcli.train("t.parquet", target="y", partitioned=True, share_rows=401, **workers)
     assert model.predict(later).tolist() == later["y"].tolist()
-    assert model.predict_proba(later)[:2000, 1].mean() < 1e-3
+    assert model.predict_proba(later)[:2000, 1].mean() < 0.002
     pd.concat([training[:500], later]).to_parquet("mixed.parquet")
     for found in (rfcli.evaluate(model, "mixed.parquet", **how) for how in ({}, workers)):
         assert (found["seen_rows"], found["rows"]) == (500, 2012)

@@ -64,7 +64,7 @@ def test_a_tie_by_rounding_keeps_its_class():
 
 
 def test_the_estimator_calibrates_only_when_asked():
-    x, y = rfcli.read_data(PENGUINS)
+    x, y = rfcli.read_data(PENDIGITS)
     plain, calibrated = (
         RandomForestClassifier(random_state=0, **how).fit(x, y).predict_proba(x)
         for how in ({}, {"calibrate": True})
