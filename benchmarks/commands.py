@@ -111,7 +111,7 @@ def compare_commands(data):
 
 def growing_seconds(file):
     """Of the trees alone, from data that is already encoded."""
-    from rfcli.api import prepare_training
+    from rfcli.api.training import prepare_training
     from rfcli.parallel import count_jobs
     from rfcli.training.forest.stages import grow_stages, make_plan
     from rfcli.training.workers import Workers

@@ -111,13 +111,15 @@ def new_rows(
     """Which rows the model has not seen, by their hashes under each of its sketches."""
     if (match := find_seen(forest.sketches, hashes)) is None:
         return np.ones(n_rows, bool)
-    found = f"{'' if match.is_complete else 'About '}{match.n_seen} of the {n_rows} rows"
+    n_found = int(np.count_nonzero(match.is_seen))
+    found = f"{'About ' * (match.n_seen != n_found)}{match.n_seen} of the {n_rows} rows"
     found += " are rows that the model was trained on"
     if not match.is_complete or match.n_seen >= _MOSTLY_SEEN * n_rows:
         raise DataError(
             f"{found}, which would flatter it. Give test data without them. ", *_IN_SAMPLE
         )
-    log.warning(f"{found}. They are left out.")
+    others = f", among {n_found} that it cannot tell apart" * (match.n_seen != n_found)
+    log.warning(f"{found}. They are left out{others}.")
     return ~match.is_seen
 
 

@@ -39,8 +39,8 @@ def mix_in(
 
 
 def with_clusters_at_full_weight(trees: Trees, copies: NDArray[np.intp]) -> Trees:
-    """Where copied rows gather with no other row among them, one machine's trees would give them a
-    whole vote. With their divided weight, a few trees that miss the place would outvote the rest."""
+    """Where copied rows gather with no other row among them, one machine's trees give them a whole
+    vote. With their divided weight, the few trees that miss the place would outvote the rest."""
     n_copies = copies[trees.entry_output[starts_of(trees.leaf_size)[:-1]]]
     power = np.interp(trees.leaf_rows, _CLUSTER_ROWS, [0, 1]) * (trees.leaf_size == 1)
     return dataclasses.replace(trees, leaf_weight=trees.leaf_weight * n_copies**power)

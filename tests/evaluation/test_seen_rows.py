@@ -6,6 +6,7 @@ import pytest
 from support import run, run_json
 
 import rfcli
+from rfcli.data.inputs import training_data
 from rfcli.model import seen
 
 
@@ -89,3 +90,14 @@ def test_the_counts_are_true(trained):
     assert "training samples = 500\n" in run("rf-train", "-d", "t.csv", "--holdout", 0.5).stdout
     noise(70, 1).to_csv("new.csv", index=False)
     assert "test samples =     70\n" in run("rf-test", "-c", "m", "-d", "new.csv").stdout
+
+
+def test_trying_every_row_does_not_reveal_the_training_rows():
+    grid = np.indices([8] * 6).reshape(6, -1).T
+    x = np.random.default_rng(0).permutation(grid)[:300]
+    model = rfcli.train(x, x[:, 0] > 3, trees=2)
+    [sketch] = model.forest.sketches
+    hashes = sketch.rounding.hashes(training_data((grid, grid[:, 0] > 3)))
+    assert np.isin(hashes % 2**sketch.hash_bits, sketch.hashes).sum() > 5 * len(x)
+    with pytest.raises(rfcli.DataError, match="299 of the 299"):
+        rfcli.evaluate(model, (x[1:], x[1:, 0] > 3))
