@@ -36,9 +36,9 @@ def timed_forest(x, y, categorical):
     """The model, and the calibration's share of the fit's time."""
     spent, calibrate = [], Scorer.calibrated_output
 
-    def timed(scorer):
+    def timed(*arguments):
         started = time.perf_counter()
-        output = calibrate(scorer)
+        output = calibrate(*arguments)
         spent.append(time.perf_counter() - started)
         return output
 

@@ -70,9 +70,9 @@ def _study(
     if in_sample:
         return Study(forest, rows, "in-sample", count_jobs(jobs))
     study = Study.of(forest, rows, count_jobs(jobs))
-    if not (study.n_seen or any(len(sketch.hashes) for sketch in forest.sketches)):
+    if not (forest.fingerprint or forest.knows_rows):
         log.warning(
-            "The model cannot tell its training rows from others, so these are taken as held-out"
+            "The model does not say what it was trained on, so the rows are taken as held-out"
             " data. It must not have seen them."
         )
     return study

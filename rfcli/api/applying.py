@@ -1,5 +1,6 @@
 """Apply a model to a table: what rf-test and rf-predict do."""
 
+import io
 import os
 from collections.abc import Sequence
 from typing import IO, Any, Unpack, get_args
@@ -10,14 +11,21 @@ from rfcli.evaluation.batches import Request, predictions
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.testing import evaluate_here, evaluate_on_cluster
 from rfcli.files import PathLike, check_output, write_whole
+from rfcli.model.forest import Forest
 from rfcli.notes import Option
 from rfcli.parallel import count_jobs
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import Backend
-from rfcli.settings.reading import DataFiles, Reading, ReadingValues, file_names
+from rfcli.settings.reading import FILE_TYPES, DataFiles, Reading, ReadingValues, file_names
 from rfcli.settings.setting import check_choice
 from rfcli.tables.writers import table_writer
 from rfcli.training.workers import open_workers
+
+
+def _forest_of(model: Any) -> Forest:
+    if not isinstance(model, Model):
+        raise OptionError("The first argument must be a model. rfcli.load reads one from a file.")
+    return model.forest
 
 
 def evaluate(
@@ -37,7 +45,7 @@ def evaluate(
     (x, y, weight) or (x, y, weight, group). Rows that the model was trained on are judged out of
     bag, left out or refused, unless `in_sample`. Further keywords say how to read the data.
     """
-    forest, how, n_jobs = model.forest, Reading.of(reading), count_jobs(jobs)
+    forest, how, n_jobs = _forest_of(model), Reading.of(reading), count_jobs(jobs)
     if holdout is not None and (in_sample or scheduler or backend == "dask"):
         raise OptionError(
             Option("holdout"), " excludes a cluster and ", Option("in_sample", True), "."
@@ -63,7 +71,12 @@ def predict_table(
     **reading: Unpack[ReadingValues],
 ) -> None:
     """Write rf-predict's table for a file of any size: to a file, or as CSV to a binary stream."""
-    forest, n_jobs = model.forest, count_jobs(jobs)
+    forest, n_jobs = _forest_of(model), count_jobs(jobs)
+    if not isinstance(data, FILE_TYPES) or isinstance(output, io.TextIOBase):
+        raise OptionError(
+            "predict_table takes a file's name, and writes to a name or a binary stream. For rows"
+            " in memory, use Model.predict."
+        )
     if proba and not forest.schema.classes:
         raise OptionError(Option("proba", True), " needs a classifier, not a regression model.")
     if interval is not None:

@@ -164,7 +164,7 @@ class Model:
         """One tree, counted from 0, as text or for Graphviz. `depth` limits the levels shown."""
         from rfcli.formats import drawing
 
-        if not 0 <= number < self.n_trees:
+        if not isinstance(number, int | np.integer) or not 0 <= number < self.n_trees:
             raise OptionError(f"The model has trees 0 to {self.n_trees - 1}.")
         lines = (drawing.as_dot if dot else drawing.as_text)(self.forest, number, depth)
         return "".join(f"{line}\n" for line in lines)

@@ -83,13 +83,13 @@ def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:
 def answers_on_cluster(
     request: Request, data: DataFiles, cluster: "Cluster"
 ) -> tuple[Dataset, NDArray[np.float64], list[NDArray[np.uint64]]]:
-    """The rows without their features, the model's answers, and their hashes for each sketch."""
+    """The rows without their features, the model's answers, and their probes for each sketch."""
     key, schema = cluster.share(request), request.forest.schema
     with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
         tested = [block for part in by_part for block in part]
     if not tested:
         raise DataError(f"{data} has no rows of data.")
-    parts, answers, *hashes = zip(*tested, strict=True)
+    parts, answers, *probes = zip(*tested, strict=True)
     unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
 
     def renumbered(part: Dataset) -> NDArray[Any]:
@@ -103,7 +103,7 @@ def answers_on_cluster(
     is_weighted = any(part.weight is not None for part in parts)
     weight = np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None
     rows = Dataset(np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown)
-    return rows, np.concatenate(answers), list(map(np.concatenate, hashes))
+    return rows, np.concatenate(answers), list(map(np.concatenate, probes))
 
 
 def _test_part(request: Request, path: PathLike) -> list[tuple[Any, ...]]:
@@ -115,7 +115,7 @@ def _test_part(request: Request, path: PathLike) -> list[tuple[Any, ...]]:
         (
             dataclasses.replace(data, x=np.empty((0, 0))),
             answerer.answer(data.x, 1).values,
-            *(sketch.rounding.hashes(data) for sketch in request.forest.sketches),
+            *(sketch.rounding.probes(data) for sketch in request.forest.sketches),
         )
         for data in Matcher(schema, request.reading).labelled_blocks(tables)
     ]

@@ -106,10 +106,10 @@ def _has_answers(data: Dataset) -> bool:
 
 
 def new_rows(
-    forest: Forest, n_rows: int, hashes: Sequence[NDArray[np.uint64]]
+    forest: Forest, n_rows: int, probes: Sequence[NDArray[np.uint64]]
 ) -> NDArray[np.bool_]:
-    """Which rows the model has not seen, by their hashes under each of its sketches."""
-    if (match := find_seen(forest.sketches, hashes)) is None:
+    """Which rows the model has not seen, by their probes under each of its sketches."""
+    if (match := find_seen(forest.sketches, probes)) is None:
         return np.ones(n_rows, bool)
     n_found = int(np.count_nonzero(match.is_seen))
     found = f"{'About ' * (match.n_seen != n_found)}{match.n_seen} of the {n_rows} rows"
@@ -126,7 +126,7 @@ def new_rows(
 def without_seen_rows(forest: Forest, data: Dataset) -> Dataset:
     if not _has_answers(data):
         return data
-    is_new = new_rows(forest, len(data.y), [s.rounding.hashes(data) for s in forest.sketches])
+    is_new = new_rows(forest, len(data.y), [s.rounding.probes(data) for s in forest.sketches])
     return data if is_new.all() else data.rows(is_new)
 
 

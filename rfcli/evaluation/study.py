@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.errors import OptionError
+from rfcli.errors import OptionError, log
 from rfcli.evaluation.samples import find_parts, refuse_training_rows, without_seen_rows
 from rfcli.kernels.prediction.leaves import OUT_OF_BAG
 from rfcli.model.forest import Forest
@@ -45,12 +45,18 @@ class Study:
             return Study(forest, data, "training" if training else "held-out", jobs)
         if training and not held_out:
             refuse_training_rows(len(data.y))
+        if not (held_out or forest.knows_rows) and forest.fingerprint:
+            log.warning(
+                "The model recognises only the whole of its training data, so these rows are taken"
+                " as held out. It must not have seen them."
+            )
         rows = held_out or without_seen_rows(forest, data)
         return Study(forest, rows, "held-out", jobs, len(data.y) - len(rows.y))
 
     def facts(self) -> dict[str, Any]:
         """What every summary starts with."""
-        n_seen = None if self.basis == "in-sample" else self.n_seen
+        is_known = self.n_seen or (self.basis != "in-sample" and self.forest.knows_rows)
+        n_seen = self.n_seen if is_known else None
         return {"basis": self.basis, "rows": len(self.data.y), "seen_rows": n_seen}
 
     @functools.cached_property

@@ -45,14 +45,19 @@ def evaluate_here(
         answers = Answerer(forest).answer(study.data.x, jobs).values
         return _result(study, answers)
     [(answers, is_scored)] = study.stages([len(forest.trees)])
+    for sketch in forest.sketches if study.data.group is None else ():
+        repeated = sketch.rounding.repeated(sketch.rounding.hashes(study.data))
+        is_scored &= True if repeated is None else ~repeated  # a twin may be in the bag
     if not is_scored.any():
-        raise DataError("This is the training data, and no row is out of bag. Give test data.")
+        raise DataError(
+            "This is the training data, and no row is out of bag without a twin. Give test data."
+        )
     n_unscored = int(np.count_nonzero(~is_scored))
     log.warning(
         Remark(
             f"These are the model's {len(rows.y)} training rows, so each is judged by the trees"
             " that did not draw it. ",
-            f"{n_unscored} have no such tree, and are left out. " * bool(n_unscored),
+            f"{n_unscored} have no such tree, or a twin, and are left out. " * bool(n_unscored),
             Option("in_sample", True),
             " gives the training error.",
         )
@@ -66,10 +71,10 @@ def evaluate_on_cluster(
 ) -> Result:
     if forest.options.holdout and not in_sample:
         raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")
-    rows, answers, hashes = answers_on_cluster(Request(forest, reading), data, cluster)
+    rows, answers, probes = answers_on_cluster(Request(forest, reading), data, cluster)
     if in_sample:
         return _result(Study(forest, rows, "in-sample", 1), answers)
-    is_new = new_rows(forest, len(answers), hashes)
+    is_new = new_rows(forest, len(answers), probes)
     n_seen = int(np.count_nonzero(~is_new))
     return _result(Study(forest, rows.rows(is_new), "held-out", 1, n_seen), answers[is_new])
 

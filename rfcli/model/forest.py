@@ -55,6 +55,11 @@ class Forest:
         """The place of signal among two classes."""
         return self.output.signal if self.boosting else usual_signal(self.schema)
 
+    @property
+    def knows_rows(self) -> bool:
+        """Whether it recognises a part of its training data."""
+        return any(len(sketch.hashes) for sketch in self.sketches)
+
     @functools.cached_property
     def votes(self) -> Trees:
         """The trees with each leaf holding just what it adds to the sums."""

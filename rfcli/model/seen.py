@@ -8,15 +8,17 @@ and trying all rows does not tell which was meant. A table that repeats its rows
 import base64
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import ModelError
+
+Hashes: TypeAlias = NDArray[np.uint64]
 
 MOST_HASHES = 1 << 16  # of more rows, those with the lowest hashes are a random sample
 _SAMPLED_ROWS, _SAMPLED_CELLS = 256, 1 << 18
@@ -32,6 +34,10 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # If more of the rows have a twin, finding one proves nothing.
 _MOST_CHANCE = 0.8
 _DEVIATIONS, _CHANCE_MARGIN = 4.0, 1.25
+_VARIED_BITS, _FEW_TWINS = 32, 0.05
+# A value this near to the edge of a step may have been rounded over it. If that has happened to
+# over this share of the matches, other rows will have crossed two edges, and cannot be found.
+_NEAR_EDGE, _MOST_CROSSED = 0.25, 0.05
 
 
 @dataclass(frozen=True)
@@ -66,30 +72,64 @@ class Rounding:
         row_bits = int(np.where(is_continuous, step_bits, bits[features]).sum())
         return Rounding(tuple(features.tolist()), tuple(exponents.tolist()), row_bits)
 
-    def hashes(self, data: Dataset) -> NDArray[np.uint64]:
-        columns = [data.x[:, feature] for feature in self.features]
-        if data.schema.classes:
-            hashes = data.y.astype(np.uint64) + np.uint64(1)
-        else:
-            hashes, columns = np.ones(len(data.y), np.uint64), [*columns, *data.y.T]
-        for column, exponent in zip(columns, self.exponents, strict=True):
-            with np.errstate(over="ignore"):
-                steps = np.floor(np.multiply(column, 2.0**-exponent, dtype=np.float64) + _OFFSET)
-            steps[steps != steps] = 0.5  # there are many NaNs, and no step is a half
-            hashes = _mixed(hashes * _MIXER ^ _mixed(steps.view(np.uint64)))
+    def hashes(self, data: Dataset) -> Hashes:
+        hashes = _label_hashes(data)
+        for place, position in enumerate(self._positions(data)):
+            hashes += _cell_hashes(np.floor(position), place)
         return hashes
 
+    def probes(self, data: Dataset) -> Hashes:
+        """As (rows, 2): its hash, and that with one value over the nearest edge of a step."""
+        hashes, least = self.hashes(data), np.full(len(data.y), _NEAR_EDGE)
+        near = hashes.copy()
+        for place, position in enumerate(self._positions(data)):
+            with np.errstate(invalid="ignore"):
+                distance = np.abs(position - np.rint(position))
+            rows = np.flatnonzero(distance < least)
+            own, edge = np.floor(position[rows]), np.rint(position[rows])
+            other = np.where(own == edge, own - 1, own + 1)
+            near[rows] = hashes[rows] - _cell_hashes(own, place) + _cell_hashes(other, place)
+            least[rows] = distance[rows]
+        return np.column_stack([hashes, near])
 
-def _mixed(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    def _positions(self, data: Dataset) -> Iterator[NDArray[np.float64]]:
+        """Each column's values, counted in steps."""
+        columns = [data.x[:, feature] for feature in self.features]
+        columns += [] if data.schema.classes else list(data.y.T)
+        for column, exponent in zip(columns, self.exponents, strict=True):
+            with np.errstate(over="ignore"):
+                position = np.multiply(column, 2.0**-exponent, dtype=np.float64) + _OFFSET
+            yield position
+
+    def repeated(self, hashes: Hashes) -> NDArray[np.bool_] | None:
+        """The rows that have a twin, if they are many, and too varied to be equal by chance."""
+        if self.row_bits < _VARIED_BITS:
+            return None
+        ordered = np.sort(hashes)
+        twins = ordered[1:][ordered[1:] == ordered[:-1]]
+        return np.isin(hashes, twins) if len(twins) > _FEW_TWINS * len(hashes) else None
+
+
+def _label_hashes(data: Dataset) -> Hashes:
+    labels = data.y if data.schema.classes else np.zeros(len(data.y))
+    return _mixed(labels.astype(np.uint64) * _MIXER)
+
+
+def _cell_hashes(steps: NDArray[np.float64], place: int) -> Hashes:
+    steps[steps != steps] = 0.5  # there are many NaNs, and no step is a half
+    return _mixed(_mixed(steps.view(np.uint64)) + np.uint64(place + 1))
+
+
+def _mixed(words: Hashes) -> Hashes:
     words = (words ^ words >> np.uint64(32)) * _MIXER
     return words ^ words >> np.uint64(29)
 
 
-def _last_bits(hashes: NDArray[np.uint64], count: int) -> NDArray[np.uint32]:
+def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:
     return hashes.astype(np.uint32) & np.uint32(2**count - 1)
 
 
-def digest(data: Dataset, hashes: NDArray[np.uint64]) -> str:
+def digest(data: Dataset, hashes: Hashes) -> str:
     """Of the rows in their order, their weights to about three digits, and their groups."""
     weights = (np.abs(data.weight_or_ones) * (1 + _OFFSET)).view(np.uint64) >> np.uint64(42)
     parts = [hashes, weights, np.empty(0) if data.group is None else data.group]
@@ -97,7 +137,7 @@ def digest(data: Dataset, hashes: NDArray[np.uint64]) -> str:
     return hashlib.sha256(words).hexdigest()[:16]
 
 
-def lowest(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def lowest(hashes: Hashes) -> Hashes:
     """All that a sketch needs of them."""
     if len(hashes) > MOST_HASHES + 1:
         hashes = np.partition(hashes, MOST_HASHES)[: MOST_HASHES + 1]
@@ -120,39 +160,66 @@ class Sketch:
     coverage: int
     hash_bits: int
     hashes: NDArray[np.uint32]
+    n_rows: NDArray[np.uint8]  # per hash: 1, 2, or 3 for more
 
     @staticmethod
-    def of(rounding: Rounding, hashes: NDArray[np.uint64], digest: str = "") -> "Sketch":
+    def of(rounding: Rounding, hashes: Hashes, digest: str = "") -> "Sketch":
         hashes, coverage = lowest(hashes), 2**32
         if len(hashes) > MOST_HASHES:
             coverage = int(hashes[-1] >> np.uint64(32))
             hashes = hashes[hashes >> np.uint64(32) < coverage]
         # A new row has a twin about as often as a training row has one among the others.
-        counts = np.unique(hashes, return_counts=True)[1]
-        chance = float(f"{(counts[counts > 1].sum() + 0.5) / (len(hashes) + 0.5):.3g}")
-        least_bits = len(hashes).bit_length() + _SPARE_BITS
+        distinct, counts = np.unique(hashes, return_counts=True)
+        is_mostly_twins = counts[counts > 1].sum() >= _MOST_CHANCE * len(hashes)
+        if is_mostly_twins and rounding.row_bits >= _VARIED_BITS:  # someone has repeated them
+            counts[:] = 1
+        chance = float(f"{(counts[counts > 1].sum() + 0.5) / (counts.sum() + 0.5):.3g}")
+        least_bits = len(distinct).bit_length() + _SPARE_BITS
         bits = min(32, max(least_bits, rounding.row_bits - _SPARE_BITS))
-        kept = np.unique(_last_bits(hashes[: len(hashes) * (chance < _MOST_CHANCE)], bits))
-        return Sketch(rounding, digest, chance, coverage, bits, kept)
+        distinct = distinct[: len(distinct) * (chance < _MOST_CHANCE)]
+        kept, first = np.unique(_last_bits(distinct, bits), return_index=True)
+        n_rows = np.minimum(counts[first], 3).astype(np.uint8)
+        return Sketch(rounding, digest, chance, coverage, bits, kept, n_rows)
 
-    def match(self, hashes: NDArray[np.uint64]) -> Match | None:
+    def match(self, probes: Hashes) -> Match | None:
         """None unless more of these rows are in the sketch than chance explains."""
-        is_sampled = hashes >> np.uint64(32) < self.coverage
-        is_seen = is_sampled & np.isin(_last_bits(hashes, self.hash_bits), self.hashes)
-        n_sampled, n_found, n_kept = int(is_sampled.sum()), int(is_seen.sum()), len(self.hashes)
-        accident = n_kept / 2**self.hash_bits
-        chance = self.chance + accident
-        # Both the count and the estimate of the chance fluctuate.
-        variance = n_sampled * chance * max(0, 1 - chance) * (1 + n_sampled / max(1, n_kept))
-        expected = n_sampled * min(chance * _CHANCE_MARGIN, (1 + 3 * chance) / 4)
-        if not n_found or n_found <= expected + _DEVIATIONS * math.sqrt(variance):
+        if not len(self.hashes):
             return None
-        share = (n_found / n_sampled - accident) / (1 - accident)
-        return Match(is_seen, round(share * len(hashes)), self.coverage == 2**32)
+        is_sampled = probes >> np.uint64(32) < self.coverage
+        wanted = _last_bits(probes, self.hash_bits)
+        places = np.searchsorted(self.hashes, wanted).clip(0, len(self.hashes) - 1)
+        n_twins = np.where(is_sampled & (self.hashes[places] == wanted), self.n_rows[places], 0)
+        by_twins = np.bincount(n_twins[is_sampled[:, 0], 0], minlength=3).tolist()
+        n_sampled, n_found = sum(by_twins), sum(by_twins[1:])
+        if not (self._exceeds_chance(n_found, n_sampled) and _has_too_many_singles(*by_twins[:3])):
+            return None
+        is_seen, is_probed = n_twins[:, 0] > 0, probes[:, 0] != probes[:, 1]
+        is_crossed = ~is_seen & (n_twins[:, 1] > 0)
+        n_crossed, is_complete = int(is_crossed.sum()), self.coverage == 2**32
+        if self._exceeds_chance(n_crossed, int((is_probed & ~is_seen).sum())):
+            is_complete &= n_crossed <= _MOST_CROSSED * n_found
+        if is_complete and self.rounding.row_bits >= _VARIED_BITS:
+            is_seen, n_found = is_seen | is_crossed, n_found + n_crossed
+        share = (n_found / n_sampled - self._accident) / (1 - self._accident)
+        return Match(is_seen, round(share * len(probes)), is_complete)
+
+    @property
+    def _accident(self) -> float:
+        """The chance that another row has one of the hashes."""
+        return float(len(self.hashes) / 2**self.hash_bits)
+
+    def _exceeds_chance(self, n_found: int, n_rows: int) -> bool:
+        chance = self.chance + self._accident
+        # Both the count and the estimate of the chance fluctuate.
+        variance = n_rows * chance * max(0, 1 - chance) * (1 + n_rows / len(self.hashes))
+        expected = n_rows * min(chance * _CHANCE_MARGIN, (1 + 3 * chance) / 4)
+        return n_found > expected + _DEVIATIONS * math.sqrt(variance)
 
     def describe(self) -> dict[str, Any]:
-        text = base64.urlsafe_b64encode(self.hashes.astype("<u4").tobytes()).decode()
-        return vars(self) | {"rounding": vars(self.rounding), "hashes": text}
+        by_twins = (self.hashes[self.n_rows == count].astype("<u4") for count in (1, 2, 3))
+        texts = [base64.urlsafe_b64encode(hashes.tobytes()).decode() for hashes in by_twins]
+        fields = vars(self) | {"rounding": vars(self.rounding), "hashes": texts}
+        return {name: value for name, value in fields.items() if name != "n_rows"}
 
     @staticmethod
     def restore(description: Any, n_features: int, n_targets: int) -> "Sketch":
@@ -160,13 +227,18 @@ class Sketch:
             features, exponents = (
                 tuple(map(int, description["rounding"][name])) for name in ("features", "exponents")
             )
+            parts = [
+                np.frombuffer(base64.urlsafe_b64decode(t), "<u4") for t in description["hashes"]
+            ]
+            hashes, first = np.unique(np.concatenate(parts), return_index=True)
             sketch = Sketch(
                 Rounding(features, exponents, int(description["rounding"]["row_bits"])),
                 str(description["digest"]),
                 float(description["chance"]),
                 int(description["coverage"]),
                 int(description["hash_bits"]),
-                np.frombuffer(base64.urlsafe_b64decode(description["hashes"]), "<u4"),
+                hashes,
+                np.array([1, 2, 3], np.uint8).repeat(list(map(len, parts)))[first],
             )
             if (
                 len(exponents) == len(features) + n_targets
@@ -182,9 +254,20 @@ class Sketch:
         raise ModelError("its sketch of the training rows is damaged.")
 
 
-def find_seen(sketches: Sequence[Sketch], hashes: Sequence[NDArray[np.uint64]]) -> Match | None:
-    """For the rows' hashes under each sketch's rounding. A merged model has several."""
-    found = [m for s, own in zip(sketches, hashes, strict=True) if (m := s.match(own))]
+def _has_too_many_singles(n_unmatched: int, n_singles: int, n_pairs: int) -> bool:
+    """From how many rows match no training row, exactly one, and exactly two.
+
+    New rows may all come from a part of the table where rows often recur. But wherever they come
+    from, their matches are a mix of Poisson counts, for which P(1)^2 is at most 2 P(0) P(2).
+    """
+    most = math.sqrt(2 * n_unmatched * n_pairs)
+    noise = math.sqrt(most + min(n_unmatched, n_pairs) + 1) if n_pairs else 0.0
+    return n_singles > most + _DEVIATIONS * noise
+
+
+def find_seen(sketches: Sequence[Sketch], probes: Sequence[Hashes]) -> Match | None:
+    """For the rows' probes under each sketch's rounding. A merged model has several."""
+    found = [m for s, own in zip(sketches, probes, strict=True) if (m := s.match(own))]
     if not found:
         return None
     is_seen = np.logical_or.reduce([match.is_seen for match in found])

@@ -34,6 +34,8 @@ def fit(
     """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
     is_trained = ~held_out(data, options) if options.holdout else np.ones(len(data.y), bool)
     training = data.rows(is_trained) if options.holdout else data
+    rounding = Rounding.of(data)
+    hashes = rounding.hashes(data)
     if options.is_boosted:
         from rfcli.training.boosting.calibration import calibrated
         from rfcli.training.boosting.driver import (
@@ -51,14 +53,13 @@ def fit(
         trained = Trained(with_leaf_weights(forest, training, jobs), reason)
         warn_of_imbalance(trained.forest, training)
     else:
-        trained = train_forest(training, options, jobs, workers, watcher, begun)
+        repeated = rounding.repeated(hashes[is_trained])
+        trained = train_forest(training, options, jobs, workers, watcher, begun, repeated)
     warn_of_leaks(training)
     trees = trained.forest.trees
     if options.cuts != EXACT_CUTS if options.is_boosted else options.randomness == 2:
         cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
         trees = dataclasses.replace(trees, threshold=cuts)
-    rounding = Rounding.of(data)
-    hashes = rounding.hashes(data)
     is_trained &= data.weight_or_ones != 0
     sketch = Sketch.of(rounding, hashes[is_trained], digest(data, hashes))
     forest = dataclasses.replace(

@@ -101,3 +101,32 @@ def test_trying_every_row_does_not_reveal_the_training_rows():
     assert np.isin(hashes % 2**sketch.hash_bits, sketch.hashes).sum() > 5 * len(x)
     with pytest.raises(rfcli.DataError, match="299 of the 299"):
         rfcli.evaluate(model, (x[1:], x[1:, 0] > 3))
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 4])
+def test_rounded_training_rows_do_not_flatter(trained, decimals):
+    mixed = pd.concat([noise(1000, 0), noise(300, 1)]).round(decimals)
+    if decimals == 4:
+        assert rfcli.evaluate(trained, mixed)["rows"] == 300
+    else:
+        with pytest.raises(rfcli.DataError, match="trained on"):
+            rfcli.evaluate(trained, mixed)
+
+
+@pytest.mark.parametrize("n_values", [1, 10, 20, 40])
+def test_new_rows_from_where_rows_recur_stay(n_values):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(n_values, size=(2000, 2)), rng.normal(size=2000)])
+    x[1050:, 2], y = 0, rng.random(2000) < 0.3
+    model = rfcli.train(x[:1500], y[:1500], trees=2)
+    assert rfcli.evaluate(model, (x[1500:], y[1500:]))["rows"] == 500
+
+
+def test_a_repeated_table_is_known_and_does_not_spoil_the_probabilities():
+    table = noise(600, 0)
+    model = rfcli.train(pd.concat([table] * 3), target="label", trees=60)
+    with pytest.raises(rfcli.DataError, match="600 of the 600"):
+        rfcli.evaluate(model, table)
+    with pytest.raises(rfcli.DataError, match="without a twin"):
+        rfcli.evaluate(model, pd.concat([table] * 3))
+    assert model.info()["calibration"] is None

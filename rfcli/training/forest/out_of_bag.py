@@ -72,8 +72,10 @@ class Scorer:
             return average(None)
         return dataclasses.replace(average(data.weight[rows]), unweighted=average(None))
 
-    def calibrated_output(self) -> Output:
+    def calibrated_output(self, repeated: NDArray[np.bool_] | None) -> Output:
         options, rows = self._options, self._scored_rows()
+        if repeated is not None:  # such a row is out of bag, but its twin may be in
+            rows &= ~repeated
         is_soft = self.output.pooling == "shares" and options.voting == "soft"
         if not (is_soft and options.calibrate and rows.any()):
             return self.output

@@ -6,6 +6,9 @@ import itertools
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError, OptionError
 from rfcli.kernels.prediction.leaves import IN_BAG
@@ -70,8 +73,9 @@ def train_forest(
     workers: Workers,
     watcher: Watcher | None = None,
     begun: Forest | None = None,
+    repeated: NDArray[np.bool_] | None = None,
 ) -> Trained:
-    """With `begun`, go on from its trees."""
+    """With `begun`, go on from its trees. `repeated` marks the rows that stand there twice."""
     stopper = Stopper(options)
     if stopper.is_active and not options.has_out_of_bag:
         raise OptionError(
@@ -113,7 +117,7 @@ def train_forest(
         data.schema,
         dataclasses.replace(plan.options, trees=n_trees),
         len(data.y),
-        out_of_bag.calibrated_output(),
+        out_of_bag.calibrated_output(repeated),
         out_of_bag.intervals(n_trees),
         saw_missing=bool(plan.columns.has_missing.any()),
     )
