@@ -18,7 +18,6 @@ from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import Backend
 from rfcli.settings.reading import FILE_TYPES, DataFiles, Reading, ReadingValues, file_names
 from rfcli.settings.setting import check_choice
-from rfcli.tables.writers import table_writer
 from rfcli.training.workers import open_workers
 
 
@@ -71,6 +70,8 @@ def predict_table(
     **reading: Unpack[ReadingValues],
 ) -> None:
     """Write rf-predict's table for a file of any size: to a file, or as CSV to a binary stream."""
+    from rfcli.tables.writers import table_writer  # it imports PyArrow, which not every job needs
+
     forest, n_jobs = _forest_of(model), count_jobs(jobs)
     if not isinstance(data, FILE_TYPES) or isinstance(output, io.TextIOBase):
         raise OptionError(

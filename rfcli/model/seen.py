@@ -21,7 +21,7 @@ from rfcli.errors import ModelError
 Hashes: TypeAlias = NDArray[np.uint64]
 
 MOST_HASHES = 1 << 16  # of more rows, those with the lowest hashes are a random sample
-_SAMPLED_ROWS, _SAMPLED_CELLS = 256, 1 << 18
+_SAMPLED_ROWS, _SAMPLED_CELLS = 256, 1 << 15
 # Features are taken, the most varied first, until they tell rows apart by this many bits.
 _WANTED_BITS, _MOST_FEATURES = 80, 500
 # The steps in a feature's spread, and in those of all features together, as powers of 2.

@@ -171,7 +171,10 @@ class Trees:
         return np.where(self.leaf_rows, self.leaf_weight / np.maximum(self.leaf_rows, 1), 1.0)
 
     def scaled(self, leaf_factors: NDArray[np.float64]) -> "Trees":
-        values = self.entry_value * np.repeat(leaf_factors, self.leaf_size)
+        least, most = self.leaf_size.min(), self.leaf_size.max()
+        sizes = least if least == most else self.leaf_size  # one number repeats far faster
+        values = np.repeat(leaf_factors, sizes)
+        values *= self.entry_value
         return dataclasses.replace(self, entry_value=values)
 
     def with_entry_of_one(self) -> "Trees":

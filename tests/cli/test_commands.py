@@ -133,3 +133,11 @@ def test_help_and_usage_errors_import_nothing_heavy(command, arguments):
     )
     assert " click\n" in result.stderr
     assert not re.search("numpy|numba|lxml|rich", result.stderr)
+
+
+def test_a_header_file_needs_no_pyarrow():
+    code = (
+        "import sys; from rfcli.cli.train import command;"
+        " command(standalone_mode=False); assert 'pyarrow' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, "-d", PENGUINS, "-o", "m"], check=True)

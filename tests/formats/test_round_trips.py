@@ -105,6 +105,13 @@ def test_models_since_version_3_still_open(file):
     assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
 
 
+def test_version_4_still_knows_its_rows():
+    """The hash of a row is part of the format."""
+    model, rows = (ROOT / "tests/models/v4" / name for name in ("weighted.model", "weighted.csv"))
+    with pytest.raises(rfcli.DataError, match="trained on"):
+        rfcli.evaluate(rfcli.load(model), rows)
+
+
 def test_version_1_sends_missing_values_to_the_heavier_side():
     model = rfcli.load(ROOT / "tests/models/v1/penguins.model")
     again = rfcli.train(PENGUINS, trees=3, max_depth=3)

@@ -65,16 +65,13 @@ def test_balanced_priors_find_a_rare_class():
 
 
 def test_balanced_priors_on_bank_marketing(shared):
-    x, y = (data := training_data_of(shared)).x, data.y
+    table = pd.read_csv(shared / "data/raw/bank_marketing.csv.gz", sep=";")
+    data = training_data((table.drop(columns="y"), table["y"]))
+    x, y = data.x, data.y
     is_test = np.arange(len(y)) % 4 == 0
     categorical = (np.flatnonzero(data.schema.is_categorical()) + 1).tolist()
     model = rfcli.train(x[~is_test], y[~is_test], priors="balanced", categorical=categorical)
     assert rfcli.evaluate(model, (x[is_test], y[is_test]))["balanced_accuracy"] > 0.87
-
-
-def training_data_of(shared):
-    table = pd.read_csv(shared / "data/raw/bank_marketing.csv.gz", sep=";")
-    return training_data((table.drop(columns="y"), table["y"]))
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
