@@ -85,7 +85,7 @@ class Output:
 
     @property
     def plain_log_odds(self) -> tuple[float, float]:
-        """AdaBoost's vote estimates half the log odds (Friedman, Hastie and Tibshirani, 2000).
+        """AdaBoost's vote estimates half the log odds, as the least exponential loss has it.
         With purity leaves, a tree moves the events' weights twice as far as its alpha says."""
         return (4.0, 4.0) if self.lowest_response == 0 else (2.0, 2.0)
 

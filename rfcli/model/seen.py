@@ -1,8 +1,8 @@
 """A sketch of the training rows, which tells whether other data holds some of them.
 
 Each row is rounded coarsely, so that its last digits do not matter, and hashed with its label. The
-sketch keeps up to 32 bits of that, sorted: so few that many possible rows share each value,
-and trying all rows does not tell which was meant. A table that repeats its rows gets no hashes.
+sketch keeps up to 32 bits of that: so few that many possible rows share each value, and trying all
+rows does not tell which was meant. A table whose rows mostly recur by chance gets no hashes.
 """
 
 import base64
