@@ -86,6 +86,7 @@ def test_the_json_keys_are_as_listed(clone):
     found |= {*run_json("rf-train", "-d", "train.csv", "--target", "age", "-p", 1, "-o", "r")}
     for model in "m", "r":
         found |= {*run_json("rf-test", "-c", model, "-d", "test.csv")}
+    found |= {*run_json("rf-train", "-d", "train.csv", "--method", "gradient", "--trees", 3)}
     about_the_model = {*run_json("rf-model", "info", "m")}
     rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/commands.md").read_text())
     shared, *others = ({*re.findall(r"\w+", row)} for row in rows)
