@@ -34,12 +34,7 @@ $(VENV)/plot-installed $(addprefix $(VENV)/,$(addsuffix -installed,dev bench fuz
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 
-# One small run compiles the kernels, so that parallel jobs do not all do it.
-$(VENV)/compiled: $(VENV)/installed $(wildcard rfcli/kernels/*.py rfcli/kernels/*/*.py)
-	$(BIN)/rf-train -d DataSet/Classification/penguins.data --trees 1 > /dev/null
-	@touch $@
-
-demo: $(VENV)/compiled
+demo: $(VENV)/installed
 	$(BIN)/rf-train -p 0 -c configs/classification.xml -d DataSet/Classification/pendigits.tra -o model.xml
 	$(BIN)/rf-test -p 0 -c model.xml -d DataSet/Classification/pendigits.tes -o predictions.out
 
@@ -58,7 +53,7 @@ LOWEST := $(VENV)-lowest
 
 $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
-	grep -oE '[a-z-]+>=[0-9.]+"' pyproject.toml | sed 's/>=/==/; s/"//' > $(LOWEST)/floors.txt
+	grep -oE '[a-z-]+>=[0-9.]+(,<0[0-9.]+)?"' pyproject.toml | sed -E 's/>=/==/; s/(,.*)?"//' > $(LOWEST)/floors.txt
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
 		--constraint $(LOWEST)/floors.txt --editable '.[dev]'
 	@touch $@
@@ -88,10 +83,10 @@ PUBLISHED ?= $(if $(RFCLI_SHARED),$(RFCLI_SHARED),../shared)/data
 figures: $(VENV)/plot-installed
 	$(BIN)/python docs/figures.py --data '$(PUBLISHED)'
 
-experiments: $(VENV)/compiled
+experiments: $(VENV)/installed
 	$(BIN)/python benchmarks/published.py '$(PUBLISHED)'
 
-bench: $(VENV)/bench-installed $(VENV)/compiled
+bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/reading.py --data '$(PUBLISHED)'
@@ -128,14 +123,14 @@ stamp = $(call folder,$1)/.settings-$(firstword $(shell echo '$(abspath $(data) 
 
 # Arguments: a config, its folder, its stamp, an ending.
 define train_rule
-$2/%.model $2/%.train.json: $(data)/%$4 $1 $3 | $(VENV)/compiled
+$2/%.model $2/%.train.json: $(data)/%$4 $1 $3 | $(VENV)/installed
 	@mkdir -p $$(@D)
 	$(BIN)/rf-train -c $1 -d $$< -o $2/$$*.model $(FLAGS) --json > $2/$$*.train.part
 	@cat $2/$$*.train.part > $2/$$*.train.json && rm $2/$$*.train.part
 endef
 
 define test_rule
-$2/%.test.json: $(data)/%$4 $2/%.model | $(VENV)/compiled
+$2/%.test.json: $(data)/%$4 $2/%.model | $(VENV)/installed
 	$(BIN)/rf-test -c $2/$$*.model -d $$< --json > $$@
 endef
 

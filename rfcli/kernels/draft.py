@@ -11,6 +11,8 @@ from rfcli.kernels.structs import GO_HEAVIER, GO_LEFT, GO_RIGHT, Draft, Grown
 
 # The threshold of a split that only tells missing values from known ones.
 ABOVE_ALL = sys.float_info.max
+# The trees, nodes, leaves, entries, subsets and members of a batch.
+BatchSizes = tuple[int, int, int, int, int, int]
 # In the bits of a float64.
 _HALF_FLOAT32_STEP, _BEYOND_18_BITS = 1 << 28, (1 << 35) - 1
 
@@ -99,7 +101,7 @@ def begin_batch(grown: Grown) -> None:
 
 
 @inline
-def batch_sizes(grown: Grown) -> tuple[int, int, int, int, int, int]:
+def batch_sizes(grown: Grown) -> BatchSizes:
     return (
         grown.n_trees,
         grown.n_nodes,

@@ -236,11 +236,10 @@ def _pack(trees: Trees, schema: Schema, output: Output) -> PackedTrees:
         is_dense=is_dense,
         values=values,
     )
-    # Regression has no shares, but calls this too, so that the first run compiles every kernel.
     places = np.arange(n_leaves, dtype=np.int32) * np.int32(n_sums)
-    pack_shares(
-        n_classes, n_leaves, trees.leaf_size, trees.entry_output, trees.entry_value, places, packed
-    )
+    if n_classes:
+        entries = trees.leaf_size, trees.entry_output, trees.entry_value
+        pack_shares(n_classes, n_leaves, *entries, places, packed)
     if not pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed):
         raise RfcliError(_TOO_LARGE)
     return packed

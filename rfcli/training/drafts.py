@@ -1,5 +1,7 @@
 """The memory in which kernels build trees. Pages that a tree never reaches cost nothing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rfcli.kernels import structs
@@ -60,7 +62,7 @@ def new_grown(n_trees: int, n_leaves: int, n_entries: int, member_room: int) -> 
     )
 
 
-def copy_trees(grown: structs.Grown, sizes: tuple[int, ...]) -> Trees:
+def copy_trees(grown: structs.Grown, sizes: Sequence[int]) -> Trees:
     n_trees, n_nodes, n_leaves, n_entries, n_subsets, n_members = sizes
     return Trees(
         grown.tree_size[:n_trees].copy(),

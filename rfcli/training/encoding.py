@@ -109,8 +109,7 @@ def encode_columns(
         has_missing=has_missing.view(np.uint8),
         is_categorical=is_categorical.view(np.uint8),
     )
-    # An empty strip, so that the first run compiles every kernel.
-    strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else [slice(0, 0)]
+    strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else []
     map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
     return columns
 

@@ -1,1 +1,1 @@
-"""The loops of the analyses. Each compiles when it is first needed."""
+"""The loops of the analyses."""

@@ -58,7 +58,7 @@ def boost_trees(
     thread: int,
     first_tree: int,
     n_trees: int,
-) -> tuple[int, tuple[int, ...]]:
+) -> tuple[int, int, int, int, int, int, int]:
     """Fill `booster.grown`. Return why boosting has ended, or GOING, and the batch's sizes.
 
     All threads but 0 only help, until they are dismissed.
@@ -68,7 +68,7 @@ def boost_trees(
         while await_task(booster.task_states, thread):
             _do_task(booster, scratch, thread)
             finish_task(booster.task_states, thread)
-        return ending, batch_sizes(grown)
+        return (ending, *batch_sizes(grown))
     begin_batch(grown)
     while ending == GOING and grown.n_trees < n_trees:
         job.tree = first_tree + grown.n_trees
@@ -85,7 +85,7 @@ def boost_trees(
             _add_to_ranking(booster, n_nodes, weight)
             booster.tree_weight[grown.n_trees] = weight
             write_tree(draft, grown, booster.events.is_categorical)
-    return ending, batch_sizes(grown)
+    return (ending, *batch_sizes(grown))
 
 
 @inline

@@ -1,6 +1,7 @@
 """Grow a forest's trees: draw a bag, and split nodes until none is open."""
 
 from rfcli.kernels.draft import (
+    BatchSizes,
     add_children,
     batch_sizes,
     begin_batch,
@@ -19,7 +20,7 @@ from rfcli.kernels.runtime.lanes import ints, load, store
 
 
 @kernel
-def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> tuple[int, ...]:
+def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> BatchSizes:
     """Fill `grower.grown`, and return its sizes.
 
     It ends early at a tree whose subsets have more members than `member_room`.

@@ -223,8 +223,6 @@ def pack_shares(
 
     Most leaves give one class a whole vote. They share the first places, which stay in the cache.
     """
-    if not n_classes:
-        return
     step = n_classes if packed.is_dense else 2
     for output in range(n_classes):
         _write_share(packed, output * step, output, 1.0, False)

@@ -1,81 +1,75 @@
-"""Keep compiled kernels on disk, so that each is compiled once for a machine and a release."""
+"""Where no shipped code fits, compile a module's kernels once for all later runs."""
 
 import contextlib
 import functools
-import hashlib
+import getpass
 import os
 import stat
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import numba
-from numba.core import caching, config, runtime
 
 from rfcli.errors import log
+from rfcli.kernels.runtime.objects import KERNELS_FOLDER, file_name, read_object, with_checksum
+from rfcli.kernels.runtime.targets import Target
 
 
-def load_or_compile(
-    function: Callable[..., Any], signature: tuple[Any, ...], **options: Any
-) -> Callable[..., Any]:
-    # Numba notices changes to a function's own file only, but names its cache files after the
-    # function. With all sources in the name, an upgrade cannot pick up stale code.
-    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    dispatcher: Any = numba.njit(**options)(function)
-    if (cache := _open_cache(function)) is None:
-        _say_once("No cache folder is writable, so every run compiles. Set NUMBA_CACHE_DIR to one.")
-        return dispatcher.compile(signature)
-    dispatcher._cache = cache
-    with cache.held:
-        return dispatcher.compile(signature)
+def cached_object(module: str, target: Target) -> bytes:
+    name = file_name(module, target)
+    for folder in _folders():
+        if _is_trusted(folder) and (code := read_object(folder / name)):
+            return code
+    import filelock
+
+    code = None
+    for folder in _folders():
+        with contextlib.suppress(OSError):
+            folder.mkdir(0o755, parents=True, exist_ok=True)
+            if not _is_trusted(folder):
+                continue
+            # Of the runs that `make -j` starts together, one compiles and the others wait for it.
+            with filelock.FileLock(folder / f"{name}.lock"):
+                if found := read_object(folder / name):
+                    return found
+                code = code or _compile(module, target)
+                # A reader that comes too early finds a wrong checksum, and waits for the lock.
+                (folder / name).write_bytes(with_checksum(code))
+            return code
+    _say_once("No cache folder is writable, so every run compiles. Set NUMBA_CACHE_DIR to one.")
+    return code or _compile(module, target)
 
 
-class _Cache(caching.FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self.held = contextlib.ExitStack()
+def _folders() -> Iterator[Path]:
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, "rfcli")
+    else:
+        yield KERNELS_FOLDER / "__pycache__"
+    import platformdirs
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own first imports its whole compiler, and SciPy, which is half of a short run.
-        runtime.rtsys.initialize(context)
-        if found := self._load_overload(signature, context):
-            return found
-        _say_once("Compiling rfcli's kernels for this machine. This happens once.")
-        # Of the runs that `make -j` starts together, one compiles and the others wait for it.
-        with contextlib.suppress(ImportError, OSError):  # some systems have no locks
-            import fcntl
-
-            lock = Path(self.cache_path, f"{self._py_func.__name__}.lock").open("a")  # noqa: SIM115
-            fcntl.flock(self.held.enter_context(lock), fcntl.LOCK_EX)
-        return self._load_overload(signature, context)
+    with contextlib.suppress(RuntimeError):  # a container's user may have no home
+        yield platformdirs.user_cache_path("rfcli")
+    with contextlib.suppress(OSError, KeyError):  # or no name
+        yield Path(tempfile.gettempdir(), f"rfcli-{getpass.getuser()}")
 
 
-def _open_cache(function: Callable[..., Any]) -> _Cache | None:
-    """Where Numba would keep it or, if no such place is writable, among the temporary files."""
-    with contextlib.suppress(RuntimeError):
-        return _Cache(function)
-    usual = config.CACHE_DIR
+def _is_trusted(folder: Path) -> bool:
+    """The cache holds code, so nobody may write there who could not change rfcli itself."""
+    if folder.parent == KERNELS_FOLDER or sys.platform == "win32":  # where each user has their own
+        return True
     try:
-        folder = Path(tempfile.gettempdir(), f"rfcli-{os.getuid()}")
-        folder.mkdir(0o700, exist_ok=True)
-        # The cache holds code, so nobody else may be able to write there.
-        if (folder.lstat().st_uid, folder.lstat().st_mode) != (os.getuid(), stat.S_IFDIR | 0o700):
-            return None
-        config.CACHE_DIR = str(folder)
-        return _Cache(function)
-    except (OSError, RuntimeError):
-        return None
-    finally:
-        config.CACHE_DIR = usual
+        found = folder.lstat()
+    except OSError:
+        return False
+    is_private = not found.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return stat.S_ISDIR(found.st_mode) and is_private and found.st_uid in (0, os.geteuid())
 
 
-@functools.cache
-def _source_digest() -> str:
-    digest = hashlib.sha256(b"checked" if config.BOUNDSCHECK else b"")
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+def _compile(module: str, target: Target) -> bytes:
+    from rfcli.kernels.runtime.building import compile_module
+
+    _say_once("Compiling rfcli's kernels for this machine. This happens once.")
+    return compile_module(module, [target])[0]
 
 
 @functools.cache

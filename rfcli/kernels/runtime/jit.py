@@ -1,63 +1,93 @@
-"""The decorators that compile kernels."""
+"""The decorators that mark kernels and their helpers, and the call from Python into a kernel."""
 
+import ctypes
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
-import numba
-
-from rfcli.kernels.runtime.cache import load_or_compile
-from rfcli.kernels.runtime.memory import ELEMENT_TYPES, check_buffer, kernel_type
+from rfcli.kernels.runtime.memory import ELEMENT_TYPES, check_buffer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Role: TypeAlias = Literal["helper", "inline", "spliced"]
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_compiling = threading.Lock()
+KERNELS: list[Any] = []
+_loading = threading.Lock()
+# A kernel writes its results here. The last word is for the details of an error.
+_MOST_RESULTS = 7
+_Results = ctypes.c_int64 * (_MOST_RESULTS + 1)
+
+
+def compile_helper(function: Any, role: Role) -> Any:
+    """The compiler replaces this. Elsewhere a helper is never called."""
+    return function
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    # Left unset, `forceinline` would be inherited from the first caller.
-    compiled = numba.njit(no_cpython_wrapper=True, forceinline=False, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, compile_helper(function, "helper"))
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into each of its callers."""
-    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, compile_helper(function, "inline"))
 
 
 def spliced(function: Function) -> Function:
     """Copy a helper's source into its one caller.
 
     LLVM optimises each function again together with all that it calls, so every layer above the
-    searches would add a second or two to the first run.
+    searches would add a second or two to compiling.
     """
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, compile_helper(function, "spliced"))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, at its first call. It runs without the GIL.
+    """A function that Python calls. Its code is loaded at the first call, and runs without the GIL.
 
-    The annotations are its one signature. Arrays of any shape arrive as flat buffers.
+    The annotations are its one signature. Arrays of any shape arrive as flat buffers. It returns
+    nothing, a truth value, or up to seven whole numbers.
     """
-    hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
-    dtypes = {i: ELEMENT_TYPES[hint] for i, hint in enumerate(hints) if hint in ELEMENT_TYPES}
-    compiled: Callable[..., Any] | None = None
+    KERNELS.append(function)
+    *hints, result = function.__annotations__.values()
+    kinds: list[Any] = [ELEMENT_TYPES.get(hint, hint) for hint in hints]
+    n_results = len(getattr(result, "__args__", ()))
+    compiled: Any = None
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
         nonlocal compiled
-        if compiled is None:
-            with _compiling:
-                signature = tuple(map(kernel_type, hints))
-                compiled = compiled or load_or_compile(function, signature, nogil=True, **_OPTIONS)
-        flat = list(args)
-        for position, dtype in dtypes.items():
-            check_buffer(args[position], dtype)
-            flat[position] = args[position].ravel()
-        return compiled(*flat)
+        compiled = compiled or _load(function, hints)
+        words = []
+        for kind, value in zip(kinds, args, strict=True):
+            if kind is int or kind is bool:
+                words.append(int(value))
+            elif kind is float:
+                words.append(value)
+            elif type(value) is kind:
+                words.append(value.address)
+            else:
+                check_buffer(value, kind)
+                words += value.ctypes.data, value.size
+        results = _Results()
+        address = ctypes.addressof(results)
+        if compiled(address, address + 8 * _MOST_RESULTS, *words) > 0:
+            raise IndexError(f"index out of bounds in {function.__module__}.{function.__name__}")
+        return tuple(results[:n_results]) if n_results else result and result(results[0])
 
     return cast(Function, call)
+
+
+def _load(function: Any, hints: list[Any]) -> Any:
+    """By Numba's convention, a function takes two addresses for its result and its error, and then
+    its arguments with a buffer as two words. It returns a status, which is positive for an error.
+    """
+    from rfcli.kernels.runtime.objects import address_of
+
+    types: list[Any] = [ctypes.c_int64] * 2
+    for hint in hints:
+        types += [ctypes.c_double if hint is float else ctypes.c_int64]
+        types += [ctypes.c_int64] * (hint in ELEMENT_TYPES)
+    with _loading:
+        address = address_of(function.__module__, function.__name__)
+    return ctypes.CFUNCTYPE(ctypes.c_int32, *types)(address)

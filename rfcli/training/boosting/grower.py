@@ -87,7 +87,7 @@ class BoostedGrower:
                 booster.task_states[DISMISSED] = 1
 
         def grow(numbers: range) -> Round:
-            ending, sizes = boost_trees(
+            ending, *sizes = boost_trees(
                 booster, scratch, self._extremes, 0, numbers.start, len(numbers)
             )
             for thread in threads if booster.task_states[DISMISSED] else ():
