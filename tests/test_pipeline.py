@@ -15,7 +15,6 @@ from support import BIN, DIABETES, PENGUINS, ROOT
 def test_only_what_changed_is_rebuilt(tmp_path):
     Path("venv").mkdir()
     Path("venv/installed").touch()
-    Path("venv/compiled").touch()
     Path("mine/sub").mkdir(parents=True)
     shutil.copy(DIABETES, "mine/sub/d.tra")
     shutil.copy(DIABETES.with_suffix(".tes"), "mine/sub/d.tes")

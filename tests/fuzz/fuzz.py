@@ -19,7 +19,7 @@ import atheris
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 ROOT = Path(__file__).resolve().parents[2]
-# Numba cannot compile instrumented code. Bounds checks watch over the kernels instead.
+# Kernels run as machine code, so bounds checks watch over them instead.
 KERNELS = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts)
     for file in ROOT.glob("rfcli/kernels/**/*.py")

@@ -26,7 +26,7 @@ _HELPER_OPTIONS: dict[jit.Role, dict[str, Any]] = {
     "spliced": {"inline": "always"},
 }
 # All that a kernel may call. Every process has these, from the C library.
-_C_FUNCTIONS = {"exp", "frexp", "ldexp", "log", "nextafter", "pow", "sqrt", "sched_yield"}
+_C_FUNCTIONS = {"exp", "exp2", "frexp", "ldexp", "log", "nextafter", "pow", "sqrt", "sched_yield"}
 _ON_WINDOWS = {"sched_yield": "SwitchToThread"}
 
 
