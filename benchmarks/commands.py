@@ -36,15 +36,6 @@ with open(sys.argv[2], "rb") as stream:
     predicted = pickle.load(stream).predict(table[:, 1:])
 np.savetxt("predictions.out", np.c_[table[:, 0], predicted], "%d")
 """
-ONE_NUMBA_CALL = """
-import numba, numpy as np
-
-@numba.njit(cache=True)
-def total(values):
-    return values.sum()
-
-total(np.ones(3))
-"""
 
 
 def run(*command, repeats=5, **environment):
@@ -78,12 +69,6 @@ def compare_commands(data):
     tiny = DATASET / "Classification/penguins.data"
     print("\n| Command | rfcli | Baseline | Its cost | Baseline / rfcli |\n|---|---|---|---|---|")
     show("`--help`", run(train, "--help"), "`import click`", script("import click"))
-    show(
-        "rf-train, penguins",
-        run(train, "-d", tiny),
-        "one cached Numba call",
-        script(ONE_NUMBA_CALL),
-    )
     tra, tes = (DATASET / f"Classification/pendigits.{ending}" for ending in ("tra", "tes"))
     trained = script(SCIKIT_LEARN_TRAIN, tra, "m.pkl")
     tested = script(SCIKIT_LEARN_TEST, tes, "m.pkl")
@@ -106,7 +91,7 @@ def compare_commands(data):
             script(SCIKIT_LEARN_TRAIN, "mnist.tra", "m.pkl", repeats=1),
         )
     seconds, _ = run(train, "-d", tiny, "--quiet", repeats=1, NUMBA_CACHE_DIR="empty-cache")
-    print(f"\nThe first run, which compiles, took {seconds:.1f} s.")
+    print(f"\nWithout shipped or cached kernels, the first run took {seconds:.1f} s.")
 
 
 def growing_seconds(file):

@@ -1,6 +1,5 @@
 """The exceptions that rfcli raises, and its logger."""
 
-import difflib
 import importlib
 import logging
 from collections.abc import Iterable
@@ -56,6 +55,8 @@ def import_extra(module: str, purpose: str) -> Any:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or lists them."""
+    import difflib
+
     by_lower = {name.lower(): name for name in known}
     if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]}?"

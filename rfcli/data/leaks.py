@@ -7,6 +7,8 @@ The test is that of a nearest neighbour: with the rows in the feature's order, h
 target change from one to the next, against how much it would in a random order?
 """
 
+import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -44,9 +46,11 @@ def warn_of_leaks(data: Dataset) -> None:
 
 
 def _sample(data: Dataset) -> NDArray[np.intp]:
-    """Random rows, with the classes in turn, so that a rare one counts as much as the others."""
+    """Scattered rows, with the classes in turn, so that a rare one counts as much as the others."""
     n_rows = len(data.y)
-    rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _MOST_DRAWN_ROWS), replace=False)
+    # Steps of about the golden section visit the rows evenly, and need no import of numpy.random.
+    step = next(s for s in itertools.count(int(0.618 * n_rows)) if math.gcd(s, n_rows) == 1)
+    rows = np.arange(min(n_rows, _MOST_DRAWN_ROWS), dtype=np.intp) * step % n_rows
     if data.schema.classes:
         labels = data.y[rows].astype(np.uint16)
         order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
@@ -68,7 +72,7 @@ def _predicts(values: NDArray[Any], y: NDArray[Any], is_categorical: bool) -> bo
     if is_categorical:  # the order of categories means nothing
         changes = changes[ordered[1:] == ordered[:-1]]
     elif y.ndim == 1:  # where one class ends and the next begins is no mistake
-        changes = np.sort(changes)[: len(changes) - (len(np.unique(y)) - 1)]
+        changes = np.sort(changes)[: len(changes) - (np.count_nonzero(np.bincount(y)) - 1)]
     at_random = _changes(y, np.arange(len(y)))
     # With few changes even at random, as for a class of three rows, chance could do as well.
     is_telling = 2 * len(changes) >= len(y) and np.count_nonzero(at_random) >= 12

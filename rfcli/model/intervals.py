@@ -4,7 +4,6 @@ A row's *scale* is the standard deviation of its trees' answers, plus a floor. A
 prediction plus or minus the scale times a quantile of the training rows' |error| / scale.
 """
 
-import statistics
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +36,8 @@ class Intervals:
         An out-of-bag answer is the mean of fewer trees than a prediction is. `noise_share` of its
         trees' variance is what that adds to its squared error.
         """
+        import statistics
+
         floor = _FLOOR_SHARE * deviations.mean(axis=0)
         floor[floor == 0] = 1.0
         scales = deviations + floor

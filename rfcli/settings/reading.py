@@ -4,7 +4,6 @@ import codecs
 import dataclasses
 import os
 import re
-import zoneinfo
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
@@ -133,6 +132,8 @@ def _checked(name: str, value: Any) -> Any:
         if name == "encoding":
             "".encode(codecs.lookup(value).name)
         elif name == "time_zone":
+            import zoneinfo
+
             return zoneinfo.ZoneInfo(value).key
     except (LookupError, ValueError, OSError):
         example = "cp1252" if name == "encoding" else "UTC or Europe/Paris"

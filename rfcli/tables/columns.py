@@ -75,7 +75,9 @@ def plain_column(column: Column, field: Any = None) -> Column:
 def _period_starts(ordinals: Column, frequency: str) -> Column:
     pandas = import_extra("pandas", "A column of periods")
     filled = ordinals.fill_null(pandas.NaT.value).to_numpy()
-    return pa.array(pandas.PeriodIndex.from_ordinals(filled, freq=frequency).to_timestamp())
+    return pa.array(
+        pandas.PeriodIndex.from_ordinals(filled, freq=frequency).to_timestamp().to_numpy()
+    )
 
 
 def as_floats(column: Column) -> NDArray[np.float64]:

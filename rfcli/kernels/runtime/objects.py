@@ -72,7 +72,7 @@ def _find_object(module: str) -> bytes:
 
 
 @functools.cache
-def _engine(module: str) -> Any:
+def load_engine(module: str) -> Any:
     """It owns the loaded code, so it lives as long as the process."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -83,6 +83,6 @@ def _engine(module: str) -> Any:
 
 
 def address_of(module: str, kernel: str) -> int:
-    if not (address := _engine(module).get_function_address(kernel)):
+    if not (address := load_engine(module).get_function_address(kernel)):
         raise LookupError(f"the compiled code of {module} lacks {kernel}")
     return int(address)
