@@ -9,6 +9,12 @@ import pyarrow as pa
 _COMMAND = re.compile(r"rf[-_](train|test|predict|model|analyze|tune|report)(\.exe)?")
 
 
+class _WithoutPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def keep_pandas_from_arrow() -> None:
     """Arrow looks for pandas once, when it makes its first array, and imports it if it is there.
 
@@ -16,8 +22,8 @@ def keep_pandas_from_arrow() -> None:
     """
     program = Path(sys.argv[0] if sys.argv else "").name
     if _COMMAND.fullmatch(program) and "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, finder := _WithoutPandas())
         try:
             pa.array([None])
         finally:
-            del sys.modules["pandas"]
+            sys.meta_path.remove(finder)

@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 from rfcli.errors import DataError
 from rfcli.notes import quoted
 from rfcli.settings.reading import DecimalMark
-from rfcli.tables.arrow_start import keep_pandas_from_arrow
 from rfcli.tables.columns import Column, as_floats, as_texts, column_type, is_text
 from rfcli.tables.spelling import MISSING_WORDS, clean
 from rfcli.tables.table import Table
@@ -33,7 +32,6 @@ PARSERS: dict[ValueKind, Callable[[str], Value]] = {
     "time": to_time,
     "duration": to_time,
 }
-keep_pandas_from_arrow()
 _USUAL_GAPS = pa.array([None, *sorted({*MISSING_WORDS, *map(str.upper, MISSING_WORDS)})])
 # A letter that is in no plain number, and in no word for infinity or for a missing cell.
 _WORD = re.compile(r"(?i)[bcdghjkmopqrsvwxz]")

@@ -11,7 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rfcli.errors import import_extra
+from rfcli.tables.arrow_start import keep_pandas_from_arrow
 from rfcli.tables.spelling import label_text
+
+keep_pandas_from_arrow()  # every reader imports this module before it makes an array
 
 Column: TypeAlias = Any  # a pyarrow.Array
 ColumnType: TypeAlias = Literal["number", "date", "time", "duration", "category", "text", "other"]

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -141,3 +142,11 @@ def test_a_header_file_needs_no_pyarrow():
         " command(standalone_mode=False); assert 'pyarrow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, "-d", PENGUINS, "-o", "m"], check=True)
+
+
+def test_a_command_reads_a_table_without_pandas_or_numba():
+    command = [BIN / "rf-train", "-d", PENGUINS.with_suffix(".csv"), "--target", "species"]
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert " pyarrow.csv" in imports.stderr
+    assert not re.search(r" (pandas|numba)\.core| rich", imports.stderr)
