@@ -36,7 +36,7 @@ from rfcli.files import PathLike, write_whole
 from rfcli.notes import Option
 from rfcli.parallel import count_jobs
 from rfcli.report import figures, page
-from rfcli.settings.config import write_config
+from rfcli.settings.config_file import write_config
 from rfcli.settings.options import Backend, ProximityKind
 from rfcli.settings.reading import Reading
 from rfcli.settings.setting import Setting, check_choice

@@ -14,7 +14,6 @@ from rfcli.data.schema import Feature
 from rfcli.errors import OptionError
 from rfcli.evaluation.samples import feature_rows
 from rfcli.files import PathLike, check_output, write_whole
-from rfcli.formats.c import DEFAULT_PREFIX
 from rfcli.model import editing
 from rfcli.model.facts import forest_facts, rankings
 from rfcli.model.forest import Forest
@@ -191,7 +190,7 @@ class Model:
             raise OptionError(Option("verify"), " is for the formats onnx and c.")
         if prefix is not None and format != "c":
             raise OptionError(Option("prefix"), " is for the format c.")
-        prefix = DEFAULT_PREFIX if prefix is None else prefix
+        prefix = formats.DEFAULT_PREFIX if prefix is None else prefix
         check_output(path)
         write = formats.choose_writer(forest, path, format, allow_changes, prefix)
         if verify is not None:

@@ -1,9 +1,10 @@
 """Model files. The name chooses the format when saving, and the content when loading."""
 
 import functools
+import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, RfcliError, import_extra, log
@@ -15,19 +16,6 @@ from rfcli.files import (
     skip_blank_start,
     write_whole,
 )
-from rfcli.formats import c as c_source
-from rfcli.formats import native
-from rfcli.formats import onnx as onnx_graph
-from rfcli.formats.opencv import read as opencv_read
-from rfcli.formats.opencv import storage as opencv_storage
-from rfcli.formats.opencv import write as opencv_write
-from rfcli.formats.rf_train import common as rf_common
-from rfcli.formats.rf_train import text_read as rf_text_read
-from rfcli.formats.rf_train import text_write as rf_text_write
-from rfcli.formats.rf_train import xml_read as rf_xml_read
-from rfcli.formats.rf_train import xml_write as rf_xml_write
-from rfcli.formats.tmva import read as tmva_read
-from rfcli.formats.tmva import write as tmva_write
 from rfcli.model.forest import Forest
 from rfcli.notes import Option, listed
 from rfcli.settings.options import ModelFormat
@@ -40,22 +28,31 @@ _BY_ENDING: dict[str, ModelFormat] = {
     ".onnx": "onnx",
     ".c": "c",
 }
+# Each format's module with `write`, and that with `changes` if its tool can predict differently.
 _WRITERS = {
-    "native": native.write,
-    "xml": rf_xml_write.write,
-    "text": rf_text_write.write,
-    "tmva": tmva_write.write,
-    "onnx": onnx_graph.write,
+    "native": "native",
+    "xml": "rf_train.xml_write",
+    "text": "rf_train.text_write",
+    "opencv": "opencv.write",
+    "tmva": "tmva.write",
+    "onnx": "onnx",
+    "c": "c",
 }
 _CHANGES = {
-    "xml": ("The original rf_test", rf_common.changes),
-    "text": ("The original rf_test", rf_common.changes),
-    "opencv": ("OpenCV", opencv_write.changes),
-    "tmva": ("TMVA", tmva_write.changes),
-    "onnx": ("ONNX", onnx_graph.changes),
+    "xml": ("The original rf_test", "rf_train.common"),
+    "text": ("The original rf_test", "rf_train.common"),
+    "opencv": ("OpenCV", "opencv.write"),
+    "tmva": ("TMVA", "tmva.write"),
+    "onnx": ("ONNX", "onnx"),
 }
+DEFAULT_PREFIX = "rfcli"  # of the names in a C export
 _START = 1 << 16  # bytes, which tell the format
 EXPORTS = "onnx", "c"  # the formats that rfcli cannot load
+
+
+def _module(name: str) -> Any:
+    """A command needs one or two formats, and should not wait for the others' imports."""
+    return importlib.import_module(f"{__name__}.{name}")
 
 
 def choose_format(
@@ -97,20 +94,21 @@ def choose_writer(
     path: PathLike,
     format: ModelFormat | None,
     allow_changes: bool,
-    prefix: str = c_source.DEFAULT_PREFIX,
+    prefix: str = DEFAULT_PREFIX,
 ) -> Callable[[Forest, IO[bytes]], None]:
     format = choose_format(path, format, forest.options.is_boosted, forest.schema)
     if format in _CHANGES:
-        tool, changes = _CHANGES[format]
-        _accept(tool, changes(forest), allow_changes)
+        tool, name = _CHANGES[format]
+        _accept(tool, _module(name).changes(forest), allow_changes)
+    writer = _module(_WRITERS[format])
     if format == "tmva" and forest.output.answers_missing and not forest.saw_missing:
-        log.warning(tmva_write.MISSING_NOTICE)
+        log.warning(writer.MISSING_NOTICE)
     if format in ("xml", "text") and any(forest.schema.category_counts()):
         log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
     if format == "opencv":
         is_yaml = Path(path).suffix.lower() in (".yml", ".yaml")
-        return opencv_write.write_yaml if is_yaml else opencv_write.write_xml
-    return functools.partial(c_source.write, prefix=prefix) if format == "c" else _WRITERS[format]
+        return writer.write_yaml if is_yaml else writer.write_xml
+    return functools.partial(writer.write, prefix=prefix) if format == "c" else writer.write
 
 
 def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:
@@ -126,27 +124,27 @@ def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:
 
 
 def load(path: PathLike) -> tuple[Forest, ModelFormat]:
-    format: ModelFormat
     try:
         with open_input(path) as stream:
             skip_blank_start(stream)
-            start = stream.peek(_START)[:_START]
-            if start.startswith(MODEL_SIGNATURE):
-                forest, format = native.read(stream), "native"
-            elif opencv_storage.is_storage(start):
-                forest = opencv_read.read(opencv_storage.read_model(stream, start))
-                format = "opencv"
-            elif tmva_read.ROOT_TAG in start:
-                forest, format = tmva_read.read(stream), "tmva"
-            elif start.startswith(b"<"):
-                forest, format = rf_xml_read.read(stream), "xml"
-            elif start.startswith(rf_text_read.FIRST_WORD):
-                forest, format = rf_text_read.read(stream), "text"
-            else:
-                raise ModelError(
-                    "it is in none of the formats of rfcli, rf_train, OpenCV or TMVA, or not UTF-8."
-                )
+            forest, format = _read(stream, stream.peek(_START)[:_START])
         forest.check()
     except ModelError as error:
         raise ModelError(f"{path} is not a usable model: ", *error.args) from None
     return forest, format
+
+
+def _read(stream: Any, start: bytes) -> tuple[Forest, ModelFormat]:
+    if start.startswith(MODEL_SIGNATURE):
+        return _module("native").read(stream), "native"
+    if (storage := _module("opencv.storage")).is_storage(start):
+        return _module("opencv.read").read(storage.read_model(stream, start)), "opencv"
+    if (tmva := _module("tmva.read")).ROOT_TAG in start:
+        return tmva.read(stream), "tmva"
+    if start.startswith(b"<"):
+        return _module("rf_train.xml_read").read(stream), "xml"
+    if start.startswith((text := _module("rf_train.text_read")).FIRST_WORD):
+        return text.read(stream), "text"
+    raise ModelError(
+        "it is in none of the formats of rfcli, rf_train, OpenCV or TMVA, or not UTF-8."
+    )

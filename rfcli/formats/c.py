@@ -17,7 +17,6 @@ from rfcli.model.forest import Forest
 from rfcli.model.output import Output
 from rfcli.model.trees import starts_of
 
-DEFAULT_PREFIX = "rfcli"
 _PER_LINE = 8
 
 _INTERFACE = """\
@@ -166,7 +165,7 @@ class _Statements:
         return self._variable(x.text, f"i < {self._n_features}; i++) if (x[i] != x[i]) @ = {value}")
 
 
-def write(forest: Forest, stream: IO[bytes], prefix: str = DEFAULT_PREFIX) -> None:
+def write(forest: Forest, stream: IO[bytes], prefix: str) -> None:
     if not re.fullmatch(r"[A-Za-z]\w{0,39}", prefix, re.ASCII):
         raise OptionError(f"The prefix must be a short name in C, not {prefix!r}.")
     schema, output, steps = forest.schema, forest.output, _Statements(forest.schema.n_features)

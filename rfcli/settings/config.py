@@ -1,24 +1,14 @@
-"""Config files: a `<RandomForestConfig>` with one element for each setting that it changes."""
+"""Gather the settings from a config file, TMVA's options and keywords."""
 
 import dataclasses
-import re
 from typing import Any
 
-from lxml import etree
-
-from rfcli.errors import OptionError, log, suggest
-from rfcli.files import MODEL_SIGNATURE, PathLike, open_input, skip_blank_start, write_whole
+from rfcli.errors import OptionError
+from rfcli.files import PathLike
 from rfcli.notes import Option
-from rfcli.safe_xml import Element, finished_elements
 from rfcli.settings.options import SETTINGS, Options
 from rfcli.settings.reading import Samples
-from rfcli.settings.setting import Setting
 from rfcli.settings.tmva_options import read_tmva_options
-
-_ROOT = "RandomForestConfig"
-_NAMES = {setting.element.lower(): name for name, setting in SETTINGS.items()}
-_NAMES["ntrees"] = "trees"  # as TMVA has it
-_NEGATIVE = re.compile(r"-[\d.]*[1-9][\d.]*")
 
 
 def gather_options(
@@ -36,7 +26,11 @@ def gather_options(
 def _layers(
     config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    from_file = {} if config is None else read_config(config)
+    from_file = {}
+    if config is not None:
+        from rfcli.settings.config_file import read_config  # lxml, which not every run needs
+
+        from_file = read_config(config)
     from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options)
     if from_tmva and values.get("method") is not None:
         method = SETTINGS["method"].check(values["method"], "method")
@@ -69,54 +63,3 @@ def options_to_resume(
             ".",
         )
     return dataclasses.replace(own, trees=options.trees)
-
-
-def write_config(path: PathLike, values: dict[str, Any]) -> None:
-    root = etree.Element(_ROOT)
-    for name, value in values.items():
-        text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        etree.SubElement(root, SETTINGS[name].element).text = text
-    with write_whole(path) as stream:
-        stream.write(
-            etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
-        )
-
-
-def read_config(path: PathLike) -> dict[str, Any]:
-    try:
-        with open_input(path) as stream:
-            if stream.peek(8).startswith(MODEL_SIGNATURE):
-                raise OptionError("that is a model. A config is expected here.")
-            skip_blank_start(stream)
-            root = next(finished_elements(stream, (_ROOT,), OptionError))
-    except OptionError as error:
-        raise OptionError(f"{path}: ", *error.args) from None
-    if root.tag.lower() != _ROOT.lower():
-        raise OptionError(f"{path}: a config starts with <{_ROOT}>, not <{root.tag}>.")
-    for name in (name for name in root.attrib if name.lower() in _NAMES):
-        raise OptionError(f"{path}: write {name} as an element, as in <{name}>...</{name}>.")
-    values: dict[str, Any] = {}
-    for element in root:
-        place = f"{path}, line {element.sourceline}: <{element.tag}>"
-        name = _NAMES.get(element.tag.lower())
-        if name is None:
-            known = [setting.element for setting in SETTINGS.values()]
-            raise OptionError(f"{place} is not a setting. {suggest(element.tag, known)}")
-        if name in values:
-            raise OptionError(f"{place} is given twice.")
-        values[name] = _read_value(element, SETTINGS[name], place)
-    return values
-
-
-def _read_value(element: Element, setting: Setting, place: str) -> Any:
-    text = (element.text or "").strip()
-    if not text or len(element):
-        raise OptionError(f"{place} holds no value. Give it one, or remove it for the default.")
-    if (
-        setting.kind is int and setting.least > 0 and re.fullmatch(r"[-+]?0+(\.0*)?", text)
-    ):  # as in the original
-        log.warning(f"{place} is 0. Using the default.")
-        return None
-    if setting.kind in (int, float) and setting.negative != "refused" and _NEGATIVE.fullmatch(text):
-        text = "-1"  # the original takes every negative value for the default
-    return setting.parse(text, place)

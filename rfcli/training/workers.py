@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 Grow: TypeAlias = Callable[[range], Batch]
 
-# Starting workers takes about a second, and a core does about this much work in one.
+# Starting workers takes about 0.3 s. A core does about this much work in a second.
 _WORK_PER_SECOND = 4e8
-_SECONDS_THAT_REPAY_WORKERS = 30
+_SECONDS_THAT_REPAY_WORKERS = 10
 
 
 class Workers(NamedTuple):
