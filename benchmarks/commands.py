@@ -38,12 +38,15 @@ np.savetxt("predictions.out", np.c_[table[:, 0], predicted], "%d")
 """
 
 
-def run(*command, repeats=5, **environment):
+def run(*command, repeats=5):
     """The shortest time in seconds, and the peak memory in MB."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
+        process = subprocess.Popen(
+            command,
+            stdout=subprocess.DEVNULL,
+        )
         _, status, usage = os.wait4(process.pid, 0)
         times.append(time.perf_counter() - start)
         if status:
@@ -66,7 +69,6 @@ def show(what, ours, baseline, theirs):
 
 def compare_commands(data):
     train, test, peer = BIN / "rf-train", BIN / "rf-test", "scikit-learn script"
-    tiny = DATASET / "Classification/penguins.data"
     print("\n| Command | rfcli | Baseline | Its cost | Baseline / rfcli |\n|---|---|---|---|---|")
     show("`--help`", run(train, "--help"), "`import click`", script("import click"))
     tra, tes = (DATASET / f"Classification/pendigits.{ending}" for ending in ("tra", "tes"))
@@ -90,8 +92,6 @@ def compare_commands(data):
             peer,
             script(SCIKIT_LEARN_TRAIN, "mnist.tra", "m.pkl", repeats=1),
         )
-    seconds, _ = run(train, "-d", tiny, "--quiet", repeats=1, NUMBA_CACHE_DIR="empty-cache")
-    print(f"\nWithout shipped or cached kernels, the first run took {seconds:.1f} s.")
 
 
 def growing_seconds(file):
