@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support import ROOT
 
+from rfcli.kernels.runtime import jit, objects
 from rfcli.kernels.runtime.building import compile_module
 from rfcli.kernels.runtime.objects import file_name, with_checksum
 from rfcli.kernels.runtime.targets import Target, levels_for, usable_targets
@@ -134,3 +137,18 @@ def test_a_bounds_check_names_the_kernel(monkeypatch):
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "IndexError: index out of bounds in rfcli.kernels.encode.sum_hashes" in result.stderr
+
+
+def test_threads_that_wait_for_an_interrupted_compiler_do_not_start_another(monkeypatch):
+    calls = []
+
+    def interrupted(*names):
+        calls.append(names)
+        time.sleep(0.5)  # the other threads are now waiting
+        raise RuntimeError("interrupted")
+
+    monkeypatch.setattr(objects, "address_of", interrupted)
+    with ThreadPoolExecutor(3) as pool:
+        loads = [pool.submit(jit._load, run, []) for _ in range(3)]
+    assert [str(load.exception()) for load in loads] == ["interrupted"] * 3
+    assert len(calls) == 1

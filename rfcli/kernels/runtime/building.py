@@ -20,7 +20,9 @@ def compile_module(module: str, targets: Sequence[Target]) -> list[bytes]:
     Numba takes its CPU from the environment, and keeps its memory, so it gets a process.
     """
     environment = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
-    folders = KERNELS_FOLDER.parents[1], *map(Path, sys.path)
+    # A user's own numba.py in the current folder is not the compiler.
+    others = (Path(folder) for folder in sys.path if Path(folder).absolute() != Path.cwd())
+    folders = KERNELS_FOLDER.parents[1], *others
     is_native = targets[0].triple == shipped_targets()[0].triple
     environment |= {
         "PYTHONPATH": os.pathsep.join(str(folder.absolute()) for folder in folders),

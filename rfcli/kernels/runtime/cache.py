@@ -27,6 +27,7 @@ def cached_object(module: str, target: Target) -> bytes:
         with contextlib.suppress(OSError):
             folder.mkdir(0o755, parents=True, exist_ok=True)
             if not _is_trusted(folder):
+                _say_once(f"Other users may write to {folder}, so no compiled code is kept there.")
                 continue
             # Of the runs that `make -j` starts together, one compiles and the others wait for it.
             with filelock.FileLock(folder / f"{name}.lock"):

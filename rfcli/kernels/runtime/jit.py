@@ -13,6 +13,7 @@ Role: TypeAlias = Literal["helper", "inline", "spliced"]
 
 KERNELS: list[Any] = []
 _loading = threading.Lock()
+_failures: list[BaseException] = []
 # A kernel writes its results here. The last word is for the details of an error.
 _MOST_RESULTS = 7
 _Results = ctypes.c_int64 * (_MOST_RESULTS + 1)
@@ -88,6 +89,13 @@ def _load(function: Any, hints: list[Any]) -> Any:
     for hint in hints:
         types += [ctypes.c_double if hint is float else ctypes.c_int64]
         types += [ctypes.c_int64] * (hint in ELEMENT_TYPES)
+    n_failures = len(_failures)
     with _loading:
-        address = address_of(function.__module__, function.__name__)
+        if len(_failures) > n_failures:  # as by Ctrl-C, so a waiting thread must not start again
+            raise _failures[-1]
+        try:
+            address = address_of(function.__module__, function.__name__)
+        except BaseException as failure:
+            _failures.append(failure)
+            raise
     return ctypes.CFUNCTYPE(ctypes.c_int32, *types)(address)
