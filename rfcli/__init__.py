@@ -27,7 +27,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # The API imports NumPy and Numba, which `--help` must not wait for.
+    # The API imports NumPy, which `--help` must not wait for.
     if name == "analyze":
         return importlib.import_module("rfcli.analyze")
     if name not in __all__:

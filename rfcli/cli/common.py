@@ -64,8 +64,8 @@ class Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
         # Nothing here uses BLAS, whose idle threads would spin beside ours.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # Importing Numba makes many objects and no garbage. Collecting then, and again at exit,
-        # would take a quarter of a short run.
+        # Importing makes many objects and no garbage. Collecting then, and again at exit,
+        # would be a large part of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         notices = logging.StreamHandler(sys.stderr)

@@ -91,7 +91,7 @@ def command(
       rf-test -c model.xml -d pendigits.tes --fail-over error_rate=0.05
     """
     data = common.take_data(values)
-    # These imports take half a second, which --help and usage errors must not wait for.
+    # --help and usage errors must not wait for these imports.
     from rfcli import api
     from rfcli.cli.console import summaries
     from rfcli.files import check_output, write_whole

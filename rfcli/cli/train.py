@@ -78,7 +78,7 @@ def command(
         raise click.UsageError(
             "--share-rows and --scratch need --partitioned, and --resume excludes it."
         )
-    # These imports take half a second, which --help and usage errors must not wait for.
+    # --help and usage errors must not wait for these imports.
     from rfcli import api, formats
     from rfcli.api.training import Run, run_training
     from rfcli.cli.console import summaries

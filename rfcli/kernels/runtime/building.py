@@ -13,6 +13,14 @@ from rfcli.errors import RfcliError
 from rfcli.kernels.runtime.objects import KERNELS_FOLDER, checks_bounds, file_name, with_checksum
 from rfcli.kernels.runtime.targets import Target, shipped_targets
 
+# The search path is an argument, since pip's isolated builds rewrite what PYTHONPATH gives.
+_RUN_COMPILER = """
+import json, sys
+sys.path[:] = json.loads(sys.argv[1])
+from rfcli.kernels.compiler.emit import main
+main(*sys.argv[2:])
+"""
+
 
 def compile_module(module: str, targets: Sequence[Target]) -> list[bytes]:
     """An object file for each target. Numba optimises for the first, which the others include.
@@ -25,12 +33,12 @@ def compile_module(module: str, targets: Sequence[Target]) -> list[bytes]:
     folders = KERNELS_FOLDER.parents[1], *others
     is_native = targets[0].triple == shipped_targets()[0].triple
     environment |= {
-        "PYTHONPATH": os.pathsep.join(str(folder.absolute()) for folder in folders),
         "NUMBA_CPU_NAME": targets[0].cpu if is_native else "generic",
         "NUMBA_CPU_FEATURES": "",
         "NUMBA_BOUNDSCHECK": str(int(checks_bounds())),
     }
-    command = [sys.executable, "-P", "-m", "rfcli.kernels.compiler", module, *map(str, targets)]
+    search_path = json.dumps([str(folder.absolute()) for folder in folders])
+    command = [sys.executable, "-P", "-c", _RUN_COMPILER, search_path, module, *map(str, targets)]
     done = subprocess.run(
         command, cwd=KERNELS_FOLDER, env=environment, stdin=subprocess.DEVNULL, capture_output=True
     )

@@ -23,7 +23,7 @@ def checks_bounds() -> bool:
 
 def file_name(module: str, target: Target) -> str:
     name = module.removeprefix("rfcli.kernels.")
-    sources, pending = set[str](), [name, "compiler.__main__"]
+    sources, pending = set[str](), [name, "compiler.emit"]
     while pending:
         if (source := pending.pop()) not in sources:
             sources.add(source)

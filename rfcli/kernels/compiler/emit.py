@@ -1,13 +1,12 @@
 """Print a module's kernels as JSON: for each target, an object file in base 64.
 
-The arguments are the module's name and the targets. `runtime.building` runs this.
+`runtime.building` calls `main` in a process of its own.
 """
 
 import base64
 import functools
 import importlib
 import json
-import sys
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -87,7 +86,3 @@ def main(name: str, *targets: str) -> None:
     code = str(functools.reduce(_linked, map(_kernel_module, kernels)))
     files = (_object_file(code, Target.parse(target)) for target in targets)
     print(json.dumps([base64.b64encode(file).decode() for file in files]))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
