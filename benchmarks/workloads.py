@@ -55,7 +55,7 @@ def _generated(make, task, trees, n_train, n_test, folder, is_weighted=False, **
     return work._replace(**fields)
 
 
-def _score(rng, x):
+def score_of(rng, x):
     """A product, a wave, a sum of up to nine features, and noise."""
     return (
         x[:, 0] * x[:, 1]
@@ -67,7 +67,7 @@ def _score(rng, x):
 
 def two_classes(n_features, rng, n_rows):
     x = rng.normal(size=(n_rows, n_features))
-    return x, (_score(rng, x) > 0).astype(int)
+    return x, (score_of(rng, x) > 0).astype(int)
 
 
 def _wide(rng, n_rows):
@@ -77,7 +77,7 @@ def _wide(rng, n_rows):
     return x, y
 
 
-def _many_classes(n_classes, n_features, rng, n_rows):
+def many_classes(n_classes, n_features, rng, n_rows):
     centres, y = rng.normal(size=(n_classes, n_features)), rng.integers(n_classes, size=n_rows)
     return centres[y] + rng.normal(size=(n_rows, n_features)), y
 
@@ -88,7 +88,7 @@ def _several_targets(n_targets, n_features, rng, n_rows):
     return x, clean + 0.1 * rng.normal(size=clean.shape)
 
 
-def _mostly_zeros(rng, n_rows):
+def mostly_zeros(rng, n_rows):
     """Like word frequencies: a few columns are common, and 97% of all cells are zero."""
     shape = n_rows, 800
     x = rng.exponential(size=shape) * (rng.random(shape) < 0.5 / np.arange(1, 801) ** 0.5)
@@ -98,14 +98,14 @@ def _mostly_zeros(rng, n_rows):
 
 def _heavy_ties(rng, n_rows):
     x = rng.integers(-2, 3, size=(n_rows, 20)).astype(float)
-    return x, np.digitize(_score(rng, x), [-1, 1])
+    return x, np.digitize(score_of(rng, x), [-1, 1])
 
 
 def _sorted_rows(rng, n_rows):
     """A time series: every feature drifts, and the target rises."""
     x = np.cumsum(rng.normal(size=(n_rows, 12)), axis=0) / math.sqrt(n_rows)
     x[:, 0] = np.arange(n_rows) / n_rows
-    y = 20 * x[:, 0] + _score(rng, x)
+    y = 20 * x[:, 0] + score_of(rng, x)
     is_test = np.arange(n_rows) % 5 == 0
     order = np.argsort(is_test, kind="stable")
     return x[order], y[order]
@@ -113,18 +113,18 @@ def _sorted_rows(rng, n_rows):
 
 def _heavy_tails(rng, n_rows):
     x = rng.standard_t(2, size=(n_rows, 15))
-    return x, _score(rng, np.arcsinh(x)) + rng.standard_t(2.5, size=n_rows)
+    return x, score_of(rng, np.arcsinh(x)) + rng.standard_t(2.5, size=n_rows)
 
 
 def _rare_positives(rng, n_rows):
     x = rng.normal(size=(n_rows, 20))
-    score = _score(rng, x)
+    score = score_of(rng, x)
     return x, (score > np.quantile(score, 0.99)).astype(int)
 
 
 def _many_categories(rng, n_rows):
     x, shop = rng.normal(size=(n_rows, 9)), rng.integers(10_000, size=n_rows)
-    y = _score(rng, x) + rng.normal(size=10_000)[shop] > 0
+    y = score_of(rng, x) + rng.normal(size=10_000)[shop] > 0
     return np.column_stack([shop, x]), y.astype(int)
 
 
@@ -154,12 +154,12 @@ WORKLOADS = {
     "small": _classes(partial(two_classes, 12), 200, 500, 500),
     "tall": _classes(partial(two_classes, 28), 8, 1_000_000, 100_000),
     "wide": _classes(_wide, 500, 200, 1000),
-    "mostly-zeros": _classes(_mostly_zeros, 40, 30_000, 10_000),
+    "mostly-zeros": _classes(mostly_zeros, 40, 30_000, 10_000),
     "heavy-ties": _classes(_heavy_ties, 40, 80_000, 20_000),
     "sorted-rows": _amounts(_sorted_rows, 20, 80_000, 20_000),
     "heavy-tails": _amounts(_heavy_tails, 20, 50_000, 20_000),
-    "26-classes": _classes(partial(_many_classes, 26, 16), 100, 20_000, 10_000),
-    "100-classes": _classes(partial(_many_classes, 100, 32), 30, 30_000, 10_000),
+    "26-classes": _classes(partial(many_classes, 26, 16), 100, 20_000, 10_000),
+    "100-classes": _classes(partial(many_classes, 100, 32), 30, 30_000, 10_000),
     "1%-positives": _classes(_rare_positives, 20, 150_000, 50_000),
     "10000-categories": _classes(_many_categories, 30, 60_000, 20_000, categorical=(0,)),
     "30%-missing": _classes(_missing_values, 40, 50_000, 20_000),

@@ -158,7 +158,7 @@ def _candidates(
         raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
     found = [
         Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))).for_data(
-            data.schema.task, data.schema.n_features
+            len(data.schema.classes), data.shape
         )
         for values in itertools.product(*grid.values())
     ]

@@ -107,11 +107,13 @@ def _refuse_duplicates(forests: Sequence[Forest], names: Sequence[str]) -> None:
 
 
 def trim(forest: Forest, n_trees: int) -> Forest:
-    if not 1 <= n_trees <= len(forest.trees):
+    """As `trees` does in training, the number counts rounds."""
+    if not 1 <= n_trees <= forest.n_rounds:
+        each = " for each class or target" * (forest.trees_per_round > 1)
         raise OptionError(
-            f"The model has {len(forest.trees)} trees, so keep 1 to {len(forest.trees)}."
+            f"The model has {forest.n_rounds} trees{each}, so keep 1 to {forest.n_rounds}."
         )
-    if n_trees == len(forest.trees):
+    if n_trees == forest.n_rounds:
         return forest
     if forest.intervals:
         log.warning("Fewer trees would need wider intervals, so the result has none.")
@@ -122,13 +124,13 @@ def trim(forest: Forest, n_trees: int) -> Forest:
         runs += [(seed, min(count, n_left))] * (n_left > 0)
         n_left -= count
     boosting = forest.boosting and dataclasses.replace(
-        forest.boosting, gain=None, tmva_ranking=None
+        forest.boosting, gain=None, tmva_ranking=None, ranking_sums=None
     )
     return dataclasses.replace(
         forest,
-        trees=next(forest.trees.parts([n_trees])),
+        trees=next(forest.trees.parts([n_trees * forest.trees_per_round])),
         options=dataclasses.replace(forest.options, trees=n_trees),
-        output=forest.output.first_trees(n_trees),
+        output=forest.output.first_trees(n_trees * forest.trees_per_round),
         intervals=None,
         boosting=boosting,
         merged_runs=tuple(runs),

@@ -13,7 +13,7 @@ from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.model.boosting import Boosting
 from rfcli.model.intervals import Intervals
-from rfcli.model.migrations import to_version_4
+from rfcli.model.migrations import to_version_4, to_version_5
 from rfcli.model.output import Output
 from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
@@ -22,7 +22,7 @@ from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,26 @@ class Forest:
     def runs(self) -> tuple[tuple[int, int], ...]:
         return self.merged_runs or ((self.options.seed, len(self.trees)),)
 
+    @property
+    def trees_per_round(self) -> int:
+        """Boosted trees take the classes or targets in turn. The setting `trees` counts rounds."""
+        return self.output.n_sums(self.schema) if self.boosting else 1
+
+    @property
+    def n_rounds(self) -> int:
+        return len(self.trees) // self.trees_per_round
+
     @functools.cached_property
     def leaf_schema(self) -> Schema:
-        """What the leaves hold. In boosted trees that is one number, as for one target."""
+        """What the leaves hold. In boosted trees those are numbers, as a regression's are."""
         if self.boosting is None:
             return self.schema
-        return dataclasses.replace(self.schema, classes=(), n_targets=1)
+        return dataclasses.replace(self.schema, classes=(), n_targets=self.trees_per_round)
 
     @property
     def signal(self) -> int:
         """The place of signal among two classes."""
-        return self.output.signal if self.boosting else usual_signal(self.schema)
+        return self.output.signal if self.output.has_response else usual_signal(self.schema)
 
     @property
     def knows_rows(self) -> bool:
@@ -79,22 +88,23 @@ class Forest:
             raise ModelError("its number of features, classes or targets is out of range.")
         if not 0 <= self.n_training_rows <= 2**53:
             raise ModelError("its number of training rows is out of range.")
-        if self.options.trees != len(self.trees):
-            raise ModelError(f"it declares {self.options.trees} trees but holds {len(self.trees)}.")
-        if not self.options.is_boosted == (self.boosting is not None) == self.output.has_response:
+        if (declared := self.options.trees * self.trees_per_round) != len(self.trees):
+            raise ModelError(f"it declares {declared} trees but holds {len(self.trees)}.")
+        if not self.options.is_boosted == (self.boosting is not None) == self.output.is_boosted:
             raise ModelError("its method and its trees disagree.")
         seeds, counts = zip(*self.runs, strict=True)
         if sum(counts) != len(self.trees) or min(*seeds, *counts) < 0 or max(seeds) >= 2**63:
             raise ModelError("its list of merged runs is damaged.")
         self.trees.check(self.leaf_schema)
-        task_of(self.leaf_schema).check_leaves(self.trees, self.leaf_schema)
+        if self.boosting:
+            self.boosting.check(self.trees, schema.n_features, self.trees_per_round)
+        else:
+            task_of(schema).check_leaves(self.trees, schema)
         self.output.check(self.trees, schema)
         most = float(np.finfo("f4" if self.output.single_precision else "f8").max) / len(self.trees)
         most /= max(1.0, self.trees.leaf_factors().max()) if self.trees.is_weighted else 1.0
         if max(self.trees.entry_value.max(), -self.trees.entry_value.min()) > most:
             raise ModelError("its leaves are too large to be added up.")
-        if self.boosting:
-            self.boosting.check(schema.n_features)
 
     def describe(self) -> dict[str, Any]:
         """Everything but the trees, as JSON values. Every format of ours stores this."""
@@ -125,6 +135,8 @@ class Forest:
         if version < 4:
             description = to_version_4(description, schema, options)
             options = dataclasses.replace(options, calibrate=options.method == "gradient")
+        if version < 5:
+            description, options = to_version_5(description, options)
         intervals, boosting, fingerprint, sketches = map(
             description.get, ("intervals", "boosting", "fingerprint", "sketches")
         )

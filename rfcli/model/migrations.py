@@ -1,5 +1,6 @@
 """Bring the description in a file of an earlier format version up to date."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -35,3 +36,10 @@ def to_version_4(old: dict[str, Any], schema: Schema, options: Options) -> dict[
         output["pooling"] = "tanh" if options.method == "gradient" else "vote"
         output["lowest_response"] = 0.0 if options.purity_leaves else -1.0
     return old | {"output": output, "boosting": boosting, "intervals": old.get("calibration")}
+
+
+def to_version_5(old: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:
+    """Before, gradient boosting had one loss, no penalty and no least number of rows."""
+    if options.method == "gradient":
+        options = dataclasses.replace(options, loss="logistic", l2=0.0, min_samples_leaf=1)
+    return old, options

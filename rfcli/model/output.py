@@ -20,9 +20,19 @@ from rfcli.settings.options import Options
 #   shares         each class's sum over that of all classes
 #   mean           each target's sum over the number of trees
 #   weighted mean  each target's sum over a further sum, of the leaves' weights
-#   tanh           the response is tanh of the sum
+#   tanh           the response is tanh of the sum, which is half the log odds of signal
 #   vote           the response is the sum over the total weight of the trees
-Pooling: TypeAlias = Literal["shares", "mean", "weighted mean", "tanh", "vote"]
+#   softmax        each class's probability is in proportion to exp of its sum
+#   sum            each target is its sum
+#   exp, sigmoid   each target is that function of its sum
+# One kind is no sum:
+#   median         the mean of the third of the trees' answers around their weighted median
+Pooling: TypeAlias = Literal[
+    "shares", "mean", "weighted mean", "tanh", "vote", "softmax", "sum", "exp", "sigmoid", "median"
+]
+# Those whose trees add up to a score, which the first ones start at the best constant.
+LINKS = "tanh", "softmax", "sum", "exp", "sigmoid"
+_OF_BOOSTED_TARGETS = "sum", "exp", "sigmoid", "mean", "median"
 
 # TMVA's answer to an event with a missing value. It fails every cut.
 NO_RESPONSE = -999.0
@@ -40,6 +50,9 @@ class Steps(Protocol):
     def clip(self, x: Any, low: float, high: float) -> Any: ...
     def to_float32(self, x: Any) -> Any: ...
     def total(self, x: Any) -> Any:
+        """Of each row, as one column."""
+
+    def largest(self, x: Any) -> Any:
         """Of each row, as one column."""
 
     def columns(self, x: Any, start: int, stop: int) -> Any: ...
@@ -76,9 +89,7 @@ class Output:
     answers_missing: bool = True  # or else such a row gets NO_RESPONSE
 
     @staticmethod
-    def of_boosting(options: Options, tree_weight: NDArray[np.float64], signal: int) -> "Output":
-        if options.method == "gradient":
-            return Output("tanh", tree_weight=tree_weight, signal=signal)
+    def of_adaboost(options: Options, tree_weight: NDArray[np.float64], signal: int) -> "Output":
         lowest = 0.0 if options.purity_leaves else -1.0
         output = Output("vote", tree_weight=tree_weight, signal=signal, lowest_response=lowest)
         return dataclasses.replace(output, log_odds=output.plain_log_odds)
@@ -94,8 +105,12 @@ class Output:
         return bool(self.calibration) or self.log_odds not in (None, self.plain_log_odds)
 
     @property
-    def has_response(self) -> bool:
+    def is_boosted(self) -> bool:
         return self.tree_weight is not None
+
+    @property
+    def has_response(self) -> bool:
+        return self.pooling in ("tanh", "vote")
 
     def n_sums(self, schema: Schema) -> int:
         return 1 if self.has_response else schema.n_outputs + (self.pooling == "weighted mean")
@@ -104,7 +119,7 @@ class Output:
         """What the first trees weigh together."""
         if self.tree_weight is None:
             return n_trees * 1.0
-        if self.pooling == "tanh":
+        if self.pooling in LINKS:
             return 1.0
         # Added in the same order as the leaves, so that no response rounds past 1.
         total = float(np.cumsum(self.tree_weight[:n_trees])[-1])
@@ -123,7 +138,11 @@ class Output:
     def finish(self, sums: Any, schema: Schema, n_trees: Any, steps: Steps) -> Finished:
         """From the sums of `votes` over the first `n_trees`."""
         if self.has_response:
-            return self._finish_boosted(sums, self.divisor(n_trees), steps)
+            return self._finish_response(sums, self.divisor(n_trees), steps)
+        if self.is_boosted:
+            values = self._linked(sums, self.divisor(n_trees), steps)
+            values = values if self.answers_missing else steps.if_missing(NO_RESPONSE, values)
+            return Finished(values, values)
         if self.pooling == "shares":
             shares = sums / steps.total(sums)
             return Finished(self.calibrated(shares, steps), shares)
@@ -146,7 +165,16 @@ class Output:
         floor, power = self.calibration
         return steps.power(shares + floor, power)
 
-    def _finish_boosted(self, sums: Any, divisor: float, steps: Steps) -> Finished:
+    def _linked(self, sums: Any, divisor: float, steps: Steps) -> Any:
+        if self.pooling == "softmax":
+            powers = steps.apply("exp", sums - steps.largest(sums))
+            return powers / steps.total(powers)
+        if self.pooling in ("exp", "sigmoid"):
+            power = steps.apply("exp", steps.clip(sums, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+            return power if self.pooling == "exp" else 1 / (1 + 1 / power)
+        return sums / divisor if self.pooling == "mean" else sums
+
+    def _finish_response(self, sums: Any, divisor: float, steps: Steps) -> Finished:
         response = steps.apply("tanh", sums) if self.pooling == "tanh" else sums / divisor
         if not self.answers_missing:
             response = steps.if_missing(NO_RESPONSE, response)
@@ -169,15 +197,16 @@ class Output:
 
     def check(self, trees: Trees, schema: Schema) -> None:
         n_features = schema.n_features
-        if self.has_response:
-            fitting: tuple[Pooling, ...] = ("tanh", "vote") * (len(schema.classes) == 2)
-        else:
-            fitting = (plain_pooling(schema, trees.is_weighted),)
+        fitting: tuple[str, ...] = (plain_pooling(schema, trees.is_weighted),)
+        if self.is_boosted and schema.classes:
+            fitting = ("softmax", *("tanh", "vote") * (len(schema.classes) == 2))
+        elif self.is_boosted:
+            fitting = _OF_BOOSTED_TARGETS[: 3 if schema.n_targets > 1 else None]
         shapes = (self.tree_weight, (len(trees),)), (self.transform, (n_features, n_features))
         if self.pooling not in fitting or any(a is not None and a.shape != s for a, s in shapes):
             raise ModelError("its rule for answers does not fit its trees, features or classes.")
-        arrays = self.tree_weight, self.transform, trees.entry_value if self.has_response else None
-        if not all(array is None or (np.abs(array) < _LARGEST).all() for array in arrays):
+        arrays = self.tree_weight, self.transform, trees.entry_value if self.is_boosted else None
+        if not all(array is None or (np.abs(array) < 100 * _LARGEST).all() for array in arrays):
             raise ModelError("a tree's weight, a leaf or a matrix holds no usable number.")
         is_by_votes = self.pooling == "vote" and self.lowest_response == -1
         if is_by_votes and (np.abs(trees.entry_value) != 1).any():
@@ -256,6 +285,9 @@ class ArraySteps:
 
     def total(self, x: Any) -> Any:
         return np.add.reduce(x, 1, keepdims=True)
+
+    def largest(self, x: Any) -> Any:
+        return np.maximum.reduce(x, 1, keepdims=True)
 
     def columns(self, x: Any, start: int, stop: int) -> Any:
         return x[:, start:stop]

@@ -53,12 +53,13 @@ class Answerer:
 
     def winners(self, rows: NDArray[Any], jobs: int | None) -> NDArray[Any]:
         """The place of each row's class."""
-        if self.forest.output.has_response:
+        if self.forest.boosting:
             return self.answer(rows, jobs).values.argmax(axis=1)
         return self.predictor.winners(self.as_seen(rows), jobs)
 
     def in_stages(self, rows: NDArray[Any], ends: Sequence[int], jobs: int) -> Iterator[Answers]:
-        """The answers of the first few trees, for each of these rising numbers."""
+        """The answers of the first few trees, for each of these rising numbers of rounds."""
+        ends = [end * self.forest.trees_per_round for end in ends]
         schema, output = self.forest.schema, self.forest.output
         tally, seen = Tally(len(rows), output.n_sums(schema)), self.as_seen(rows)
         steps = self._steps(rows)

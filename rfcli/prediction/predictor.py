@@ -200,7 +200,8 @@ def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> 
 
 def _pack(trees: Trees, schema: Schema, output: Output) -> PackedTrees:
     n_sums, n_leaves = output.n_sums(schema), len(trees.leaf_size)
-    n_classes = n_sums if output.pooling == "shares" else 0
+    # Those leaves hold only some of the outputs.
+    n_classes = n_sums if output.pooling == "shares" or (output.is_boosted and n_sums > 1) else 0
     is_dense = n_classes <= _MOST_DENSE_CLASSES
     if not n_classes:
         values = trees.entry_value

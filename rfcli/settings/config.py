@@ -49,8 +49,7 @@ def options_to_resume(
     given = _layers(config, tmva_options, values)
     options = Options.from_values(own.in_use(), *given)
     for name, value in options.in_use().items():
-        # These two are stored as they were worked out.
-        is_open = name in ("split_variables", "signal_class") and value in (-1, "")
+        is_open = value in (-1, "", "auto") and name != "cuts"  # stored as it was worked out
         if name != "trees" and not is_open and value != getattr(own, name):
             raise OptionError(
                 f"The model has {SETTINGS[name].element} {getattr(own, name)}. Resuming cannot"

@@ -15,6 +15,9 @@ Voting: TypeAlias = Literal["soft", "hard", "confidence"]
 Criterion: TypeAlias = Literal["variance", "determinant"]
 Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
 NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
+LossName: TypeAlias = Literal[
+    "auto", "logistic", "softmax", "squared", "huber", "absolute", "quantile", "poisson"
+]
 ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
 ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
 Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
@@ -23,20 +26,26 @@ MAX_JOBS = 1024
 MAX_TREES = 1_000_000
 MAX_DETERMINANT_TARGETS = 100
 EXACT_CUTS = -1
+UNTIL_BEST = -1  # in place of a number of trees
 
 _FOREST, _ADABOOST, _BOOSTING = ("forest",), ("adaboost",), ("adaboost", "gradient")
+_GRADIENT = ("gradient",)
 _ALWAYS_SHOWN = "max_depth", "trees", "split_variables", "min_samples_split", "randomness", "voting"
 # Where a method's defaults differ from those of the fields.
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "forest": {},
     "adaboost": {"trees": 800, "max_depth": 3, "cuts": 20},
     "gradient": {
-        "trees": 800,
-        "max_depth": 3,
-        "cuts": 50,
-        "min_node_size": 0.5,
+        "trees": UNTIL_BEST,
+        "max_depth": 6,
+        "min_node_size": 0.0,
+        "bagged_boost": True,
+        "bagged_fraction": 0.8,
     },
 }
+_QUANTILES = {"quantile": 0.5, "huber": 0.9}
+_DRAWN_SHARE = 0.4  # of the features, at each node of a tree on bins
+_LEAF_ROWS, _FEWEST_LEAVES = 10, 20
 
 
 def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
@@ -50,24 +59,33 @@ class Options:
     method: Method = _setting(
         "forest",
         "Method",
-        "A random forest, or boosted trees for two classes.",
+        "A random forest, AdaBoost for two classes, or gradient boosting for any task.",
         kind=str,
         choices=get_args(Method),
     )
     max_depth: int = _setting(40, "MaxDepth", "The most splits on a path from root to leaf.")
-    trees: int = _setting(200, "TreesNum", "The number of trees.", most=MAX_TREES)
+    trees: int = _setting(200, "TreesNum", "The number of trees. Gradient boosting grows so many for each target, or for each of"
+    " over two classes, and by default stops where more would not help.", most=MAX_TREES)
     split_variables: int = _setting(
         -1,
         "SplitVariables",
         "Features drawn at each node. Of M features, the default is floor(sqrt(M)) for"
-        " classification and M/3 rounded for regression.",
-        methods=_FOREST,
+        " classification and M/3 rounded for regression. In gradient boosting it is 0.4 M, rounded"
+        " up, or with nCuts all.",
+        methods=_FOREST + _GRADIENT,
     )
     min_samples_split: int = _setting(
         5,
         "MinSamplesSplit",
         "A node with this many rows or fewer is a leaf; copies count.",
         methods=_FOREST,
+    )
+    min_samples_leaf: int = _setting(
+        -1,
+        "MinSamplesLeaf",
+        "Each leaf must hold this many rows of its tree's sample. The default is 10, or fewer with"
+        " under 200 rows, or 1 with MinNodeSize or nEventsMin.",
+        methods=_GRADIENT,
     )
     min_leaf_fraction: float = _setting(
         0.0,
@@ -89,9 +107,18 @@ class Options:
     cuts: int = _setting(
         50,
         "nCuts",
-        "Evenly spaced cuts per feature, under randomness 2 and in boosting. There -1 tries all.",
+        "Evenly spaced cuts per feature, under randomness 2 and in boosting. There -1 tries all."
+        " Gradient boosting uses Bins unless this is given.",
         most=100_000,
         negative="kept",
+    )
+    bins: int = _setting(
+        255,
+        "Bins",
+        "The most bins into which a feature's values are sorted, once for all trees. 0 means nCuts.",
+        least=0,
+        most=255,
+        methods=_GRADIENT,
     )
     bootstrap: bool = _setting(
         True,
@@ -176,9 +203,10 @@ class Options:
     patience: int = _setting(
         0,
         "Patience",
-        "Stop adding trees once this many in a row have not lowered the out-of-bag error by 1%.",
+        "Stop adding trees once this many in a row have not lowered the out-of-bag error by 1%."
+        " Gradient boosting watches the validation loss, and without TreesNum waits for 50.",
         least=0,
-        methods=_FOREST,
+        methods=_FOREST + _GRADIENT,
     )
     seed: int = _setting(
         0,
@@ -208,7 +236,7 @@ class Options:
     min_node_size: float = _setting(
         5.0,
         "MinNodeSize",
-        "Each leaf must hold this percentage of the events, and of their weight.",
+        "Each leaf must hold this percentage of the events and, with nCuts, of their weight.",
         kind=float,
         least=0,
         most=49.999,
@@ -255,7 +283,42 @@ class Options:
         least=1e-6,
         most=10,
         negative="refused",
-        methods=("gradient",),
+        methods=_GRADIENT,
+    )
+    loss: LossName = _setting(
+        "auto",
+        "Loss",
+        "What boosting lowers. auto is logistic for two classes, softmax for more, and squared for"
+        " regression.",
+        kind=str,
+        choices=get_args(LossName),
+        methods=_GRADIENT,
+    )
+    quantile: float = _setting(
+        -1.0,
+        "Quantile",
+        "The quantile that the quantile loss predicts (0.5), or the share of the errors that huber"
+        " squares (0.9).",
+        kind=float,
+        least=1e-6,
+        most=1 - 1e-6,
+        methods=_GRADIENT,
+    )
+    l2: float = _setting(
+        1.0,
+        "L2",
+        "The penalty on large leaves. In regression it acts like so many more rows without an error.",
+        kind=float,
+        least=0,
+        most=1e12,
+        methods=_GRADIENT,
+    )
+    monotone: str = _setting(
+        "",
+        "Monotone",
+        "Features with which the prediction may only rise or only fall, as in age=+,debt=-.",
+        kind=dict,
+        methods=_GRADIENT,
     )
     bagged_boost: bool = _setting(
         False, "UseBaggedBoost", "Draw a new sample for each tree.", kind=bool, methods=_BOOSTING
@@ -263,7 +326,7 @@ class Options:
     bagged_fraction: float = _setting(
         0.6,
         "BaggedSampleFraction",
-        "How often that sample holds an event, on average.",
+        "That sample's size, as a share of the rows.",
         kind=float,
         least=0.001,
         most=1,
@@ -309,6 +372,13 @@ class Options:
                     Option(name),
                     f") applies to the method {' and '.join(setting.methods)}, not to {method}.",
                 )
+        if method == "gradient" and "cuts" in given and given.setdefault("bins", 0):
+            both = Option("cuts"), " and ", Option("bins")
+            raise OptionError(*both, " choose different searches. Give one of them.")
+        if given.get("bins") == 1:
+            raise OptionError("One bin allows no cut. Give ", Option("bins"), " 2 or more.")
+        if method == "gradient" and "quantile" in given and given.get("loss") not in _QUANTILES:
+            raise OptionError(Option("quantile"), " applies to the losses quantile and huber.")
         return dataclasses.replace(defaults, **given)
 
     @staticmethod
@@ -320,12 +390,17 @@ class Options:
         return self.method != "forest"
 
     @property
+    def uses_bins(self) -> bool:
+        return self.method == "gradient" and self.bins > 0
+
+    @property
     def has_out_of_bag(self) -> bool:
         return not self.is_boosted and (self.bootstrap or self.sample_fraction < 1)
 
     def in_use(self) -> dict[str, Any]:
         """The settings that apply to the method."""
-        return {k: value for k, value in vars(self).items() if self.method in SETTINGS[k].methods}
+        names = [name for name, setting in SETTINGS.items() if self.method in setting.methods]
+        return {k: getattr(self, k) for k in names if not (k == "cuts" and self.uses_bins)}
 
     def changed(self) -> dict[str, Any]:
         """Those of them that differ from its defaults."""
@@ -335,22 +410,38 @@ class Options:
     def shown(self) -> dict[str, Any]:
         """Those worth showing. A forest has many, so the original's and those that were changed."""
         if self.is_boosted:
-            return {name: value for name, value in self.in_use().items() if value not in ((), "")}
+            unset = {"trees": UNTIL_BEST, "quantile": -1, "patience": 0, "bins": 0}
+            return {k: v for k, v in self.in_use().items() if v not in ((), "", unset.get(k))}
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
 
-    def for_data(self, task: TaskName, n_features: int, warns: bool = True) -> "Options":
+    def for_data(self, n_classes: int, shape: Sequence[int], warns: bool = True) -> "Options":
         """These options with the defaults that depend on the data filled in."""
-        if self.is_boosted or 0 < self.split_variables <= n_features:
+        (n_rows, n_features), filled = shape, dict[str, Any]()
+        if self.method == "adaboost":
             return self
-        is_classes = task == "classification"
-        default = max(1, math.isqrt(n_features) if is_classes else round(n_features / 3))
+        if self.method == "forest":
+            n_drawn = max(1, math.isqrt(n_features) if n_classes else round(n_features / 3))
+        else:
+            n_drawn = math.ceil(_DRAWN_SHARE * n_features) if self.bins else n_features
+            filled = self._gradient_defaults(n_classes, n_rows)
         if warns and self.split_variables > n_features:
             log.warning(
                 f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
-                f" features. Using the default, {default}."
+                f" features. Using the default, {n_drawn}."
             )
-        return dataclasses.replace(self, split_variables=default)
+        if not 0 < self.split_variables <= n_features:
+            filled["split_variables"] = n_drawn
+        return dataclasses.replace(self, **filled)
+
+    def _gradient_defaults(self, n_classes: int, n_rows: int) -> dict[str, Any]:
+        has_other_limit = self.min_node_size or self.min_events
+        defaults = {
+            "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
+            "quantile": _QUANTILES.get(self.loss, -1.0),
+            "min_samples_leaf": 1 if has_other_limit else max(1, min(_LEAF_ROWS, n_rows // _FEWEST_LEAVES)),
+        }
+        return {k: value for k, value in defaults.items() if getattr(self, k) in (-1, "auto")}
 
 
 SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in dataclasses.fields(Options)}
@@ -364,9 +455,11 @@ class OptionValues(TypedDict, total=False):
     trees: int | None
     split_variables: int | None
     min_samples_split: int | None
+    min_samples_leaf: int | None
     min_leaf_fraction: float | None
     randomness: int | None
     cuts: int | None
+    bins: int | None
     bootstrap: bool | None
     sample_fraction: float | None
     stratify: bool | None
@@ -387,6 +480,10 @@ class OptionValues(TypedDict, total=False):
     beta: float | None
     purity_leaves: bool | None
     shrinkage: float | None
+    loss: LossName | None
+    quantile: float | None
+    l2: float | None
+    monotone: str | Mapping[str, str | int] | None
     bagged_boost: bool | None
     bagged_fraction: float | None
     balance_classes: bool | None

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -14,6 +15,10 @@ Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
 # TMVA's words for some choices, and others that people use.
 _SYNONYMS = {
     "grad": "gradient",
+    "leastsquares": "squared",
+    "squarederror": "squared",
+    "absolutedeviation": "absolute",
+    "absoluteerror": "absolute",
     "giniindex": "gini",
     "crossentropy": "entropy",
     "misclassificationerror": "misclassification",
@@ -25,13 +30,15 @@ _TRUTHS = {
     **dict.fromkeys(["true", "yes", "1", "t", "ktrue"], True),
     **dict.fromkeys(["false", "no", "0", "f", "kfalse"], False),
 }
+_SIGNS = {"+": 1, "+1": 1, "1": 1, "-": -1, "-1": -1, "0": 0}
+_DIRECTION = re.compile(r"\s*([^=]*[^=\s])\s*=\s*([-+]1?|[01])\s*(?:[,;]|$)")
 
 
 @dataclass(frozen=True)
 class Setting:
     element: str  # its name in a config file
     help: str
-    kind: type = int  # tuple stands for priors
+    kind: type = int  # tuple stands for priors, and dict for directions
     least: float = 1
     most: float = 2**31 - 1
     choices: tuple[str, ...] = ()
@@ -63,6 +70,8 @@ class Setting:
             return bool(value)
         if self.kind is tuple:
             return _check_priors(value, name)
+        if self.kind is dict:
+            return _check_directions(value, name)
         if self.kind is float:
             return self._check_float(value, name)
         try:
@@ -103,6 +112,20 @@ def _check_priors(value: Any, name: str) -> Priors:
             f"{name} must be balanced, or a positive number for each class, not {value!r}."
         )
     return priors
+
+
+def directions_in(text: str) -> list[tuple[str, int]]:
+    """Each column's name and 1, -1 or 0, from a text such as `age=+,debt=-`."""
+    return [(column, _SIGNS[sign]) for column, sign in _DIRECTION.findall(text)]
+
+
+def _check_directions(value: Any, name: str) -> str:
+    text = value
+    if isinstance(value, Mapping):
+        text = ",".join(f"{column}={sign}" for column, sign in value.items())
+    if not isinstance(text, str) or _DIRECTION.sub("", text).strip():
+        raise OptionError(f"{name} must give columns a + or a -, as in age=+,debt=-, not {value!r}.")
+    return text
 
 
 def check_choice(value: Any, choices: tuple[str, ...], name: str) -> Any:

@@ -93,6 +93,8 @@ def translate(given: dict[str, str]) -> dict[str, Any]:
     method = kind.removeprefix("real")
     values: dict[str, Any] = {
         "purity_leaves": kind == "realadaboost" or not is_true(given, "UseYesNoLeaf", "True"),
+        "l2": 0.0,
+        "min_samples_leaf": 1,
         "balance_classes": not is_true(given, "SkipNormalization", "False"),
     }
     for name, (ours, default) in _IMPLEMENTED.items():

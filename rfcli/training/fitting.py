@@ -41,7 +41,6 @@ def fit(
         from rfcli.training.boosting.driver import (
             train_boosted,
             warn_of_imbalance,
-            with_leaf_weights,
         )
 
         if workers.cluster:
@@ -50,14 +49,15 @@ def fit(
         forest, reason = train_boosted(training, options, jobs, on_trees)
         if options.method == "adaboost" and options.calibrate:
             forest = calibrated(forest, training, jobs)
-        trained = Trained(with_leaf_weights(forest, training, jobs), reason)
+        trained = Trained(forest, reason)
         warn_of_imbalance(trained.forest, training)
     else:
         repeated = rounding.repeated(hashes[is_trained])
         trained = train_forest(training, options, jobs, workers, watcher, begun, repeated)
     warn_of_leaks(training)
     trees = trained.forest.trees
-    if options.cuts != EXACT_CUTS if options.is_boosted else options.randomness == 2:
+    is_on_grid = options.cuts != EXACT_CUTS and not options.uses_bins
+    if is_on_grid if options.is_boosted else options.randomness == 2:
         cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
         trees = dataclasses.replace(trees, threshold=cuts)
     is_trained &= data.weight_or_ones != 0

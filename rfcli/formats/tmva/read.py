@@ -85,7 +85,7 @@ def read(stream: io.BufferedIOBase) -> Forest:
     names = _variables(element)
     layout = Layout(tuple(map(Feature, names)), (Feature("label"),), columns=names)
     count = element.find("GeneralInfo/Info[@name='Training events']")
-    output = Output.of_boosting(options, tree_weight, signal=1)
+    output = Output("tanh", tree_weight=tree_weight) if is_gradient else Output.of_adaboost(options, tree_weight, 1)
     # The votes of bagging and of TMVA's other kinds are no log odds.
     is_adaboost = _given_options(element).get("BoostType", "AdaBoost").lower().endswith("adaboost")
     output = dataclasses.replace(

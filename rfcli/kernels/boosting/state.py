@@ -1,145 +1,109 @@
-"""The structs that boosting works on. `training.boosting.grower` allocates them.
+"""What the driver and both searches share. `training.boosting.booster` allocates it.
 
-A *cell* is four lanes that sum some events: their count and weight, and then
+Each output (a target, a class, or the one score of two classes) gets one tree in each *round*. A
+row's *gradient* is its weight times the slope at which the loss falls as its score rises, and its
+*curvature* is its weight times the second derivative.
 
-- for AdaBoost, the weights of signal and of background;
-- for gradient boosting, weight * r and weight * |r| (1 - |r|), with r the residual.
-
-A feature's *slots* are its cells in the order in which a cut parts them. Slot 0 has the missing
-values.
-
-The rows are dealt into one *block* for each thread, and a node has a range of each block. All terms
-of sums are rounded to multiples of one power of two, about 2^-50 of their total. So adding them is
-exact, and the model is the same for any number of threads.
+The rows are dealt in *runs* to one *block* for each thread. Every sum over rows is either exact or
+taken in a fixed order, so the model is the same for any number of threads.
 """
 
-from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Singles, Struct
-from rfcli.kernels.structs import Columns, Draft, Grown, Sorter
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
+from rfcli.kernels.structs import Draft, Grown
 
-COUNT, WEIGHT, SIGNAL, BACKGROUND = 0, 1, 2, 3
-RESIDUAL, CURVATURE = 2, 3
-# An event's kind is a sum of these.
-IS_SIGNAL, IS_NEGATIVE, N_KINDS = 1, 2, 4
-MOST_COPIES = 8  # of an event in a bag
-# What a split lowers.
-MISCLASSIFICATION, GINI, ENTROPY, SQUARED_ERROR = 0, 1, 2, 3
+# The losses. The exponential one is AdaBoost's.
+EXPONENTIAL, LOGISTIC, SOFTMAX, SQUARED, POISSON, HUBER, QUANTILE = range(7)
+# Why boosting has ended.
+GOING, PERFECT, NO_BETTER, UNDERFLOW, OUTWEIGHED, FITTED = range(6)
+SEARCH_JOBS = 3  # the number of a search's first kind of job; the driver has the lower ones
+# A run is a whole number of chunks. Each chunk has these figures on its gradients.
+CHUNK_ROWS = 256
+GRADIENT_SIZE, CURVATURE_SIZE, GRADIENT_SQUARES, LARGEST_TERM, N_FIGURES = range(5)
+MOST_COPIES = 8  # of a row in a bag
 # Numbers that differ by this share or less are rounded forms of one.
 ROUNDING = 1e-12
-# Why boosting has ended.
-GOING, PERFECT, NO_BETTER, UNDERFLOW, OUTWEIGHED, FITTED = 0, 1, 2, 3, 4, 5
-# A task's results. The stride keeps them on cache lines of their own.
-MAGNITUDE, LEAST_BOOST, SQUARES, RESULT_STRIDE = 4, 5, 6, 16
-
-
-class Events(Struct):
-    n_features: int
-    is_single: bool  # which of the next two holds the features, row after row
-    singles: Singles
-    doubles: Floats
-    is_categorical: Bytes  # per feature
-    columns: Columns  # the categorical features as codes; for exact cuts, all features
-    column_of: Ints  # per feature: its place there, or -1
-    n_used: int
-    used: Ints  # the rows that have a weight, block after block
-    n_blocks: int
-    block_start: Longs
-    kind: Bytes  # per row
-    weight: Floats  # per row, at the start
 
 
 class Rules(Struct):
-    is_gradient: bool  # or else AdaBoost
-    criterion: int
+    loss: int
     max_depth: int
-    n_cuts: int  # 0 for exact cuts
-    least_share: float  # of the root's count and weight, in each child
     rate: float  # AdaBoostBeta or Shrinkage
-    purity_leaves: bool
+    l2: float
+    least_rows: int  # in each child
+    n_drawn: int  # features at each node
+    is_monotone: bool
+    direction: Ints  # per feature: 1 if the score may only rise with it, -1 if only fall, or 0
+    quantile: float
     inverts_negative: bool
     seed: int
     is_bagged: bool
-    poisson: Floats  # the chance of at most 0, 1, ... copies
+    copy_chances: Floats  # the chance that a bag has at most 0, 1, ... copies of a row
 
 
-class Job(Struct):
-    """What the threads are working on."""
+class Rows(Struct):
+    """What is to be learned. Arrays have room for `stride` rows, for each output if need be."""
 
-    kind: int = 0
-    tree: int = 0
-    n_tasks: int = 0  # one for each block, or one for all
-    n_histograms: int = 1
-    applies_factors: bool = False
-    rounder: float = 0.0  # adding and then subtracting this rounds a term
-    place: int = 0  # the node's, in `draft.pending`
-    cell: Floats  # the node's
-    extremes: Floats  # each feature's lowest known value in the node, then each one's highest
-    least_count: float = 0.0  # that a child must have
-    least_weight: float = 0.0
-    tolerance: float = 0.0  # gains that differ by less are equal
-    # The split
-    feature: int = 0
-    threshold: float = 0.0
-    is_missing_left: bool = False
-    left: int = 0  # the left child's number
-    is_left_open: bool = False  # to be searched in turn, so its rows and extremes are needed
-    is_right_open: bool = False
+    n_rows: int
+    stride: int
+    n_outputs: int
+    labels: Ints  # for the logistic loss, 1 is signal
+    targets: Floats
+    is_weighted: bool  # or else every row weighs 1
+    weight: Floats  # signed, with priors; a row of weight 0 takes no part
+    has_own_weights: bool  # or else a leaf's size is its number of rows in the bag
+    own_weight: Floats  # as the user gave it, rounded so that sums are exact
+    n_blocks: int
+    run_rows: int
 
 
-class Scratch(Struct):
-    """One thread's scratch."""
+class Quantiles(Struct):
+    """Scratch for the losses whose leaves take a quantile of their rows' residuals."""
 
-    cell_places: Ints  # per row and feature of a strip: where its cell lies in the histogram
-    sides: Ints  # per row of a strip: 0 if it goes left, and 1 if right
-    inverse_weight: Floats  # per code: 1 over its category's weight in the node
-    code_cells: Floats  # per code; all zero between uses
-    n_slots: int = 0
-    slots: Floats
-    slot_code: Ints
-    spare_slots: Floats
-    spare_code: Ints
-    score: Floats
-    sorter: Sorter
+    pairs: Floats  # residual and weight, grouped by leaf
+    spare_pairs: Floats
+    leaf_end: Longs  # per node: where its rows end in `pairs`
 
 
 class Booster(Struct):
-    events: Events
     rules: Rules
-    job: Job
+    rows: Rows
+    n_features: int
+    is_categorical: Bytes
     draft: Draft
     grown: Grown
+    quantiles: Quantiles
+    # What the threads are working on
     task_states: Longs
-    n_bands: int  # groups of features, whose histograms fit in the cache
+    job: int = 0
+    n_tasks: int = 0
+    tree: int = 0  # counted over all rounds
+    output: int = 0
+    huber_limit: float = 0.0  # beyond this residual the loss is linear
     # Per row
-    # The product of the `factors` that it has met. AdaBoost multiplies its weight by that. In
-    # gradient boosting it comes to the odds against its class.
-    row_factor: Floats
-    cells: Floats
-    squares: Floats  # weight * r^2
+    scores: Floats  # per output: the sum of the leaves so far
+    gradients: Floats  # in pairs: the gradient and the curvature
+    softmax_shift: Floats  # a class's probability is exp(score - shift) * scale
+    softmax_scale: Floats
     leaf: Ints  # the node that it has reached
-    rows: Ints  # `Events.used`, reordered within each block
-    spare_rows: Ints
-    # Per node
-    node_cells: Floats
-    node_gain: Floats  # the fall in impurity
+    # Per chunk, and then for all rows
+    chunk_figures: Floats
+    figures: Floats
+    # Per node. A search fills in the first five.
+    node_gradient: Floats
+    node_curvature: Floats
+    node_gain: Floats  # the fall in the loss or the impurity; 0 in a leaf
     node_rank: Floats  # what TMVA's ranking counts for the split
     node_feature: Ints  # that gained it
-    factors: Floats  # per kind: what the last tree multiplies `row_factor` by
-    stacked_extremes: Floats  # per place in `draft.pending`
-    span_stride: int
-    spans: Longs  # per block and place in `draft.pending`: the start and end of that node's rows
-    # Per task
-    histograms: Floats  # per feature and slot
-    task_extremes: Floats  # for the left child, then the right
-    results: Floats
-    # Per feature
-    origin: Floats  # a value's slot is 1 + floor((value - origin) * density)
-    density: Floats
-    first_place: Ints  # of slot 1 in a histogram, in cells
-    merit: Floats  # of its best split
-    gain: Floats  # per feature, over all trees
-    tmva_ranking: Floats  # likewise
-    # Per category of the split's feature
-    goes_left: Bytes
+    node_value: Floats  # the change in score that would suit its rows best
+    node_lowest: Floats  # the bounds on that value which keep the model monotone
+    node_highest: Floats
+    node_step: Floats  # what a leaf adds to the score; 0 for other nodes
+    n_nodes: int  # that there is room for
+    block_weights: Floats  # per block and node: the sum of `own_weight`
+    # Per feature, over all trees
+    gain: Floats
+    tmva_ranking: Floats
+    # Per output: the starting score, which the leaves of its first tree include
+    start: Floats
     # Per tree of the batch
     tree_weight: Floats
-    most_weight: float  # no less than the sum of all |weight| in the next tree

@@ -75,9 +75,13 @@ def _arithmetic(on_floats: str, on_ints: str) -> Callable[..., Any]:
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda builder, a, b: (
-        builder.fcmp_ordered(symbol, a, b) if _is_float(a) else builder.icmp_signed(symbol, a, b)
-    )
+    def compare(builder: Any, a: Any, b: Any) -> Any:
+        if _is_float(a):
+            return builder.fcmp_ordered(symbol, a, b)
+        is_bytes = a.type.element.width == 8
+        return (builder.icmp_unsigned if is_bytes else builder.icmp_signed)(symbol, a, b)
+
+    return compare
 
 
 def _extreme(symbol: str) -> Callable[..., Any]:
@@ -195,24 +199,16 @@ def _emit_take_words(
     return _assemble(builder, [builder.load(pointer, align=1) for pointer in pointers])
 
 
-@operation(
-    declared.floats,
-    lambda _, count: LanesType(types.float64, count.literal_value),
-    types.Number,
-    _Count,
-)
-def _emit_floats(context: Any, builder: Any, signature: Any, value: Any, count: Any) -> Any:
-    return _spread(context, builder, value, signature.args[0], signature.return_type)
+def _define_repeat(function: Any, dtype: Any) -> None:
+    def emit(context: Any, builder: Any, signature: Any, value: Any, count: Any) -> Any:
+        return _spread(context, builder, value, signature.args[0], signature.return_type)
+
+    define(function, lambda _, n: LanesType(dtype, n.literal_value), emit, types.Number, _Count)
 
 
-@operation(
-    declared.ints,
-    lambda _, count: LanesType(types.int32, count.literal_value),
-    types.Number,
-    _Count,
-)
-def _emit_ints(context: Any, builder: Any, signature: Any, value: Any, count: Any) -> Any:
-    return _spread(context, builder, value, signature.args[0], signature.return_type)
+_define_repeat(declared.floats, types.float64)
+_define_repeat(declared.ints, types.int32)
+_define_repeat(declared.longs, types.int64)
 
 
 @operation(declared.four_floats, lambda *_: LanesType(types.float64, 4), *[types.Float] * 4)
@@ -238,6 +234,16 @@ def _emit_to_floats(context: Any, builder: Any, signature: Any, lanes: Any) -> A
 def _emit_to_ints(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
     vector = context.get_value_type(signature.return_type)
     return builder.fptosi(lanes, vector) if _is_float(lanes) else builder.zext(lanes, vector)
+
+
+@operation(declared.to_longs, lambda lanes: LanesType(types.int64, lanes.count), LanesType)
+def _emit_to_longs(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
+    return builder.fptosi(lanes, context.get_value_type(signature.return_type))
+
+
+@operation(declared.bits_as_floats, lambda lanes: LanesType(types.float64, lanes.count), LanesType)
+def _emit_bits_as_floats(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
+    return builder.bitcast(lanes, context.get_value_type(signature.return_type))
 
 
 def _chosen_type(mask: LanesType, yes: Any, no: Any) -> LanesType:

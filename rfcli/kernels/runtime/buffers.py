@@ -1,16 +1,20 @@
 """Buffers for kernels, with the room that their vectors need."""
 
-from typing import Any
+import functools
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.kernels.runtime.memory import ELEMENT_TYPES, Struct
 from rfcli.kernels.structs import PADDING
+
+SomeStruct = TypeVar("SomeStruct", bound=Struct)
 
 
 def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
     """With padding, and starting on a cache line so that no group of lanes straddles two."""
-    array: NDArray[Any] = np.zeros(size + PADDING + 16, dtype)
+    array: NDArray[Any] = np.zeros(size + PADDING + 64, dtype)
     return array[-array.ctypes.data % 64 // array.itemsize :][: size + PADDING]
 
 
@@ -20,3 +24,18 @@ def ints(size: int) -> NDArray[np.int32]:
 
 def floats(size: int) -> NDArray[np.float64]:
     return _aligned_zeros(size, np.float64)
+
+
+def longs(size: int) -> NDArray[np.int64]:
+    return _aligned_zeros(size, np.int64)
+
+
+def codes(size: int) -> NDArray[np.uint8]:
+    return _aligned_zeros(size, np.uint8)
+
+
+@functools.cache
+def unused(kind: type[SomeStruct]) -> SomeStruct:
+    """For an argument or a field that the kernel will not read."""
+    hints = kind.__annotations__.items()
+    return kind(**{k: np.empty(0, ELEMENT_TYPES[h]) if h in ELEMENT_TYPES else 0 for k, h in hints})

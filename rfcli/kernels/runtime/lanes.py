@@ -56,6 +56,10 @@ def ints(value: Any, count: Any) -> Any:
     """`count` int32 lanes of one value."""
 
 
+def longs(value: Any, count: Any) -> Any:
+    """`count` int64 lanes of one value."""
+
+
 def four_floats(*values: Any) -> Any:
     """Four float64 lanes with these values."""
 
@@ -70,6 +74,14 @@ def to_floats(lanes: Any) -> Any:
 
 def to_ints(lanes: Any) -> Any:
     """The lanes as int32."""
+
+
+def to_longs(lanes: Any) -> Any:
+    """The float lanes as int64."""
+
+
+def bits_as_floats(lanes: Any) -> Any:
+    """The float64 lanes that have the bits of these int64 ones."""
 
 
 def where(mask: Any, yes: Any, no: Any) -> Any:

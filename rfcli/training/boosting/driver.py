@@ -1,27 +1,23 @@
-"""Train boosted trees for two classes."""
+"""Train boosted trees."""
 
 import dataclasses
-import time
 from collections.abc import Callable
 
 import numpy as np
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import check_both_classes, find_signal
-from rfcli.errors import NoTreeHelpsError, log
+from rfcli.errors import log
 from rfcli.kernels.boosting import state
-from rfcli.kernels.marks import LEAF
+from rfcli.model.boosting import Boosting
 from rfcli.model.forest import Forest
-from rfcli.model.output import Output
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, Remark
-from rfcli.prediction.answers import Answerer
-from rfcli.settings.options import Options
-from rfcli.tables.spelling import label_text
-from rfcli.training.boosting.grower import BoostedGrower, Features, Round
-from rfcli.training.forest.bagging import training_weights
+from rfcli.settings.options import MAX_TREES, UNTIL_BEST, Options
+from rfcli.training.boosting.booster import Batch, Booster, Features, encode_features
+from rfcli.training.boosting.plan import Plan
+from rfcli.training.boosting.stopping import Curve, set_aside
 
-_SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a call to end
+_MOST_ROUNDS = 10_000
 _LOPSIDED = 0.95
 _ENDINGS = {
     state.PERFECT: "the last tree has an error of 0, so there is nothing left to boost",
@@ -33,71 +29,78 @@ _ENDINGS = {
 _GRADIENT_ENDINGS = {state.NO_BETTER: "no allowed cut lowers the loss any further"}
 
 
+OnTrees = Callable[[int], None]  # the rounds so far
+
+
 def train_boosted(
     data: Dataset,
     options: Options,
     jobs: int,
-    on_trees: Callable[[int], None] | None = None,
-    features: Features | None = None,
+    on_trees: OnTrees | None = None,
+    begun: Forest | None = None,
+    validation: Dataset | None = None,
 ) -> tuple[Forest, str | None]:
-    """The model, and why it has fewer trees than asked for, if it has."""
-    signal = find_signal(data.schema, options.signal_class, "Boosting")
-    check_both_classes(data)
-    weight = training_weights(data, options)
-    weight = np.ones(len(data.y)) if weight is None else weight / weight.mean()
-    run = BoostedGrower(
-        data, features or Features.encode(data, options, jobs), weight, signal, options, jobs
-    )
-    rounds: list[Round] = []
-    n_trees, per_call, ending = 0, 1, state.GOING
-    with run.workers() as grow:
-        while n_trees < options.trees and ending == state.GOING:
-            started = time.perf_counter()
-            rounds.append(grow(range(n_trees, min(n_trees + per_call, options.trees))))
-            n_trees, ending = n_trees + len(rounds[-1].trees), rounds[-1].ending
-            if time.perf_counter() - started < _SECONDS_PER_CALL:
-                per_call = min(3 * per_call, run.trees_per_call)
-            if on_trees:
-                on_trees(n_trees)
-    trees = Trees.join([part.trees for part in rounds])
-    if (trees.feature == LEAF).all():
-        raise NoTreeHelpsError(
-            "No tree helps: no allowed cut separates the classes better than chance. Try smaller"
-            " leaves (",
-            Option("min_node_size"),
-            "), ",
-            Option("balance_classes", True),
-            ", or ",
-            Option("method", "gradient"),
-            " with deeper trees.",
-        )
+    """The model, and why it has as many trees as it has, unless that many were asked for."""
+    plan = Plan.of(data, options)
+    features = encode_features(data, plan.options, jobs)
+    stops_early = options.trees == UNTIL_BEST or options.patience > 0
+    if not stops_early or validation is not None:
+        curve = validation and Curve(plan, validation)
+        return grow(plan, features, jobs, on_trees, begun, curve, stops_early)
+    is_aside = set_aside(data, options.seed)
+    trial = dataclasses.replace(plan, is_left_out=is_aside)
+    curve = Curve(trial, data.rows(is_aside))
+    _, reason = grow(trial, features, jobs, on_trees, None, curve, True)
+    plan = dataclasses.replace(plan, options=dataclasses.replace(plan.options, trees=curve.best))
+    forest, _ = grow(plan, features, jobs, on_trees)
+    return forest, reason
+
+
+def grow(
+    plan: Plan,
+    features: Features,
+    jobs: int,
+    on_trees: OnTrees | None = None,
+    begun: Forest | None = None,
+    curve: Curve | None = None,
+    stops_early: bool = False,
+) -> tuple[Forest, str | None]:
+    options, n_outputs, booster = plan.options, plan.n_outputs, Booster(plan, features, jobs)
+    most = min(_MOST_ROUNDS, MAX_TREES // n_outputs) if options.trees == UNTIL_BEST else options.trees
+    batches: list[Batch] = []
+    with booster.workers() as grow_some:
+        ending = state.GOING
+        while ending == state.GOING and booster.n_trees < most * n_outputs:
+            n_rounds = min(most, booster.n_trees // n_outputs + (curve.rounds_per_look if curve else most))
+            first = len(batches)
+            while ending == state.GOING and booster.n_trees < n_rounds * n_outputs:
+                batches.append(grow_some(n_rounds * n_outputs - booster.n_trees))
+                ending = batches[-1].ending
+                if on_trees:
+                    on_trees(booster.n_trees // n_outputs)
+            if curve:
+                curve.add(Trees.join([b.trees for b in batches[first:]]))
+                if stops_early and curve.is_past_best:
+                    break
+    trees = Trees.join([batch.trees for batch in batches])
     forest = Forest(
         trees,
-        data.schema,
-        dataclasses.replace(
-            options, trees=n_trees, signal_class=label_text(data.schema.classes[signal])
-        ),
-        len(data.y),
-        Output.of_boosting(options, np.concatenate([r.tree_weight for r in rounds]), signal),
-        saw_missing=run.saw_missing,
-        boosting=run.rankings(),
+        plan.data.schema,
+        dataclasses.replace(options, trees=len(trees) // n_outputs, patience=0),
+        len(plan.data.y),
+        plan.output(np.concatenate([batch.tree_weight for batch in batches])),
+        saw_missing=features.saw_missing,
+        boosting=Boosting.of_sums(booster.ranking_sums()),
     )
-    endings = _ENDINGS | _GRADIENT_ENDINGS if options.method == "gradient" else _ENDINGS
-    return forest, endings.get(ending) if n_trees < options.trees else None
-
-
-def with_leaf_weights(forest: Forest, data: Dataset, jobs: int) -> Forest:
-    """The grower counts each leaf's events. Weighted events count as repeated ones would."""
-    if data.weight is None:
-        return forest
-    totals = np.maximum(Answerer(forest).leaf_totals(data.x, data.weight, jobs), 0)
-    return dataclasses.replace(forest, trees=dataclasses.replace(forest.trees, leaf_weight=totals))
+    return forest, None
 
 
 def warn_of_imbalance(forest: Forest, data: Dataset) -> None:
-    totals, options = np.bincount(data.y, data.weight), forest.options
-    is_evened = options.balance_classes or options.priors
-    if options.method == "adaboost" and not is_evened and totals.max() > _LOPSIDED * totals.sum():
+    options = forest.options
+    if options.method != "adaboost" or options.balance_classes or options.priors:
+        return
+    totals = np.bincount(data.y, data.weight)
+    if totals.max() > _LOPSIDED * totals.sum():
         share = f"One class has {totals.max() / totals.sum():.1%} of the weight"
         remedy = (
             Option("balance_classes", True),

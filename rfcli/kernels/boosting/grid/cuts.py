@@ -2,7 +2,7 @@
 
 import math
 
-from rfcli.kernels.boosting.state import (
+from rfcli.kernels.boosting.grid.state import (
     COUNT,
     ENTROPY,
     GINI,
@@ -31,10 +31,10 @@ def impurity(criterion: int, weight: float, signal: float) -> float:
 
 
 @helper
-def best_cut(job: Job, criterion: int, slots: Floats, n_slots: int) -> tuple[float, int, bool]:
+def best_cut(job: Job, criterion: int, direction: int, slots: Floats, n_slots: int) -> tuple[float, int, bool]:
     """Return the gain or 0, the last slot on the left, and whether slot 0 goes left too.
 
-    Of equal cuts, the lowest wins.
+    Of equal cuts, the lowest wins. With a `direction`, the mean must change in that one.
     """
     count, weight, signal = job.cell[COUNT], job.cell[WEIGHT], job.cell[SIGNAL]
     least_count, least_weight = job.least_count, job.least_weight
@@ -54,6 +54,7 @@ def best_cut(job: Job, criterion: int, slots: Floats, n_slots: int) -> tuple[flo
                 continue
             gain = whole - impurity(criterion, left_weight, left_signal)
             gain -= impurity(criterion, weight - left_weight, signal - left_signal)
-            if gain > best_gain + job.tolerance:
+            is_against = direction * (left_signal * weight - signal * left_weight) > 0.0
+            if gain > best_gain + job.tolerance and not is_against:
                 best_gain, best_slot, is_missing_left = gain, slot, missing == 1
     return best_gain, best_slot, is_missing_left

@@ -3,19 +3,20 @@
 import math
 from typing import Any
 
-from rfcli.kernels.boosting.state import (
+from rfcli.kernels.boosting.grid.state import (
     COUNT,
     IS_SIGNAL,
     LEAST_BOOST,
     MAGNITUDE,
-    MOST_COPIES,
     N_KINDS,
     RESULT_STRIDE,
     SQUARES,
-    Booster,
-    Scratch,
+    WEIGHT,
+    Grid,
+    GridScratch,
 )
-from rfcli.kernels.random import nth_uniform, tree_state
+from rfcli.kernels.boosting.sampling import bag_of, copies_of
+from rfcli.kernels.boosting.state import ROUNDING
 from rfcli.kernels.runtime.jit import helper, inline
 from rfcli.kernels.runtime.lanes import (
     Lanes,
@@ -23,7 +24,6 @@ from rfcli.kernels.runtime.lanes import (
     four_floats,
     larger,
     load,
-    mask_count,
     smaller,
     store,
     to_floats,
@@ -35,14 +35,13 @@ from rfcli.kernels.runtime.memory import Floats, Ints, Longs, prefetch
 STRIP_ROWS, BAND_FEATURES = 64, 48
 # A pass reads up to eight features at once. With fewer, it reads on into the next row to no effect.
 LANES = 8
-_MOST_ODDS = 1e100
 _CACHED_VALUES = 1 << 20
 
 
 @inline
-def node_span(booster: Booster, block: int) -> Longs:
+def node_span(grid: Grid, block: int) -> Longs:
     """Starts with the start and end of the node's rows in this block."""
-    return booster.spans[booster.span_stride * block + 2 * booster.job.place :]
+    return grid.spans[grid.span_stride * block + 2 * grid.job.place :]
 
 
 @inline
@@ -51,50 +50,51 @@ def rounded(term: Any, rounder: float) -> Any:
 
 
 @inline
-def extremes_size(booster: Booster) -> int:
-    return 2 * max(booster.events.n_features, LANES)
+def blur(grid: Grid) -> float:
+    """How far rounding may have moved a share of the weight."""
+    root = grid.node_cells
+    return float(ROUNDING + grid.job.rounder * 2.0**-52 * root[COUNT] / root[WEIGHT])
+
+
+@inline
+def extremes_size(grid: Grid) -> int:
+    return 2 * max(grid.events.n_features, LANES)
 
 
 @helper
-def weigh_rows(booster: Booster, task: int) -> None:
-    """Apply the last tree to this block, and begin the next. The results start with its cell."""
-    events, rules, cells = booster.events, booster.rules, booster.cells
-    row_factor = booster.row_factor
-    used, kinds, weights, squares = events.used, events.kind, events.weight, booster.squares
-    factors, leaf, rows, rounder = booster.factors, booster.leaf, booster.rows, booster.job.rounder
-    is_gradient, is_bagged = rules.is_gradient, rules.is_bagged
-    state, poisson = tree_state(rules.seed, booster.job.tree), load(rules.poisson, 0, MOST_COPIES)
-    rounders = four_floats(0.0, rounder, rounder, rounder)
+def weigh_rows(grid: Grid, task: int) -> None:
+    """Begin a tree in this block, after AdaBoost has applied the last. The results start with the
+    block's cell."""
+    booster, events, job, cells = grid.booster, grid.events, grid.job, grid.cells
+    used, kinds, squares, row_factor = events.used, events.kind, grid.squares, grid.row_factor
+    factors, leaf, rows, rounder = grid.factors, booster.leaf, grid.rows, job.rounder
+    weights, is_weighted = booster.rows.weight, booster.rows.is_weighted
+    is_gradient, is_bagged, bag = grid.is_gradient, booster.rules.is_bagged, bag_of(booster)
+    gradients, gradient_scale, curvature_scale = booster.gradients, job.gradient_scale, job.curvature_scale
+    rounders, applies = four_floats(0.0, rounder, rounder, rounder), job.applies_factors
     total, magnitude, least = floats(0.0, 4), 0.0, math.inf
-    applies = booster.job.applies_factors
-    span = node_span(booster, task)
+    span = node_span(grid, task)
     span[0], span[1] = events.block_start[task], events.block_start[task + 1]
     for position in range(span[0], span[1]):
         rows[position] = row = used[position]
-        is_signal, weight = float(kinds[row] & IS_SIGNAL), weights[row]
-        factor = row_factor[row]
-        # As in TMVA, AdaBoost reweights only the events of the last bag.
-        if applies and (is_gradient or not is_bagged or cells[4 * row + COUNT] > 0.0):
-            factor *= factors[N_KINDS * leaf[row] + kinds[row]]
-        copies = float(mask_count(poisson <= nth_uniform(state, row + 1))) if is_bagged else 1.0
-        # `is_signal` is 0 or 1 and enters as a factor, since a branch on it could not be predicted.
+        weight, copies = weights[row] if is_weighted else 1.0, float(copies_of(bag, row))
         if is_gradient:
-            factor = min(max(factor, 1.0 / _MOST_ODDS), _MOST_ODDS)
-            hit = 1.0 / (1.0 + factor)
-            missed = weight * factor * hit
-            # Negative weights could cancel the curvature, and make a leaf's step huge.
-            curvature = abs(missed) * hit if rules.inverts_negative else missed * hit
-            cell = four_floats(1.0, weight, missed * (2.0 * is_signal - 1.0), curvature)
-            squares[row] = rounded(copies * missed * factor * hit, rounder)
+            gradient = gradients[2 * row] * gradient_scale
+            cell = four_floats(1.0, weight, gradient, gradients[2 * row + 1] * curvature_scale)
+            squares[row] = rounded(copies * gradient * gradient / weight, rounder)
         else:
-            weight *= factor
+            # As in TMVA, AdaBoost reweights only the events of the last bag.
+            if applies and (not is_bagged or cells[4 * row + COUNT] > 0.0):
+                row_factor[row] *= factors[N_KINDS * leaf[row] + kinds[row]]
+            weight, least = weight * row_factor[row], min(least, row_factor[row])
+            # This is 0 or 1 and enters as a factor, since a branch on it could not be predicted.
+            is_signal = float(kinds[row] & IS_SIGNAL)
             cell = four_floats(1.0, weight, weight * is_signal, weight * (1.0 - is_signal))
         cell = rounded(cell * copies, rounders)
         store(cells, 4 * row, cell)
-        row_factor[row], least = factor, min(least, factor)
         total += cell
         magnitude += rounded(abs(weight), rounder)
-    results = booster.results[RESULT_STRIDE * task :]
+    results = grid.results[RESULT_STRIDE * task :]
     store(results, 0, total)
     results[MAGNITUDE], results[LEAST_BOOST] = magnitude, least
 
@@ -106,37 +106,37 @@ def grid_slots(values: Lanes, origin: Lanes, density: Lanes, n_cuts: float) -> L
 
 
 @helper
-def sum_rows(booster: Booster, scratch: Scratch, task: int) -> None:
+def sum_rows(grid: Grid, scratch: GridScratch, task: int) -> None:
     """Fill in the task's histogram."""
-    events, n_bands = booster.events, booster.n_bands
-    size = 4 * (booster.rules.n_cuts + 2)
-    histogram = booster.histograms[size * events.n_features * task :]
+    events, n_bands = grid.events, grid.n_bands
+    size = 4 * (grid.n_cuts + 2)
+    histogram = grid.histograms[size * events.n_features * task :]
     for band in range(n_bands):
         low, high = events.n_features * band // n_bands, events.n_features * (band + 1) // n_bands
         for place in range(size * low, size * high, 4):
             store(histogram, place, floats(0.0, 4))
-        for block in range(task, events.n_blocks, booster.job.n_tasks):
+        for block in range(task, events.n_blocks, grid.booster.n_tasks):
             if events.is_single:
-                _add_rows(booster, scratch, events.singles, histogram, block, low, high)
+                _add_rows(grid, scratch, events.singles, histogram, block, low, high)
             else:
-                _add_rows(booster, scratch, events.doubles, histogram, block, low, high)
+                _add_rows(grid, scratch, events.doubles, histogram, block, low, high)
 
 
 @helper
 def _add_rows(
-    booster: Booster, scratch: Scratch, x: Any, histogram: Floats, block: int, low: int, high: int
+    grid: Grid, scratch: GridScratch, x: Any, histogram: Floats, block: int, low: int, high: int
 ) -> None:
     """For the features from `low` to `high`."""
-    n_features, n_cuts = booster.events.n_features, booster.rules.n_cuts
-    rows, cells, places = booster.rows, booster.cells, scratch.cell_places
-    is_large = booster.events.n_used * n_features > _CACHED_VALUES
-    start, end = node_span(booster, block)[0], node_span(booster, block)[1]
+    n_features, n_cuts = grid.events.n_features, grid.n_cuts
+    rows, cells, places = grid.rows, grid.cells, scratch.cell_places
+    is_large = grid.events.n_used * n_features > _CACHED_VALUES
+    start, end = node_span(grid, block)[0], node_span(grid, block)[1]
     for strip in range(start, end, STRIP_ROWS):
         strip_rows, n_rows = rows[strip:], min(STRIP_ROWS, end - strip)
         for group in range(low, high, 4):
             first = max(low, min(group, high - 4))
-            origin, density = load(booster.origin, first, 4), load(booster.density, first, 4)
-            first_place = load(booster.first_place, first, 4)
+            origin, density = load(grid.origin, first, 4), load(grid.density, first, 4)
+            first_place = load(grid.first_place, first, 4)
             for i in range(n_rows):
                 values = to_floats(load(x, strip_rows[i] * n_features + first, 4))
                 slots = grid_slots(values, origin, density, float(n_cuts))
@@ -162,33 +162,33 @@ def _add_cell(cells: Floats, place: int, cell: Lanes) -> None:
 
 
 @helper
-def split_rows(booster: Booster, scratch: Scratch, task: int) -> None:
+def split_rows(grid: Grid, scratch: GridScratch, task: int) -> None:
     """Stack the children's spans, the left on top, and find the open children's extremes."""
-    events, half = booster.events, extremes_size(booster) // 2
-    extremes, squares = booster.task_extremes[4 * half * task :], 0.0
+    events, half = grid.events, extremes_size(grid) // 2
+    extremes, squares = grid.task_extremes[4 * half * task :], 0.0
     for part in range(4):
         for i in range(half):
             extremes[part * half + i] = -math.inf if part & 1 else math.inf
-    for block in range(task, events.n_blocks, booster.job.n_tasks):
+    for block in range(task, events.n_blocks, grid.booster.n_tasks):
         if events.is_single:
-            squares += _split_block(booster, scratch, events.singles, extremes, block)
+            squares += _split_block(grid, scratch, events.singles, extremes, block)
         else:
-            squares += _split_block(booster, scratch, events.doubles, extremes, block)
-    booster.results[RESULT_STRIDE * task + SQUARES] = squares
+            squares += _split_block(grid, scratch, events.doubles, extremes, block)
+    grid.results[RESULT_STRIDE * task + SQUARES] = squares
 
 
 @helper
-def _split_block(booster: Booster, scratch: Scratch, x: Any, extremes: Floats, block: int) -> float:
+def _split_block(grid: Grid, scratch: GridScratch, x: Any, extremes: Floats, block: int) -> float:
     """Return the sum of its rows' `squares`."""
-    job, n_features, size = booster.job, booster.events.n_features, extremes_size(booster)
-    rows, rights, squares, sides = booster.rows, booster.spare_rows, booster.squares, scratch.sides
-    is_gradient, span = booster.rules.is_gradient, node_span(booster, block)
+    job, n_features, size = grid.job, grid.events.n_features, extremes_size(grid)
+    rows, rights, squares, sides = grid.rows, grid.spare_rows, grid.squares, scratch.sides
+    is_gradient, span = grid.is_gradient, node_span(grid, block)
     start, end, total = span[0], span[1], 0.0
     left_end = right_end = start
     for strip in range(start, end, 4 * STRIP_ROWS):
         left_start, right_start = left_end, right_end
         strip_rows, n_rows = rows[strip:], min(4 * STRIP_ROWS, end - strip)
-        _choose_sides(booster, x, strip_rows, n_rows, sides)
+        _choose_sides(grid, x, strip_rows, n_rows, sides)
         if is_gradient:
             for i in range(n_rows):
                 total += squares[strip_rows[i]]
@@ -213,14 +213,14 @@ def _split_block(booster: Booster, scratch: Scratch, x: Any, extremes: Floats, b
 
 
 @inline
-def _choose_sides(booster: Booster, x: Any, rows: Ints, n_rows: int, sides: Ints) -> None:
+def _choose_sides(grid: Grid, x: Any, rows: Ints, n_rows: int, sides: Ints) -> None:
     """0 is left and 1 right. Also note the child in `leaf`."""
-    job, leaf, n_features = booster.job, booster.leaf, booster.events.n_features
+    job, leaf, n_features = grid.job, grid.booster.leaf, grid.events.n_features
     column, threshold, left = x[job.feature :], job.threshold, job.left
-    if booster.events.is_categorical[job.feature]:
+    if grid.booster.is_categorical[job.feature]:
         for i in range(n_rows):
             value = column[rows[i] * n_features]
-            is_left = booster.goes_left[int(value)] if value == value else job.is_missing_left
+            is_left = grid.goes_left[int(value)] if value == value else job.is_missing_left
             sides[i], leaf[rows[i]] = 1 - is_left, left + 1 - is_left
     elif job.is_missing_left:  # no comparison with NaN holds
         for i in range(n_rows):

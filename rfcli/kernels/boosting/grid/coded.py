@@ -1,8 +1,15 @@
 """Slots for a feature that is given as codes: one for each value or category in the node."""
 
-from rfcli.kernels.boosting.cuts import impurity
-from rfcli.kernels.boosting.rows import node_span, rounded
-from rfcli.kernels.boosting.state import COUNT, SIGNAL, SQUARED_ERROR, WEIGHT, Booster, Scratch
+from rfcli.kernels.boosting.grid.cuts import impurity
+from rfcli.kernels.boosting.grid.rows import node_span, rounded
+from rfcli.kernels.boosting.grid.state import (
+    COUNT,
+    SIGNAL,
+    SQUARED_ERROR,
+    WEIGHT,
+    Grid,
+    GridScratch,
+)
 from rfcli.kernels.forest.categories import against_chance
 from rfcli.kernels.runtime.jit import helper, inline
 from rfcli.kernels.runtime.lanes import floats, lane_max, load, store, take_words
@@ -15,23 +22,23 @@ _LAST_RESORT = 1e-6
 
 
 @inline
-def _code(booster: Booster, column: int, position: int) -> int:
-    columns = booster.events.columns
+def _code(grid: Grid, column: int, position: int) -> int:
+    columns = grid.events.columns
     width, codes = columns.width[column], columns.codes[columns.column_start[column] :]
-    word: int = lane_max(take_words(codes, width, booster.rows, position, 1))
+    word: int = lane_max(take_words(codes, width, grid.rows, position, 1))
     return word & (1 << 8 * width) - 1
 
 
 @helper
-def fill_slots(booster: Booster, scratch: Scratch, column: int) -> None:
+def fill_slots(grid: Grid, scratch: GridScratch, column: int) -> None:
     """In the order of the codes. Among categories, missing is one like the others."""
-    columns, keys = booster.events.columns, scratch.sorter.keys
-    rows, cells, sums = booster.rows, booster.cells, scratch.code_cells
+    columns, keys = grid.events.columns, scratch.sorter.keys
+    rows, cells, sums = grid.rows, grid.cells, scratch.code_cells
     n_codes, lowest, highest = 0, 2**31, 0
-    for block in range(booster.events.n_blocks):
-        span = node_span(booster, block)
+    for block in range(grid.events.n_blocks):
+        span = node_span(grid, block)
         for position in range(span[0], span[1]):
-            code, cell = _code(booster, column, position), 4 * rows[position]
+            code, cell = _code(grid, column, position), 4 * rows[position]
             keys[n_codes] = code << 32
             n_codes += (sums[4 * code + COUNT] == 0.0) & (cells[cell + COUNT] > 0.0)
             store(sums, 4 * code, load(sums, 4 * code, 4) + load(cells, cell, 4))
@@ -53,9 +60,9 @@ def fill_slots(booster: Booster, scratch: Scratch, column: int) -> None:
 
 
 @helper
-def order_categories(booster: Booster, scratch: Scratch) -> None:
+def order_categories(grid: Grid, scratch: GridScratch) -> None:
     """By their means, so that a cut between two is the best subset, as in a forest."""
-    job, slots, n_categories = booster.job, scratch.slots, scratch.n_slots - 1
+    job, slots, n_categories = grid.job, scratch.slots, scratch.n_slots - 1
     mean = job.cell[SIGNAL] / job.cell[WEIGHT]
     for category in range(n_categories):
         cell = slots[4 * category + 4 :]
@@ -74,10 +81,10 @@ def order_categories(booster: Booster, scratch: Scratch) -> None:
 
 @helper
 def subset_merit(
-    booster: Booster, scratch: Scratch, column: int, gain: float, last_left: int
+    grid: Grid, scratch: GridScratch, column: int, gain: float, last_left: int
 ) -> float:
     """The gain, lowered in the proportion in which a forest lowers that of squared error."""
-    job, cells, inverse = booster.job, booster.cells, scratch.inverse_weight
+    job, cells, inverse = grid.job, grid.cells, scratch.inverse_weight
     weight, signal = job.cell[WEIGHT], job.cell[SIGNAL]
     left_weight = left_signal = by_chance = 0.0
     for slot in range(1, scratch.n_slots):
@@ -86,12 +93,12 @@ def subset_merit(
         if slot <= last_left:
             left_weight += cell[WEIGHT]
             left_signal += cell[SIGNAL]
-    for block in range(booster.events.n_blocks):
-        span = node_span(booster, block)
+    for block in range(grid.events.n_blocks):
+        span = node_span(grid, block)
         for position in range(span[0], span[1]):
-            cell = cells[4 * booster.rows[position] :]
+            cell = cells[4 * grid.rows[position] :]
             excess = cell[SIGNAL] - signal / weight * cell[WEIGHT]
-            term = excess * excess * inverse[_code(booster, column, position)]
+            term = excess * excess * inverse[_code(grid, column, position)]
             by_chance += rounded(min(term, abs(cell[WEIGHT])), job.rounder)
     fall = impurity(SQUARED_ERROR, weight, signal)
     fall -= impurity(SQUARED_ERROR, left_weight, left_signal)

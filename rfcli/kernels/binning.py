@@ -1,0 +1,126 @@
+"""Cut a feature's values into bins, and give each value the number of its bin."""
+
+import math
+
+from rfcli.kernels.draft import ABOVE_ALL, cut_between
+from rfcli.kernels.runtime.jit import inline, kernel
+from rfcli.kernels.runtime.lanes import load, mask_bits, mask_count
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Words
+
+MOST_BINS = 255  # one more code stands for a missing value
+# A table of edges has 256 rising ones, filled up with infinity, and then every 16th of them again.
+EDGE_STRIDE = 256 + 16
+# The values that are not frequent get twice their share of the bins, and at least so many.
+_FEWEST_BINS = 32
+
+
+@inline
+def count_below(edges: Floats, n_edges: int, value: float) -> int:
+    """Two comparisons of 16 lanes, in place of a binary search. NaN gives 0."""
+    first = 16 * mask_count(load(edges, 256, 16) < value) if n_edges > 16 else 0
+    return int(first + mask_count(load(edges, first, 16) < value))
+
+
+@inline
+def close_table(edges: Floats, n_edges: int) -> None:
+    for place in range(n_edges, 256):
+        edges[place] = math.inf
+    for group in range(16):
+        edges[256 + group] = edges[16 * group + 15]
+
+
+@inline
+def _run_end(values: Floats, start: int, n_known: int) -> int:
+    end = start + 1
+    while end < n_known and values[end] == values[start]:
+        end += 1
+    return end
+
+
+@inline
+def _place_edges(values: Floats, n_known: int, most_bins: int, edges: Floats) -> int:
+    """From sorted values. Return the number of edges.
+
+    If the values are too many for a bin each, a *frequent* one, which would fill a bin, still gets
+    its own. The others are shared out evenly.
+    """
+    n_distinct = n_frequent = n_others = start = 0
+    while start < n_known:
+        size = _run_end(values, start, n_known) - start
+        is_frequent = size * most_bins >= n_known
+        n_distinct, n_frequent, start = n_distinct + 1, n_frequent + is_frequent, start + size
+        n_others += 0 if is_frequent else size
+    n_shared = max(_FEWEST_BINS, 2 * most_bins * n_others // max(n_known, 1))
+    n_shared = min(n_shared, most_bins - n_frequent)
+    n_edges = in_bin = start = 0
+    was_frequent = False
+    while start < n_known and n_edges < most_bins - 1:
+        size = _run_end(values, start, n_known) - start
+        is_frequent = n_distinct <= most_bins or size * most_bins >= n_known
+        is_full = in_bin > 0 and (2 * in_bin + size) * n_shared >= 2 * n_others
+        if start and (is_frequent or was_frequent or is_full):
+            low, high = max(values[start - 1], -ABOVE_ALL), min(values[start], ABOVE_ALL)
+            edges[n_edges] = cut_between(low, high)
+            n_edges += low < high
+            n_others, n_shared, in_bin = n_others - in_bin, n_shared - (in_bin > 0), 0
+        in_bin += 0 if is_frequent else size
+        was_frequent, start = is_frequent, start + size
+    return n_edges
+
+
+@kernel
+def find_edges(ordered: Floats, n_rows: int, n_features: int, most_bins: int, edges: Floats, n_bins: Ints) -> None:
+    """From a sample of each feature's values, sorted with NaN last."""
+    for feature in range(n_features):
+        values, own, n_known = ordered[feature * n_rows :], edges[feature * EDGE_STRIDE :], n_rows
+        while n_known and math.isnan(values[n_known - 1]):
+            n_known -= 1
+        n_edges = _place_edges(values, n_known, most_bins, own)
+        close_table(own, n_edges)
+        n_bins[feature] = n_edges + 1
+
+
+@kernel
+def write_codes(
+    x: Floats, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
+) -> bool:
+    """Feature after feature, `stride` apart. Return whether any value is missing."""
+    has_missing = False
+    for feature in range(n_features):
+        values, own, n_known = x[feature:], codes[feature * stride :], n_bins[feature]
+        own_edges = edges[feature * EDGE_STRIDE :]
+        for row in range(n_rows):
+            value = values[row * n_features]
+            if value != value:
+                own[row], has_missing = n_known, True
+            elif is_categorical[feature]:
+                own[row] = int(value)
+            else:
+                own[row] = count_below(own_edges, n_known - 1, value)
+    return has_missing
+
+
+@kernel
+def copy_by_row(by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, by_row: Bytes) -> None:
+    for first in range(0, n_rows, 128):
+        for column in range(n_features):
+            source, target = by_feature[features[column] * stride :], by_row[column:]
+            for row in range(first, min(first + 128, n_rows)):
+                target[row * n_features] = source[row]
+
+
+@kernel
+def list_uncommon(
+    by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, common: Ints, raw_start: Longs, entry_end: Longs, entries: Words, only_counts: bool
+) -> None:
+    """For each code that is not its feature's `common` one, append twice its raw bin to the row's
+    entries, and move their end on."""
+    for column in range(n_features):
+        codes, usual = by_feature[features[column] * stride :], common[column]
+        for first in range(0, n_rows, 16):
+            unusual = mask_bits(load(codes, first, 16) == usual) ^ (1 << min(16, n_rows - first)) - 1
+            for row in range(first, min(first + 16, n_rows) if unusual else first):
+                if codes[row] != usual:
+                    if not only_counts:
+                        entries[entry_end[row]] = 2 * (raw_start[column] + codes[row])
+                    entry_end[row] += 1

@@ -1,0 +1,196 @@
+"""The memory and the threads with which boosted trees grow."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.kernels.boosting import state
+from rfcli.kernels.runtime.buffers import floats, ints
+from rfcli.kernels.runtime.workers import DISMISSED, STATE_STRIDE
+from rfcli.model.trees import Trees
+from rfcli.settings.options import Options
+from rfcli.training.boosting.bins import BinnedFeatures
+from rfcli.training.boosting.grid import GridFeatures, most_threads
+from rfcli.training.boosting.plan import Plan
+from rfcli.training.drafts import copy_trees, new_draft, new_grown
+
+Features: TypeAlias = BinnedFeatures | GridFeatures
+
+# Ctrl-C waits for a call to the kernel, so one has at most about this many cells times trees.
+_WORK_PER_CALL = 1 << 26
+_MOST_TREES_PER_CALL = 200
+# Each block gets several runs, so that it has its share of every part of a sorted file.
+_RUNS_PER_BLOCK = 8
+# A thread needs about this many cells of the data to earn its keep.
+_CELLS_PER_JOB = 1 << 14
+
+
+def encode_features(data: Dataset, options: Options, jobs: int) -> Features:
+    if options.uses_bins:
+        return BinnedFeatures.encode(data, options.bins, jobs)
+    return GridFeatures.encode(data, options, jobs)
+
+
+class Batch(NamedTuple):
+    """Some more trees."""
+
+    trees: Trees
+    tree_weight: NDArray[np.float64]
+    ending: int  # why there will be no more, or GOING
+
+
+class Booster:
+    """One run of boosting."""
+
+    def __init__(self, plan: Plan, features: Features, jobs: int) -> None:
+        options, (n_rows, n_features) = plan.options, plan.data.shape
+        self.n_trees = 0
+        self._per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // (n_rows * n_features)))
+        n_blocks = min(jobs, 1 + n_rows * n_features // _CELLS_PER_JOB)
+        if isinstance(features, GridFeatures):
+            n_blocks = min(n_blocks, most_threads(n_features, options))
+        rules = _rules(plan)
+        n_leaves = min(n_rows, 2 ** min(options.max_depth, 31))
+        depth = min(options.max_depth, n_leaves)
+        self._state = _allocate(plan, rules, _rows(plan, n_blocks), n_leaves, depth, self._per_call)
+        self._new_kernel = features.new_search(self._state, depth, options, jobs)
+
+    def resume(self, n_trees: int, scores: NDArray[np.float64], ranking_sums: NDArray[np.float64] | None) -> None:
+        """Go on after trees that give the rows these scores, as (rows, outputs)."""
+        self.n_trees, rows = n_trees, self._state.rows
+        _by_output(self._state.scores, rows)[:] = scores.T
+        if ranking_sums is not None:
+            self._state.gain[:], self._state.tmva_ranking[:] = ranking_sums
+
+    def ranking_sums(self) -> NDArray[np.float64]:
+        return np.array([self._state.gain, self._state.tmva_ranking])
+
+    @contextlib.contextmanager
+    def workers(self) -> Iterator[Callable[[int], Batch]]:
+        """Gives a function that grows some more trees, up to the number that it is given."""
+        booster, own = self._state, self._new_kernel()
+
+        def work(thread: int) -> None:
+            try:
+                self._new_kernel()(thread, 0, 0)
+            finally:  # after a failure, the main thread must not wait for this thread's task
+                booster.task_states[DISMISSED] = 1
+
+        def grow(most_trees: int) -> Batch:
+            ending, *sizes = own(0, self.n_trees, min(most_trees, self._per_call))
+            for thread in threads if booster.task_states[DISMISSED] else ():
+                thread.result()
+            trees = copy_trees(booster.grown, sizes)
+            self.n_trees += len(trees)
+            return Batch(trees, booster.tree_weight[: len(trees)].copy(), ending)
+
+        own(0, 0, 0)  # compiles here, where Ctrl-C stops it
+        with ThreadPoolExecutor(booster.rows.n_blocks) as pool:
+            try:
+                threads = [pool.submit(work, t) for t in range(1, booster.rows.n_blocks)]
+                yield grow
+            finally:
+                booster.task_states[DISMISSED] = 1
+
+
+def _by_output(values: NDArray[np.float64], rows: state.Rows) -> NDArray[np.float64]:
+    return values[: rows.n_outputs * rows.stride].reshape(rows.n_outputs, -1)[:, : rows.n_rows]
+
+
+def _rules(plan: Plan) -> state.Rules:
+    options, mean, copies = plan.options, plan.options.bagged_fraction, range(state.MOST_COPIES)
+    least_rows = max(1, options.min_samples_leaf)
+    if options.uses_bins:  # a row is drawn once or not at all
+        chances = [1 - mean] + [1.0] * (state.MOST_COPIES - 1)
+        share = options.min_node_size / 100 * (mean if options.bagged_boost else 1)
+        least_rows = max(least_rows, options.min_events or math.ceil(share * plan.n_used - 1e-9))
+    else:  # as in TMVA, a Poisson number of times
+        chances = [math.exp(-mean) * mean**n / math.factorial(n) for n in copies]
+    return state.Rules(
+        loss=plan.loss.code if plan.loss else state.EXPONENTIAL,
+        max_depth=options.max_depth,
+        rate=options.shrinkage if plan.loss else options.beta,
+        l2=options.l2,
+        least_rows=least_rows,
+        n_drawn=options.split_variables if plan.loss else plan.data.schema.n_features,
+        is_monotone=bool(plan.direction.any()),
+        direction=plan.direction,
+        quantile=plan.truth.quantile,
+        inverts_negative=options.negative_weights == "inverse",
+        seed=options.seed,
+        is_bagged=options.bagged_boost,
+        copy_chances=np.cumsum(chances),
+    )
+
+
+def _rows(plan: Plan, n_blocks: int) -> state.Rows:
+    y, weight, n_outputs, _ = plan.truth
+    n_rows, is_classes, own = len(y), y.ndim == 1, plan.data.weight
+    n_chunks = -(-n_rows // state.CHUNK_ROWS)
+    stride, is_weighted = -(-n_rows // 8) * 8, not (weight == 1).all()
+    if own is not None:
+        rounder = 3.0 * 2.0 ** math.frexp(np.abs(own).sum())[1]
+        own = np.where(weight, own + rounder - rounder, 0.0)
+    rows = state.Rows(
+        n_rows=n_rows,
+        stride=stride,
+        n_outputs=n_outputs,
+        labels=ints(stride * is_classes),
+        targets=floats(0 if is_classes else stride * n_outputs),
+        is_weighted=is_weighted,
+        weight=floats(stride * is_weighted),
+        has_own_weights=own is not None,
+        own_weight=np.empty(0) if own is None else own,
+        n_blocks=n_blocks,
+        run_rows=state.CHUNK_ROWS * max(1, n_chunks // (n_blocks * _RUNS_PER_BLOCK)),
+    )
+    (rows.labels[:n_rows] if is_classes else _by_output(rows.targets, rows))[:] = y.T
+    if is_weighted:
+        rows.weight[:n_rows] = weight
+    return rows
+
+
+def _allocate(
+    plan: Plan, rules: state.Rules, rows: state.Rows, n_leaves: int, depth: int, n_trees: int
+) -> state.Booster:
+    """Pages that a loss does not need are never touched, and cost nothing."""
+    schema, n_rows, n_nodes = plan.data.schema, rows.n_rows, 2 * n_leaves + 8
+    member_room = min(n_leaves * max(schema.category_counts()), depth * n_rows)
+    n_pairs = n_rows * (rules.loss in (state.HUBER, state.QUANTILE))
+    n_pairs *= state.MOST_COPIES if rules.is_bagged and not plan.options.uses_bins else 1
+    per_node = "gradient", "curvature", "gain", "rank", "value", "lowest", "highest", "step"
+    booster = state.Booster(
+        rules=rules,
+        rows=rows,
+        n_features=schema.n_features,
+        is_categorical=schema.is_categorical().view(np.uint8),
+        draft=new_draft(n_leaves, n_nodes, member_room),
+        grown=new_grown(n_trees, n_leaves, n_leaves, member_room),
+        quantiles=state.Quantiles(
+            pairs=floats(2 * n_pairs), spare_pairs=floats(4 * n_pairs), leaf_end=np.zeros(n_nodes, np.int64)
+        ),
+        task_states=np.zeros(STATE_STRIDE * rows.n_blocks, np.int64),
+        scores=floats(rows.stride * rows.n_outputs),
+        gradients=floats(2 * rows.stride),
+        softmax_shift=floats(rows.stride),
+        softmax_scale=floats(rows.stride),
+        leaf=ints(n_rows),
+        chunk_figures=floats(state.N_FIGURES * (n_rows // state.CHUNK_ROWS + 1)),
+        figures=floats(state.N_FIGURES),
+        **{f"node_{name}": floats(n_nodes) for name in per_node},  # type: ignore[arg-type]
+        node_feature=ints(n_nodes),
+        n_nodes=n_nodes,
+        block_weights=floats(n_nodes * rows.n_blocks),
+        gain=np.zeros(schema.n_features),
+        tmva_ranking=np.zeros(schema.n_features),
+        start=plan.start,
+        tree_weight=floats(n_trees),
+    )
+    _by_output(booster.scores, rows)[:] = plan.start[:, None]
+    return booster

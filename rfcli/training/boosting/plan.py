@@ -1,0 +1,119 @@
+"""Check that the data and the settings of a boosting run fit, and work out what follows."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfcli.data.dataset import Dataset
+from rfcli.data.events import check_both_classes, find_signal
+from rfcli.errors import DataError, OptionError
+from rfcli.model.output import Output
+from rfcli.notes import Option, quoted
+from rfcli.settings.options import MAX_TREES, Options
+from rfcli.settings.setting import directions_in
+from rfcli.tables.spelling import label_text
+from rfcli.training.boosting.losses import LOSSES, Loss, Truth, check_loss
+from rfcli.training.forest.bagging import training_weights
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: Dataset
+    options: Options  # with the defaults that depend on the data
+    loss: Loss | None  # None for AdaBoost
+    signal: int | None  # its place, if the model has one score for two classes
+    direction: NDArray[np.int32]  # per feature
+    is_left_out: NDArray[np.bool_] | None = None  # rows for which the features are encoded too
+
+    @staticmethod
+    def of(data: Dataset, options: Options) -> "Plan":
+        classes, signal = data.schema.classes, None
+        options = options.for_data(len(classes), data.shape)
+        is_gradient = options.method == "gradient"
+        if is_gradient:
+            check_loss(data, options)
+        if len(classes) == 1:
+            raise DataError(f"Boosting needs two classes or more, and all rows have {label_text(classes[0])}.")
+        if not is_gradient or options.loss == "logistic":
+            signal = find_signal(data.schema, options.signal_class, "AdaBoost")
+            check_both_classes(data)
+            options = dataclasses.replace(options, signal_class=label_text(classes[signal]))
+        elif options.signal_class:
+            raise OptionError(Option("signal_class"), " is for two classes and the logistic loss.")
+        if options.balance_classes and not classes:
+            raise OptionError("A regression has no classes. Pass ", Option("balance_classes", False), ".")
+        loss = LOSSES[options.loss] if is_gradient else None
+        plan = Plan(data, options, loss, signal, _directions(data, options))
+        if options.trees * plan.n_outputs > MAX_TREES:
+            raise OptionError(f"A model may have {MAX_TREES:,} trees at most, for all outputs together.")
+        return plan
+
+    @property
+    def n_outputs(self) -> int:
+        return self.data.schema.n_outputs if self.signal is None else 1
+
+    @functools.cached_property
+    def all_rows(self) -> Truth:
+        return self.truth_of(self.data)
+
+    @functools.cached_property
+    def truth(self) -> Truth:
+        """Of the rows in training. Their weights have a mean size of 1, so that L2 counts in rows."""
+        weight = self.all_rows.weight
+        if self.is_left_out is not None:
+            weight = weight * ~self.is_left_out
+        if weight.min() < weight.max():
+            weight = weight * (np.count_nonzero(weight) / np.abs(weight).sum())
+        return self.all_rows._replace(weight=weight)
+
+    @property
+    def n_used(self) -> int:
+        return int(np.count_nonzero(self.truth.weight))
+
+    @functools.cached_property
+    def start(self) -> NDArray[np.float64]:
+        """Per output. As in TMVA, classes on a grid start level."""
+        if not self.loss or (self.loss.is_for_classes and not self.options.uses_bins):
+            return np.zeros(self.n_outputs)
+        return np.array(self.loss.start(self.truth), np.float64)
+
+    def truth_of(self, data: Dataset) -> Truth:
+        if data.unknown_labels:
+            raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
+        weight = training_weights(data, self.options)
+        return Truth(
+            1 - data.y if self.signal == 0 else data.y,
+            np.broadcast_to(1.0, len(data.y)) if weight is None else weight,
+            self.n_outputs,
+            0.5 if self.options.quantile < 0 else self.options.quantile,
+        )
+
+    def output(self, tree_weight: NDArray[np.float64]) -> Output:
+        signal = 1 if self.signal is None else self.signal
+        if self.loss is None:
+            return Output.of_adaboost(self.options, tree_weight, signal)
+        return Output(self.loss.pooling, tree_weight=tree_weight, signal=signal)
+
+
+def _directions(data: Dataset, options: Options) -> NDArray[np.int32]:
+    direction = np.zeros(data.schema.n_features, np.int32)
+    if not options.monotone:
+        return direction
+    from rfcli.tables.table import Names
+
+    monotone, features = Option("monotone"), data.schema.features
+    if options.loss == "softmax":
+        raise OptionError(monotone, " needs one score to order, which softmax does not have.")
+    names = Names("The data's features", [feature.name for feature in features])
+    for name, sign in directions_in(options.monotone):
+        for place in names.find([name]):
+            shown = quoted(features[place].name)
+            if features[place].categories and sign:
+                raise OptionError(monotone, f" needs numbers, and {shown} has categories.")
+            if direction[place] not in (0, sign):
+                raise OptionError(monotone, f" gives {shown} two directions.")
+            direction[place] = sign
+    return direction
