@@ -138,6 +138,7 @@ def measure(library, name, jobs):
         fit_seconds = min(fit_seconds, best_time(lambda: fit(x, y), 2)[0])
     predict = model.predict_proba if is_classes else model.predict
     predict = partial(predict, jobs=jobs) if library == "rfcli" else predict
+    predict(test_x)
     predict_seconds, answers = best_time(lambda: predict(test_x), 1)
     if is_classes:
         loss = -np.log(answers[np.arange(TEST_ROWS), test_y].astype(float)).mean()

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import functools
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -39,22 +40,36 @@ def count_jobs(jobs: int | None) -> int:
 @functools.cache
 def cpu_quota(root: Path = Path("/")) -> int:
     """The CPUs that Linux's control groups allow this process, as in a container."""
-    quota, mount = MAX_JOBS, root / "sys/fs/cgroup"
+    limits = _group_limits(root, "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"], ["cpu.max"])
+    return min([MAX_JOBS, *(-(-time // period) for time, period in limits if time > 0)])
+
+
+def memory_limit(root: Path = Path("/")) -> float:
+    """The bytes that the machine has, or that a container may use. Infinite if it is not known."""
+    limits = _group_limits(root, "memory", ["memory.limit_in_bytes"], ["memory.max"])
+    has_pages = "SC_PHYS_PAGES" in getattr(os, "sysconf_names", ())
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if has_pages else math.inf
+    return min([installed, *(limit for limit, in limits)])
+
+
+def _group_limits(
+    root: Path, controller: str, files_1: list[str], files_2: list[str]
+) -> Iterator[list[int]]:
+    """The numbers in these files, for this process's control group and those above it.
+
+    Version 2 has one tree for all controllers, and version 1 a tree for each.
+    """
     try:
         memberships = (root / "proc/self/cgroup").read_text().splitlines()
     except OSError:
-        return quota
+        return
     for _, controllers, group in (line.split(":", 2) for line in memberships):
-        # Version 2 has one tree for all controllers, and version 1 a tree for each.
-        if controllers and "cpu" not in controllers.split(","):
+        if controllers and controller not in controllers.split(","):
             continue
-        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-        own = Path(group.lstrip("/"))
-        for folder in (mount / controllers / path for path in (own, *own.parents)):
+        files, own = files_1 if controllers else files_2, Path(group.lstrip("/"))
+        for folder in (root / "sys/fs/cgroup" / controllers / path for path in (own, *own.parents)):
             with contextlib.suppress(OSError, ValueError):  # no file, or "max" for no limit
-                time, period = map(int, " ".join((folder / f).read_text() for f in files).split())
-                quota = min(quota, -(-time // period)) if time > 0 else quota
-    return quota
+                yield list(map(int, " ".join((folder / f).read_text() for f in files).split()))
 
 
 @contextlib.contextmanager

@@ -1,5 +1,7 @@
 """Train a model from what a caller gives: what rf-train does."""
 
+import dataclasses
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack, get_args
@@ -9,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from rfcli.api.model import Model, Rows, per_target
 from rfcli.data.dataset import Dataset
-from rfcli.data.inputs import from_matrices, training_data
+from rfcli.data.events import usual_signal
+from rfcli.data.inputs import from_matrices, labelled_data, training_data
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.batches import parts_for_workers
 from rfcli.evaluation.samples import check_resumable, labelled_rows
@@ -53,6 +56,7 @@ def train(
     backend: Backend = "auto",
     scheduler: str | None = None,
     resume: Model | None = None,
+    validation: Any = None,
     partitioned: bool = False,
     share_rows: int | None = None,
     scratch: PathLike | None = None,
@@ -75,6 +79,8 @@ def train(
             starts workers needs an `if __name__ == "__main__":` guard.
         scheduler: The address of a Dask cluster to use.
         resume: A model of the same data, to be grown on to a total of `trees`.
+        validation: Rows by which gradient boosting tells when to stop: a frame, a file's name or
+            a tuple (x, y) or (x, y, weight). Without, it sets some of its own aside.
         partitioned: For a folder or pattern of files larger than any machine: Dask's workers grow
             each tree on a share of `share_rows` rows, kept in the folder `scratch`.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
@@ -84,6 +90,7 @@ def train(
         "task": task,
         "config": config,
         "tmva_options": tmva_options,
+        "validation": validation,
         **settings,
     }
     # With `y`, a list is one value for each row, and only a name is a column.
@@ -97,7 +104,9 @@ def train(
     trained, _ = run_training(given, values, run, resume, Progress())
     forest = trained.forest
     if trained.stopped_because and forest.options.is_boosted:
-        log.warning(f"Stopped at {forest.options.trees} trees: {trained.stopped_because}.")
+        is_usual = forest.boosting and forest.boosting.validation
+        reason = f"Stopped at {forest.options.trees} trees: {trained.stopped_because}."
+        log.log(logging.INFO if is_usual else logging.WARNING, reason)
     return Model(forest, trained.out_of_bag)
 
 
@@ -128,6 +137,9 @@ def run_training(
     data: Any, values: dict[str, Any], run: Run, resume: Model | None, progress: Progress
 ) -> tuple[Trained, dict[str, Any]]:
     """From `train`'s keywords, and `x` or a tuple (x, y, ...). Return figures on the run too."""
+    validation = values.pop("validation", None)
+    if run.partitioned and validation is not None:
+        raise OptionError(Option("validation"), " is for boosting, and ", Option("partitioned", True), " for forests.")
     if run.partitioned:
         return _run_partitioned(data, values, run, resume, progress)
     if run.share_rows is not None or run.scratch is not None:
@@ -135,17 +147,27 @@ def run_training(
         raise OptionError(Option("share_rows"), *needs, ".")
     begun = resume.forest if resume else None
     with open_workers(run.backend, run.scheduler, run.jobs) as workers:
-        started = time.perf_counter()
+        started, reading = time.perf_counter(), Reading.take_from(dict(values))
         dataset, options = (
             _prepare_resuming(begun, data, values, run.jobs) if begun else _prepare(data, values)
         )
+        if validation is not None:
+            validation = _validation_rows(validation, dataset, reading)
         read = time.perf_counter()
         progress.on_notes(dataset.notes)
         watcher = progress.on_start(options, dataset)
-        trained = fit(dataset, options, run.jobs, workers, watcher, begun)
+        trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
     seconds = {"read": read - started, "fit": time.perf_counter() - read}
     figures = training_figures(trained, dataset, run.jobs) if watcher else {}
     return trained, figures | {"seconds": seconds}
+
+
+def _validation_rows(data: Any, training: Dataset, reading: Reading) -> Dataset:
+    """The training data's schema knows the columns' roles. Only the file's form is said again."""
+    form = dataclasses.replace(
+        reading, target=(), features=(), categorical=(), numeric=(), weight=(), group=(), ignore=()
+    )
+    return labelled_data(training.schema, data, form, usual_signal(training.schema))
 
 
 def _run_partitioned(

@@ -277,5 +277,5 @@ def progress_bar(title: str, total: float, quiet: bool) -> Iterator[Callable[[fl
     # Rich moves what is printed to its own stream, which is right only if both are the screen.
     console = Console(stderr=True)
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(title, total=total)
+        task = bar.add_task(title, total=total if total > 0 else None)
         yield lambda done: bar.update(task, completed=done)

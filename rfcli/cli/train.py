@@ -26,6 +26,10 @@ from rfcli.settings.reading import file_names
 @common.file_option(
     None, "resume", "Grow this model on, from the same data, to a total of --trees."
 )
+@common.data_options(
+    "Rows by which gradient boosting tells when to stop. Without, it sets some of its own aside.",
+    "validation",
+)
 @common.tmva_option
 @flags.reading_options()
 @flags.setting_options
@@ -70,10 +74,12 @@ def command(
     \b
     Examples:
       rf-train -d titanic.csv --target Survived -o model.rf
+      rf-train --method gradient -d houses.csv --target price -o model.rf
       rf-train -c configs/classification.xml -d pendigits.tra -o model.xml
       rf-train --method adaboost --signal f.root:S --background f.root:B --holdout 0.5 -o bdt.rf
     """
     data = common.take_data(settings)
+    validation = settings["validation"] = common.take_data(settings, "validation", required=False)
     if (not partitioned and (share_rows or scratch)) or (partitioned and resume):
         raise click.UsageError(
             "--share-rows and --scratch need --partitioned, and --resume excludes it."
@@ -88,7 +94,7 @@ def command(
     from rfcli.parallel import count_jobs
 
     if output:  # it may replace the model that it resumes
-        check_output(output, [config, *file_names(data)])
+        check_output(output, [config, *file_names(data), *file_names(validation)])
     run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
     values = {"task": task, "config": config, "tmva_options": tmva_options, **settings}
     with ConsoleProgress(output, bool(config), as_json, quiet) as progress:

@@ -1,24 +1,38 @@
 """Cut a feature's values into bins, and give each value the number of its bin."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from rfcli.kernels.draft import ABOVE_ALL, cut_between
-from rfcli.kernels.runtime.jit import inline, kernel
+from rfcli.kernels.runtime.jit import helper, inline, kernel
 from rfcli.kernels.runtime.lanes import load, mask_bits, mask_count
-from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Words
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Singles, Words, prefetch
 
 MOST_BINS = 255  # one more code stands for a missing value
 # A table of edges has 256 rising ones, filled up with infinity, and then every 16th of them again.
 EDGE_STRIDE = 256 + 16
 # The values that are not frequent get twice their share of the bins, and at least so many.
 _FEWEST_BINS = 32
+_STRIP_ROWS = 256  # that stay in the cache while one feature after another is read
 
 
-@inline
-def count_below(edges: Floats, n_edges: int, value: float) -> int:
-    """Two comparisons of 16 lanes, in place of a binary search. NaN gives 0."""
-    first = 16 * mask_count(load(edges, 256, 16) < value) if n_edges > 16 else 0
-    return int(first + mask_count(load(edges, first, 16) < value))
+@helper
+def write_column(
+    values: Any, step: int, n_rows: int, edges: Floats, n_edges: int, if_missing: int, codes: Bytes
+) -> bool:
+    """For every `step`-th value, the number of edges below it. Return whether any is missing."""
+    has_missing, coarse = False, load(edges, 256, 16)
+    for row in range(n_rows):
+        prefetch(values, row * step + 16)  # for the features to come
+        value = np.float64(values[row * step])
+        is_missing, value = value != value, ABOVE_ALL if value > ABOVE_ALL else value
+        # Two comparisons of 16 lanes take the place of a binary search.
+        first = 16 * mask_count(coarse < value) if n_edges > 16 else 0
+        code = first + mask_count(load(edges, first, 16) < value)
+        codes[row], has_missing = if_missing if is_missing else code, has_missing | is_missing
+    return has_missing
 
 
 @inline
@@ -82,21 +96,30 @@ def find_edges(ordered: Floats, n_rows: int, n_features: int, most_bins: int, ed
 
 @kernel
 def write_codes(
-    x: Floats, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
+    singles: Singles, doubles: Floats, is_single: bool, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
 ) -> bool:
     """Feature after feature, `stride` apart. Return whether any value is missing."""
+    table = n_rows, n_features, is_categorical, edges, n_bins, stride, codes
+    return _write_codes(singles, *table) if is_single else _write_codes(doubles, *table)
+
+
+@inline
+def _write_codes(
+    x: Any, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
+) -> bool:
     has_missing = False
-    for feature in range(n_features):
-        values, own, n_known = x[feature:], codes[feature * stride :], n_bins[feature]
-        own_edges = edges[feature * EDGE_STRIDE :]
-        for row in range(n_rows):
-            value = values[row * n_features]
-            if value != value:
-                own[row], has_missing = n_known, True
-            elif is_categorical[feature]:
-                own[row] = int(value)
-            else:
-                own[row] = count_below(own_edges, n_known - 1, value)
+    for first in range(0, n_rows, _STRIP_ROWS):
+        size = min(_STRIP_ROWS, n_rows - first)
+        for feature in range(n_features):
+            values, own = x[first * n_features + feature :], codes[feature * stride + first :]
+            own_edges, n_known = edges[feature * EDGE_STRIDE :], n_bins[feature]
+            if not is_categorical[feature]:
+                has_missing |= write_column(values, n_features, size, own_edges, n_known - 1, n_known, own)
+                continue
+            for row in range(size):
+                value = values[row * n_features]
+                own[row] = int(value) if value == value else n_known
+                has_missing |= value != value
     return has_missing
 
 

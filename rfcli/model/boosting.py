@@ -17,6 +17,7 @@ class Validation(NamedTuple):
 
     rows: int
     is_set_aside: bool  # from the training data; the model was then trained on all rows
+    measure: str
     trees: tuple[int, ...]
     loss: tuple[float, ...]
 
@@ -68,6 +69,7 @@ class Boosting:
                 validation = Validation(
                     int(found["rows"]),
                     bool(found["is_set_aside"]),
+                    str(found["measure"]),
                     tuple(map(int, trees)),
                     tuple(map(float, losses)),
                 )

@@ -1,6 +1,7 @@
 """The one predictor: for new rows, and for the rows in or out of the bags."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,15 +13,15 @@ from rfcli.data.schema import Schema
 from rfcli.errors import DataError, RfcliError
 from rfcli.kernels.marks import IS_SUBSET
 from rfcli.kernels.prediction import leaves as leaf_kernels
-from rfcli.kernels.prediction import shallow
+from rfcli.kernels.prediction.coded import STRIP, CodedTrees
 from rfcli.kernels.prediction.leaves import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.prediction.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.prediction.walk import STRIDE, Walkers
-from rfcli.kernels.runtime.buffers import floats
 from rfcli.kernels.structs import PADDING
 from rfcli.model.output import ON_ARRAYS, Finished, Output
 from rfcli.model.trees import Trees, starts_of
 from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
+from rfcli.prediction import coded
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
@@ -31,6 +32,8 @@ _FEW_ROWS = 16
 _FEW_CELLS = 4096
 # Rows times trees below which a second thread costs more than it saves.
 _WALKS_PER_JOB = 20_000
+# Coding the trees pays from so many rows for each node of a tree, and so many walks in all.
+_ROWS_PER_CODED_NODE, _FEWEST_CODED_WALKS, _MOST_CODED_NODES = 6, 40_000, 4000
 # With more classes, a leaf lists only those that it has.
 _MOST_DENSE_CLASSES = 3
 _TOO_LARGE = "The trees are too large. Use a larger MinSamplesSplit, or fewer trees or features."
@@ -67,12 +70,11 @@ class Predictor:
         """`trees` are the output's `votes`."""
         self._n_sums = output.n_sums(schema)
         self.packed = _pack(trees, schema, output)
-        self._is_shallow = (
-            self._n_sums == 1
-            and output.pooling != "shares"
-            and trees.tree_size.max() <= shallow.MOST_NODES
-            and not (output.single_precision or self.packed.n_categorical)
-        )
+        self._trees, self._schema, mean_size = trees, schema, len(trees.feature) / len(trees)
+        is_one_number = output.is_boosted or (self._n_sums == 1 and output.pooling != "shares")
+        is_codable = is_one_number and not output.single_precision and mean_size <= _MOST_CODED_NODES
+        worthwhile = max(STRIP / 2, _ROWS_PER_CODED_NODE * mean_size, _FEWEST_CODED_WALKS / len(trees))
+        self._fewest_coded_rows = worthwhile if is_codable else math.inf
         block_bytes = max(
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
         )
@@ -96,13 +98,17 @@ class Predictor:
                 _block(self.packed, values, tally, rows, bags), len(values), which
             )
 
-        def add_shallow(rows: slice, values: NDArray[np.float64]) -> bool:
-            scratch = floats(shallow.scratch_size(values.shape[1]))
-            shallow.add_shallow_trees(self.packed, values, len(values), tally.sums[rows], scratch)
-            return True
+        is_plain = which == ALL_TREES and tally.centre is None
+        if is_plain and len(x) >= self._fewest_coded_rows and (packed := self._coded):
+            self._fewest_coded_rows = STRIP / 2  # the packing is paid for
+            parts, jobs = self._blocks(x, jobs, STRIP)
+            map_threads(lambda rows: coded.add_trees(packed, x[rows], tally.sums[rows]), parts, jobs)
+        else:
+            self._each_block(add_block, x, jobs)
 
-        is_plain = which == ALL_TREES and tally.centre is None and len(x) > _FEW_ROWS
-        self._each_block(add_shallow if self._is_shallow and is_plain else add_block, x, jobs)
+    @functools.cached_property
+    def _coded(self) -> CodedTrees | None:
+        return coded.pack(self._trees, self._schema, self._n_sums)
 
     def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
         """Of all trees' leaves, as (rows, outputs)."""
@@ -152,13 +158,16 @@ class Predictor:
             if not walk(rows, values):
                 walk(rows, finite(values))
 
+        map_threads(walk_block, *self._blocks(x, jobs))
+
+    def _blocks(self, x: NDArray[Any], jobs: int, multiple: int = 1) -> tuple[list[slice], int]:
+        """Of the rows, and the number of threads that they are worth."""
         if x.shape[1] != self.packed.n_features:
             raise DataError(f"The model has {self.packed.n_features} features, not {x.shape[1]}.")
         n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
-        if n_rows:
-            map_threads(walk_block, blocks(n_rows, -(-n_rows // n_blocks)), jobs)
+        return blocks(n_rows, multiple * -(-n_rows // (n_blocks * multiple))) if n_rows else [], jobs
 
 
 def _block(

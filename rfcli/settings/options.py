@@ -394,6 +394,11 @@ class Options:
         return self.method == "gradient" and self.bins > 0
 
     @property
+    def stops_early(self) -> bool:
+        """By a validation loss."""
+        return self.method == "gradient" and (self.trees == UNTIL_BEST or self.patience > 0)
+
+    @property
     def has_out_of_bag(self) -> bool:
         return not self.is_boosted and (self.bootstrap or self.sample_fraction < 1)
 

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.leaks import warn_of_leaks
-from rfcli.errors import log
+from rfcli.errors import DataError, OptionError, log
 from rfcli.kernels.encode import sum_hashes
 from rfcli.model.float32 import settle_grid_cuts
 from rfcli.model.forest import Forest
 from rfcli.model.seen import Rounding, Sketch, digest
+from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.training.forest.stages import Trained, Watcher, train_forest
@@ -30,27 +31,32 @@ def fit(
     workers: Workers,
     watcher: Watcher | None = None,
     begun: Forest | None = None,
+    validation: Dataset | None = None,
 ) -> Trained:
-    """Boosting keeps no state in a model, so it grows the trees of `begun` again."""
     is_trained = ~held_out(data, options) if options.holdout else np.ones(len(data.y), bool)
     training = data.rows(is_trained) if options.holdout else data
     rounding = Rounding.of(data)
     hashes = rounding.hashes(data)
+    sketch = Sketch.of(rounding, hashes[is_trained & (data.weight_or_ones != 0)], digest(data, hashes))
+    if validation:
+        _check_validation(validation, options, sketch)
     if options.is_boosted:
         from rfcli.training.boosting.calibration import calibrated
         from rfcli.training.boosting.driver import (
             train_boosted,
-            warn_of_imbalance,
+            warn_of_weak_model,
         )
 
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")
         on_trees = watcher.on_trees if watcher else None
-        forest, reason = train_boosted(training, options, jobs, on_trees)
+        has_twins = options.stops_early and rounding.repeated(hashes[is_trained]) is not None
+        twins = hashes[is_trained] if has_twins else None
+        forest, reason = train_boosted(training, options, jobs, on_trees, begun, validation, twins)
         if options.method == "adaboost" and options.calibrate:
             forest = calibrated(forest, training, jobs)
         trained = Trained(forest, reason)
-        warn_of_imbalance(trained.forest, training)
+        warn_of_weak_model(trained.forest, training)
     else:
         repeated = rounding.repeated(hashes[is_trained])
         trained = train_forest(training, options, jobs, workers, watcher, begun, repeated)
@@ -60,12 +66,20 @@ def fit(
     if is_on_grid if options.is_boosted else options.randomness == 2:
         cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
         trees = dataclasses.replace(trees, threshold=cuts)
-    is_trained &= data.weight_or_ones != 0
-    sketch = Sketch.of(rounding, hashes[is_trained], digest(data, hashes))
     forest = dataclasses.replace(
         trained.forest, trees=trees, fingerprint=fingerprint(data, jobs), sketches=(sketch,)
     )
     return dataclasses.replace(trained, forest=forest)
+
+
+def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> None:
+    if options.method != "gradient":
+        raise OptionError(Option("validation"), f" applies to the method gradient, not to {options.method}.")
+    if match := sketch.match(sketch.rounding.probes(validation)):
+        raise DataError(
+            f"About {match.n_seen} of the {len(validation.y)} validation rows are training rows too,"
+            " which would hide overtraining. Give other rows, or leave out ", Option("validation"), ".",
+        )
 
 
 def _fits_float32(x: NDArray[Any]) -> bool:

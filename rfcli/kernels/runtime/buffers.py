@@ -39,3 +39,10 @@ def unused(kind: type[SomeStruct]) -> SomeStruct:
     """For an argument or a field that the kernel will not read."""
     hints = kind.__annotations__.items()
     return kind(**{k: np.empty(0, ELEMENT_TYPES[h]) if h in ELEMENT_TYPES else 0 for k, h in hints})
+
+
+def singles_or_doubles(x: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float64], bool]:
+    """For a kernel that reads rows of either type: one of the two is `x`, and whether the first."""
+    if np.can_cast(x.dtype, np.float32):
+        return np.ascontiguousarray(x, np.float32), np.empty(0), True
+    return np.empty(0, np.float32), np.ascontiguousarray(x, np.float64), False

@@ -13,7 +13,7 @@ from rfcli.kernels.binning import EDGE_STRIDE, MOST_BINS
 from rfcli.kernels.boosting.bins import state
 from rfcli.kernels.boosting.bins.grow import boost_on_bins
 from rfcli.kernels.boosting.state import Booster
-from rfcli.kernels.runtime.buffers import codes, floats, ints, longs
+from rfcli.kernels.runtime.buffers import codes, floats, ints, longs, singles_or_doubles
 from rfcli.model.trees import starts_of
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import Options
@@ -21,7 +21,7 @@ from rfcli.training.drafts import new_sorter
 
 # The edges come from a sample of the rows.
 _SAMPLED_ROWS, _FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS = 100_000, 20_000, 10_000_000
-_CELLS_PER_BLOCK, _FEWEST_BLOCK_ROWS = 1 << 16, 128
+_CELLS_PER_BLOCK, _FEWEST_BLOCK_ROWS = 1 << 19, 256
 _CELLS_PER_JOB = 1 << 16
 _SORTED_CELLS = 1 << 19  # at a time
 # A column is sparse if this share of the rows has one code.
@@ -41,15 +41,12 @@ class BinnedFeatures(NamedTuple):
         n_known = np.where(n_categories, n_categories, n_known)
         by_feature, is_categorical = codes(n_rows * n_features), (n_categories > 0).view(np.uint8)
 
-        def write(part: slice) -> bool:
-            has_missing = False
-            for rows in blocks(part.stop - part.start, max(_FEWEST_BLOCK_ROWS, _CELLS_PER_BLOCK // n_features)):
-                values = np.ascontiguousarray(x[part][rows], np.float64)
-                own = by_feature[part.start + rows.start :]
-                has_missing |= binning.write_codes(values, *values.shape, is_categorical, edges, n_known, n_rows, own)
-            return has_missing
+        def write(rows: slice) -> bool:
+            table = *singles_or_doubles(x[rows]), rows.stop - rows.start, n_features
+            return binning.write_codes(*table, is_categorical, edges, n_known, n_rows, by_feature[rows.start :])
 
-        saw_missing = any(map_threads(write, blocks(n_rows, -(-n_rows // (2 * jobs - 1))), jobs))
+        block_rows = min(-(-n_rows // jobs), max(_FEWEST_BLOCK_ROWS, _CELLS_PER_BLOCK // n_features))
+        saw_missing = any(map_threads(write, blocks(n_rows, block_rows), jobs))
         return BinnedFeatures(_lay_out(x, by_feature, edges, n_known, jobs), saw_missing)
 
     def new_search(self, booster: Booster, depth: int, options: Options, jobs: int) -> Callable[[], Any]:
@@ -84,8 +81,6 @@ class BinnedFeatures(NamedTuple):
     def _new_scratch(self) -> state.BinScratch:
         n_codes = int(self.binned.n_known.max()) + 1
         return state.BinScratch(
-            strip_cells=longs(2 * state.STRIP_ROWS),
-            strip_places=longs(state.STRIP_ROWS),
             goes_left=codes(n_codes),
             score=floats(n_codes),
             category=ints(n_codes),

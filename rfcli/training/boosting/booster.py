@@ -9,12 +9,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.dataset import Dataset
+from rfcli.errors import DataError
 from rfcli.kernels.boosting import state
 from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.kernels.runtime.workers import DISMISSED, STATE_STRIDE
 from rfcli.model.trees import Trees
-from rfcli.settings.options import Options
+from rfcli.notes import Option
+from rfcli.parallel import memory_limit
 from rfcli.training.boosting.bins import BinnedFeatures
 from rfcli.training.boosting.grid import GridFeatures, most_threads
 from rfcli.training.boosting.plan import Plan
@@ -29,9 +30,19 @@ _MOST_TREES_PER_CALL = 200
 _RUNS_PER_BLOCK = 8
 # A thread needs about this many cells of the data to earn its keep.
 _CELLS_PER_JOB = 1 << 14
+# The least that a run takes beside the data.
+_BYTES_PER_ROW, _BYTES_PER_OUTPUT, _BYTES_PER_CELL = 40, 8, 2
 
 
-def encode_features(data: Dataset, options: Options, jobs: int) -> Features:
+def encode_features(plan: Plan, jobs: int) -> Features:
+    data, options = plan.data, plan.options
+    per_row = _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs + _BYTES_PER_CELL * data.x.shape[1]
+    if (needed := data.x.nbytes + len(data.y) * per_row) > (limit := memory_limit()):
+        raise DataError(
+            f"Boosting these {len(data.y):,} rows needs about {needed / 1e9:.1f} GB on one machine,"
+            f" and this one has {limit / 1e9:.1f} GB. Use fewer rows or features, or a random forest"
+            " with ", Option("partitioned", True), ".",
+        )
     if options.uses_bins:
         return BinnedFeatures.encode(data, options.bins, jobs)
     return GridFeatures.encode(data, options, jobs)

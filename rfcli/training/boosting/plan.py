@@ -12,11 +12,13 @@ from rfcli.data.events import check_both_classes, find_signal
 from rfcli.errors import DataError, OptionError
 from rfcli.model.output import Output
 from rfcli.notes import Option, quoted
-from rfcli.settings.options import MAX_TREES, Options
+from rfcli.settings.options import MAX_TREES, UNTIL_BEST, Options
 from rfcli.settings.setting import directions_in
 from rfcli.tables.spelling import label_text
 from rfcli.training.boosting.losses import LOSSES, Loss, Truth, check_loss
 from rfcli.training.forest.bagging import training_weights
+
+_MOST_ROUNDS = 10_000  # unless more are asked for
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Plan:
         if options.trees * plan.n_outputs > MAX_TREES:
             raise OptionError(f"A model may have {MAX_TREES:,} trees at most, for all outputs together.")
         return plan
+
+    @property
+    def most_rounds(self) -> int:
+        if self.options.trees != UNTIL_BEST:
+            return self.options.trees
+        return min(_MOST_ROUNDS, MAX_TREES // self.n_outputs)
 
     @property
     def n_outputs(self) -> int:

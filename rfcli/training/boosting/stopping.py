@@ -1,9 +1,13 @@
 """Follow the loss on rows that the trees do not see, and tell when more trees no longer help."""
 
+import dataclasses
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.errors import DataError
+from rfcli.model.boosting import Validation
 from rfcli.model.trees import Trees
 from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.training.boosting.plan import Plan
@@ -21,6 +25,8 @@ class Curve:
     def __init__(self, plan: Plan, data: Dataset) -> None:
         assert plan.loss
         self._plan, self._loss, self._x, self._truth = plan, plan.loss, data.x, plan.truth_of(data)
+        if not self._truth.weight.sum() > 0:
+            raise DataError("The validation rows have no positive weight.")
         self._tally = Tally(len(data.y), plan.n_outputs)
         self.rounds_per_look = int(min(max(_RATE_PER_LOOK / plan.options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK))
         self.trees: list[int] = []
@@ -45,12 +51,31 @@ class Curve:
     def is_past_best(self) -> bool:
         return self.trees[-1] - self.best >= (self._plan.options.patience or _PATIENCE)
 
+    @property
+    def reason(self) -> str:
+        """For keeping the best number of trees."""
+        loss = f"the {self._loss.title} of {len(self._x)} validation rows"
+        if self.is_past_best:
+            return f"{self.trees[-1] - self.best} more did not lower {loss}"
+        return f"{loss} is lowest there, of the {self.trees[-1]} that were allowed"
+
+    @property
+    def validation(self) -> Validation:
+        losses = tuple(float(f"{loss:.6g}") for loss in self.losses)
+        title = "relative " * (self._plan.data.schema.n_targets > 1) + self._loss.title
+        return Validation(len(self._x), self._plan.is_left_out is not None, title, tuple(self.trees), losses)
+
     def _means(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         weight = self._truth.weight
         return np.einsum("r,ro->o", weight, self._loss.values(self._truth, scores)) / weight.sum()
 
 
-def set_aside(data: Dataset, seed: int) -> NDArray[np.bool_]:
+def set_aside(data: Dataset, seed: int, twins: NDArray[np.uint64] | None) -> NDArray[np.bool_]:
     """A share of each class or, with groups, of those."""
+    if data.group is None and twins is not None:
+        data = dataclasses.replace(data, group=twins.view(np.intp))
     unit, rank, sizes = shuffle_units(data, seed)
-    return (rank < np.minimum(np.rint(_SET_ASIDE_SHARE * sizes), sizes - 1))[unit]
+    is_aside = (rank < np.minimum(np.rint(_SET_ASIDE_SHARE * sizes), sizes - 1))[unit]
+    if not (data.weight_or_ones[is_aside].any() and data.weight_or_ones[~is_aside].any()):
+        raise DataError("No rows can be set aside.")
+    return is_aside

@@ -5,9 +5,17 @@ import math
 from rfcli.kernels.binning import EDGE_STRIDE
 from rfcli.kernels.boosting.bins.categories import record_subset, subset_worth
 from rfcli.kernels.boosting.bins.cuts import best_cut, best_worth, count_of, worth_unsplit
-from rfcli.kernels.boosting.bins.histograms import add_rows, raw_of, sum_column, summed_at
+from rfcli.kernels.boosting.bins.histograms import (
+    add_dense,
+    add_sparse,
+    raw_of,
+    sum_column,
+    summed_at,
+)
 from rfcli.kernels.boosting.bins.rows import list_root, note_leaves, send_rows
 from rfcli.kernels.boosting.bins.state import (
+    BAND,
+    DENSE_STRIDE,
     BEST_COLUMN,
     BEST_MERIT,
     GROUP,
@@ -70,13 +78,14 @@ def _grow_tree(bins: Bins, scratch: BinScratch) -> int:
     booster, draft = bins.booster, bins.booster.draft
     _choose_units(bins)
     begin_tree(draft, 0)
-    bins.parent, bins.smaller, bins.place, bins.sums_by_rows = _NO_PARENT, 1, 0, True
+    bins.parent, bins.smaller, bins.place = _NO_PARENT, 1, 0
+    bins.sums_by_rows = _sums_by_rows(bins, bins.binned.n_rows)
     bins.n_raw, root = booster.rows.n_blocks, longs(0, 2)
     _run(bins, scratch, _SPLIT, bins.n_raw)
     for task in range(bins.n_raw):
         root += load(bins.root_cells, RESULT_STRIDE * task, 2)
     store(bins.node_cells, 0, root)
-    _rate(bins, scratch, 0)
+    _rate(bins, scratch, bins.binned.n_rows)
     while draft.n_pending:
         node = next_node(draft)
         cell = bins.node_cells[2 * node :]
@@ -141,6 +150,14 @@ def _is_open(bins: Bins, node: int) -> bool:
     )
 
 
+@inline
+def _sums_by_rows(bins: Bins, n_rows: int) -> bool:
+    n_dense, n_blocks = bins.binned.n_dense, bins.booster.rows.n_blocks
+    if n_dense > BAND * n_blocks:
+        return False
+    return bool(n_dense <= GROUP * (n_blocks - 1) or n_rows >= bins.tune3 * n_blocks)
+
+
 @spliced
 def _split(bins: Bins, scratch: BinScratch, node: int) -> None:
     booster, draft, cells = bins.booster, bins.booster.draft, bins.node_cells
@@ -163,11 +180,10 @@ def _split(bins: Bins, scratch: BinScratch, node: int) -> None:
         return
     n_left, n_right = count_of(bins, cells[2 * left + 1]), count_of(bins, cells[2 * left + 3])
     bins.smaller, n_smaller = n_right < n_left, min(n_left, n_right)
-    has_few_groups = bins.binned.n_dense <= GROUP * (booster.rows.n_blocks - 1)
     bins.n_raw = count_tasks(booster, n_left + n_right, bins.tune2)
-    bins.sums_by_rows = has_few_groups or count_tasks(booster, n_smaller, bins.tune3) > 1
+    bins.sums_by_rows = _sums_by_rows(bins, n_smaller)
     _run(bins, scratch, _SPLIT, bins.n_raw)
-    _rate(bins, scratch, 0 if bins.sums_by_rows else n_smaller)
+    _rate(bins, scratch, n_smaller)
 
 
 @inline
@@ -193,25 +209,29 @@ def _record_cut(bins: Bins, node: int, sums: tuple[Longs, Longs], n_known: int) 
 @spliced
 def _send_and_add(bins: Bins, scratch: BinScratch, task: int) -> None:
     binned, node, total = bins.binned, _child(bins, bins.smaller), longs(0, 2)
-    n_dense, has_sparse = binned.n_dense * bins.sums_by_rows, binned.n_columns > binned.n_dense
+    raw, n_dense = raw_of(bins, task), binned.n_dense if bins.sums_by_rows else 0
     for block in range(task, bins.booster.rows.n_blocks, bins.booster.n_tasks):
         if bins.parent == _NO_PARENT:
             list_root(bins, block)
         else:
             send_rows(bins, scratch, block, bins.parent)
-        if n_dense or has_sparse:
-            total += add_rows(bins, scratch, raw_of(bins, task), block, node, 0, n_dense, has_sparse)
+        if n_dense or bins.parent == _NO_PARENT:
+            total += add_dense(bins, raw, block, node, 0, min(BAND, n_dense))
+        for low in range(BAND, n_dense, BAND):
+            add_dense(bins, raw[2 * DENSE_STRIDE * low :], block, node, low, min(low + BAND, n_dense))
+        if binned.n_columns > binned.n_dense:
+            add_sparse(bins, raw, block, node)
     store(bins.root_cells, RESULT_STRIDE * task, total)
 
 
 @spliced
-def _rate(bins: Bins, scratch: BinScratch, n_rows_to_add: int) -> None:
+def _rate(bins: Bins, scratch: BinScratch, n_smaller: int) -> None:
     """Set `node_column` for both children."""
     booster, binned = bins.booster, bins.binned
     for side in range(2):
         if _is_open(bins, _child(bins, side)):
             draw_features(booster, _child(bins, side), bins.is_drawn[side * booster.n_features :])
-    work = n_rows_to_add * binned.n_dense + 2 * binned.bin_start[binned.n_columns]
+    work = (0 if bins.sums_by_rows else n_smaller * binned.n_dense) + 2 * binned.bin_start[binned.n_columns]
     _run(bins, scratch, _RATE, count_tasks(booster, work, bins.tune4))
     for side in range(int(bins.parent == _NO_PARENT), 2):
         best, best_merit = -1, 0.0
@@ -227,23 +247,28 @@ def _rate(bins: Bins, scratch: BinScratch, n_rows_to_add: int) -> None:
 def _rate_columns(bins: Bins, scratch: BinScratch, task: int) -> None:
     """The task's share of the dense columns, and then of the sparse ones."""
     booster, node = bins.booster, _child(bins, bins.smaller)
-    results = bins.results[RESULT_STRIDE * task :]
+    results, raw_start = bins.results[RESULT_STRIDE * task :], bins.binned.raw_start
     for side in range(2):
         results[BEST_MERIT + side], results[BEST_COLUMN + side] = 0.0, -1
     end_task = task + 1 if booster.n_tasks > 1 else booster.rows.n_blocks
     for is_sparse in range(2):
         low, high = bins.task_columns[2 * task + is_sparse], bins.task_columns[2 * end_task + is_sparse]
-        raw, n_raw = raw_of(bins, 0), bins.n_raw
-        if not (is_sparse or bins.sums_by_rows):
-            raw, n_raw = raw_of(bins, task), 1
-            for block in range(booster.rows.n_blocks if low < high else 0):
-                add_rows(bins, scratch, raw, block, node, low, high, False)
-        for column in range(low, high):
-            sum_column(bins, column, raw, n_raw, node)
-            for side in range(2):
-                merit = _merit(bins, scratch, column, side)
-                if merit > results[BEST_MERIT + side]:
-                    results[BEST_MERIT + side], results[BEST_COLUMN + side] = merit, column
+        is_added = is_sparse or bins.sums_by_rows
+        for first in range(low, high, BAND):
+            end, raw, n_raw, offset = min(first + BAND, high), raw_of(bins, 0), bins.n_raw, 0
+            if not is_added:  # every band takes the same memory
+                raw, n_raw, offset = raw_of(bins, task), 1, raw_start[first]
+                for block in range(booster.rows.n_blocks):
+                    add_dense(bins, raw, block, node, first, end)
+            for column in range(first, end):
+                sum_column(bins, column, raw[2 * (raw_start[column] - offset) :], n_raw, node)
+                for side in range(2):
+                    merit = _merit(bins, scratch, column, side)
+                    if merit > results[BEST_MERIT + side]:
+                        results[BEST_MERIT + side], results[BEST_COLUMN + side] = merit, column
+            if not is_added:  # the columns that fill up the last group
+                for place in range(2 * DENSE_STRIDE * (end - first), 2 * DENSE_STRIDE * (end - first + (-end & GROUP - 1)), 8):
+                    store(raw, place, longs(0, 8))
 
 
 @inline

@@ -6,9 +6,7 @@ from rfcli.kernels.boosting.bins.state import (
     END,
     GROUP,
     START,
-    STRIP_ROWS,
     Bins,
-    BinScratch,
 )
 from rfcli.kernels.runtime.jit import helper, inline
 from rfcli.kernels.runtime.lanes import (
@@ -24,11 +22,9 @@ from rfcli.kernels.runtime.lanes import (
     store,
     to_longs,
 )
-from rfcli.kernels.runtime.memory import Bytes, Ints, Longs, prefetch
+from rfcli.kernels.runtime.memory import Floats, Ints, Longs, prefetch
 
-# From this many bytes of codes on, a node's rows are fetched ahead of their use.
-_CACHED_BYTES = 1 << 19
-_ROWS_AHEAD = 32
+_ROWS_AHEAD = 16
 
 
 @inline
@@ -45,63 +41,61 @@ def summed_at(bins: Bins, place: int, column: int) -> tuple[Longs, Longs]:
     return gradients, gradients[n_bins:]
 
 
+@inline
+def _cell_units(bins: Bins) -> tuple[Lanes, Lanes, Lanes]:
+    unit = 1 << bins.count_bits
+    return (
+        interleave(floats(bins.gradient_scale, 1), floats(bins.curvature_scale, 1)),
+        interleave(longs(0, 1), longs(unit >> 1, 1)),
+        interleave(longs(-1, 1), longs(-unit, 1)),
+    )
+
+
+@inline
+def _cell_of_row(gradients: Floats, row: int, units: tuple[Lanes, Lanes, Lanes]) -> Lanes:
+    """The curvature is rounded to whole units, which frees the bits below for a count of 1."""
+    scales, half, kept = units
+    count = interleave(longs(0, 1), longs(1, 1))
+    return to_longs(load(gradients, 2 * row, 2) * scales) + half & kept | count
+
+
+@inline
+def _rows_of(bins: Bins, block: int, node: int) -> tuple[Ints, int]:
+    span = span_of(bins, block, node)
+    return list_at(bins, bins.booster.draft.depth[node])[span[START] :], span[END] - span[START]
+
+
 @helper
-def add_rows(
-    bins: Bins, scratch: BinScratch, raw: Longs, block: int, node: int, low: int, high: int, with_sparse: bool
-) -> Lanes:
-    """For the dense columns from `low` to `high`. Return the sum of the rows' cells."""
-    binned, span, total = bins.binned, span_of(bins, block, node), longs(0, 2)
-    rows = list_at(bins, bins.booster.draft.depth[node])
-    for strip in range(span[START], span[END], STRIP_ROWS):
-        n_rows = min(STRIP_ROWS, span[END] - strip)
-        total += _fetch_strip(bins, scratch, rows[strip:], n_rows, span[END] - strip, low)
-        for column in range(low, high, 2 * GROUP):
-            codes, cells = binned.by_row[column:], raw[2 * DENSE_STRIDE * column :]
-            if high - column > GROUP:
-                _add_dense(scratch, codes, cells, n_rows, 2 * GROUP)
-            else:
-                _add_dense(scratch, codes, cells, n_rows, GROUP)
-        if with_sparse:
-            _add_sparse(bins, scratch, raw, rows[strip:], n_rows)
+def add_dense(bins: Bins, raw: Longs, block: int, node: int, low: int, high: int) -> Lanes:
+    """For the columns from `low` to `high`, at the start of `raw`. Return the rows' total cell."""
+    gradients, units, total = bins.booster.gradients, _cell_units(bins), longs(0, 2)
+    codes, width, n_groups = bins.binned.by_row[low:], bins.binned.row_width, (high - low + GROUP - 1) // GROUP
+    rows, n_rows = _rows_of(bins, block, node)
+    for i in range(n_rows):
+        ahead = rows[min(i + _ROWS_AHEAD, n_rows - 1)]
+        prefetch(gradients, 2 * ahead)
+        prefetch(codes, ahead * width)
+        prefetch(codes, ahead * width + high - low - 1)
+        cell, own, cells = _cell_of_row(gradients, rows[i], units), codes[rows[i] * width :], raw
+        total += cell
+        for _ in range(n_groups):
+            for column in range(GROUP):
+                _add_cell(cells, 2 * (DENSE_STRIDE * column + own[column]), cell)
+            own, cells = own[GROUP:], cells[2 * DENSE_STRIDE * GROUP :]
     return total
 
 
-@inline
-def _fetch_strip(bins: Bins, scratch: BinScratch, rows: Ints, n_rows: int, n_left: int, column: int) -> Lanes:
-    gradients, cells, places = bins.booster.gradients, scratch.strip_cells, scratch.strip_places
-    codes, width, unit = bins.binned.by_row[column:], bins.binned.row_width, 1 << bins.count_bits
-    scales = interleave(floats(bins.gradient_scale, 1), floats(bins.curvature_scale, 1))
-    # The curvature is rounded to whole units, which frees the bits below for a count of 1.
-    half, kept = interleave(longs(0, 1), longs(unit >> 1, 1)), interleave(longs(-1, 1), longs(-unit, 1))
-    one, total = interleave(longs(0, 1), longs(1, 1)), longs(0, 2)
-    n_ahead = n_left - _ROWS_AHEAD if bins.binned.n_rows * (width + 16) > _CACHED_BYTES else 0
+@helper
+def add_sparse(bins: Bins, raw: Longs, block: int, node: int) -> None:
+    gradients, units = bins.booster.gradients, _cell_units(bins)
+    entries, entry_start = bins.binned.entries, bins.binned.entry_start
+    rows, n_rows = _rows_of(bins, block, node)
     for i in range(n_rows):
-        row = rows[i]
-        if i < n_ahead:
-            prefetch(gradients, 2 * rows[i + _ROWS_AHEAD])
-            prefetch(codes, row * width)
-        cell = to_longs(load(gradients, 2 * row, 2) * scales) + half & kept | one
-        store(cells, 2 * i, cell)
-        places[i], total = row * width, total + cell
-    return total
-
-
-@inline
-def _add_dense(scratch: BinScratch, codes: Bytes, raw: Longs, n_rows: int, n_columns: int) -> None:
-    cells, places = scratch.strip_cells, scratch.strip_places
-    for i in range(n_rows):
-        cell, own = load(cells, 2 * i, 2), codes[places[i] :]
-        for column in range(n_columns):
-            _add_cell(raw, 2 * (DENSE_STRIDE * column + own[column]), cell)
-
-
-@inline
-def _add_sparse(bins: Bins, scratch: BinScratch, raw: Longs, rows: Ints, n_rows: int) -> None:
-    cells, entries, entry_start = scratch.strip_cells, bins.binned.entries, bins.binned.entry_start
-    for i in range(n_rows):
-        prefetch(entry_start, rows[min(i + 16, n_rows - 1)])
-        prefetch(entries, entry_start[rows[min(i + 8, n_rows - 1)]])
-        cell = load(cells, 2 * i, 2)
+        ahead = rows[min(i + _ROWS_AHEAD, n_rows - 1)]
+        prefetch(gradients, 2 * ahead)
+        prefetch(entry_start, ahead)
+        prefetch(entries, entry_start[rows[min(i + _ROWS_AHEAD // 2, n_rows - 1)]])
+        cell = _cell_of_row(gradients, rows[i], units)
         for entry in range(entry_start[rows[i]], entry_start[rows[i] + 1]):
             _add_cell(raw, entries[entry], cell)
 
@@ -113,13 +107,13 @@ def _add_cell(raw: Longs, place: int, cell: Lanes) -> None:
 
 @inline
 def sum_column(bins: Bins, column: int, raw: Longs, n_raw: int, node: int) -> None:
-    """Take the column out of `raw` and the `n_raw - 1` raw histograms after it.
+    """Take the column from the start of `raw`, and from the `n_raw - 1` raw histograms after it.
 
     They are the smaller child's, `node`. The right child's sums replace the parent's, and the left
     child's go one place up.
     """
     binned = bins.binned
-    raw, n_bins = raw[2 * binned.raw_start[column] :], binned.bin_start[column + 1] - binned.bin_start[column]
+    n_bins = binned.bin_start[column + 1] - binned.bin_start[column]
     for task in range(1, n_raw):
         other = raw[task * bins.raw_size :]
         for place in range(0, 2 * n_bins, 8):

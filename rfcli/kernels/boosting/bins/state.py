@@ -20,7 +20,7 @@ GROUP = 4
 # From one dense column to the next in a raw histogram, in cells. With 256, the low bins of all
 # columns would compete for the same places in the cache.
 DENSE_STRIDE = 264
-STRIP_ROWS = 2048  # that go through one group of columns after another
+BAND = 64  # dense columns, whose raw histograms stay in the cache during one pass over the rows
 # The rows of a node in a block: those in the bag, and those that are only led to their leaves.
 START, END, OTHERS_START, OTHERS_END, SPAN_SIZE = range(5)
 # A task's results for each child, and the sum of its rows' cells.
@@ -54,8 +54,6 @@ class Binned(Struct):
 class BinScratch(Struct):
     """One thread's scratch."""
 
-    strip_cells: Longs
-    strip_places: Longs  # of the rows in `by_row`
     goes_left: Bytes  # per code of a categorical feature; all zero between uses
     score: Floats  # per category in the node
     category: Ints
