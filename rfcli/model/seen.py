@@ -6,9 +6,10 @@ rows does not tell which was meant. A table whose rows mostly recur by chance ge
 """
 
 import base64
+import functools
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -17,6 +18,9 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import ModelError
+from rfcli.kernels.hashing import OFFSET, Hashing, add_cell_hashes, hash_labels
+from rfcli.kernels.runtime.buffers import singles_or_doubles
+from rfcli.parallel import blocks, map_threads
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -29,8 +33,7 @@ _STEP_BITS, _ALL_STEP_BITS = 8, 40
 # A hash has this many bits fewer than a row. But it has this many more than it takes to count the
 # rows, so that few new ones match by accident.
 _SPARE_BITS = 6
-_OFFSET = math.sqrt(2) - 1  # no short decimal or fraction lies on the edge of a step
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_CELLS_PER_BLOCK = 1 << 19
 # If more of the rows have a twin, finding one proves nothing.
 _MOST_CHANCE = 0.8
 _DEVIATIONS, _CHANCE_MARGIN = 4.0, 1.25
@@ -72,34 +75,37 @@ class Rounding:
         row_bits = int(np.where(is_continuous, step_bits, bits[features]).sum())
         return Rounding(tuple(features.tolist()), tuple(exponents.tolist()), row_bits)
 
-    def hashes(self, data: Dataset) -> Hashes:
-        hashes = _label_hashes(data)
-        for place, position in enumerate(self._positions(data)):
-            hashes += _cell_hashes(np.floor(position), place)
-        return hashes
+    def hashes(self, data: Dataset, jobs: int = 1) -> Hashes:
+        return self._hash(data, False, jobs)[0].view(np.uint64)
 
     def probes(self, data: Dataset) -> Hashes:
         """As (rows, 2): its hash, and that with one value over the nearest edge of a step."""
-        hashes, least = self.hashes(data), np.full(len(data.y), _NEAR_EDGE)
-        near = hashes.copy()
-        for place, position in enumerate(self._positions(data)):
-            with np.errstate(invalid="ignore"):
-                distance = np.abs(position - np.rint(position))
-            rows = np.flatnonzero(distance < least)
-            own, edge = np.floor(position[rows]), np.rint(position[rows])
-            other = np.where(own == edge, own - 1, own + 1)
-            near[rows] = hashes[rows] - _cell_hashes(own, place) + _cell_hashes(other, place)
-            least[rows] = distance[rows]
-        return np.column_stack([hashes, near])
+        hashes, change = self._hash(data, True, 1)
+        return np.column_stack([hashes, hashes + change]).view(np.uint64)
 
-    def _positions(self, data: Dataset) -> Iterator[NDArray[np.float64]]:
-        """Each column's values, counted in steps."""
-        columns = [data.x[:, feature] for feature in self.features]
-        columns += [] if data.schema.classes else list(data.y.T)
-        for column, exponent in zip(columns, self.exponents, strict=True):
-            with np.errstate(over="ignore"):
-                position = np.multiply(column, 2.0**-exponent, dtype=np.float64) + _OFFSET
-            yield position
+    def _hash(self, data: Dataset, finds_edges: bool, jobs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        n_rows, tables = len(data.y), [(data.x, self.features, 0)]
+        hashes, change = np.zeros(n_rows, np.int64), np.zeros(n_rows * finds_edges, np.int64)
+        least_distance = np.full(len(change), _NEAR_EDGE)
+        if data.schema.classes:
+            hash_labels(np.ascontiguousarray(data.y, np.int32), n_rows, hashes)
+        else:
+            tables.append((data.y, tuple(range(data.y.shape[1])), len(self.features)))
+        for table, columns, first_place in tables:
+            job = Hashing(
+                width=table.shape[1],
+                n_columns=len(columns),
+                columns=np.array(columns, np.int32),
+                steps_per_unit=np.ldexp(1.0, -np.array(self.exponents[first_place:], np.int32)),
+                first_place=first_place,
+                hashes=hashes,
+                finds_edges=finds_edges,
+                least_distance=least_distance,
+                change=change,
+            )
+            parts = blocks(n_rows, 1 + _CELLS_PER_BLOCK // job.width)
+            map_threads(functools.partial(_hash_block, job, table), parts, jobs)
+        return hashes, change
 
     def repeated(self, hashes: Hashes) -> NDArray[np.bool_] | None:
         """The rows that have a twin, if they are many, and too varied to be equal by chance."""
@@ -110,19 +116,8 @@ class Rounding:
         return np.isin(hashes, twins) if len(twins) > _FEW_TWINS * len(hashes) else None
 
 
-def _label_hashes(data: Dataset) -> Hashes:
-    labels = data.y if data.schema.classes else np.zeros(len(data.y))
-    return _mixed(labels.astype(np.uint64) * _MIXER)
-
-
-def _cell_hashes(steps: NDArray[np.float64], place: int) -> Hashes:
-    steps[steps != steps] = 0.5  # there are many NaNs, and no step is a half
-    return _mixed(_mixed(steps.view(np.uint64)) + np.uint64(place + 1))
-
-
-def _mixed(words: Hashes) -> Hashes:
-    words = (words ^ words >> np.uint64(32)) * _MIXER
-    return words ^ words >> np.uint64(29)
+def _hash_block(job: Hashing, table: NDArray[Any], rows: slice) -> None:
+    add_cell_hashes(job, *singles_or_doubles(table[rows]), rows.start, rows.stop - rows.start)
 
 
 def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:
@@ -131,10 +126,12 @@ def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:
 
 def digest(data: Dataset, hashes: Hashes) -> str:
     """Of the rows in their order, their weights to about three digits, and their groups."""
-    weights = (np.abs(data.weight_or_ones) * (1 + _OFFSET)).view(np.uint64) >> np.uint64(42)
-    parts = [hashes, weights, np.empty(0) if data.group is None else data.group]
-    words = b"".join(part.astype("<u8").tobytes() for part in parts)
-    return hashlib.sha256(words).hexdigest()[:16]
+    checksum, parts = hashlib.sha256(hashes.astype("<u8", copy=False).data), blocks(len(hashes), _CELLS_PER_BLOCK)
+    for rows in parts:
+        sizes = np.ones(rows.stop - rows.start) if data.weight is None else np.abs(data.weight[rows])
+        checksum.update(((sizes * (1 + OFFSET)).view(np.uint64) >> np.uint64(42)).astype("<u8", copy=False).data)
+    checksum.update(b"" if data.group is None else data.group.astype("<u8").tobytes())
+    return checksum.hexdigest()[:16]
 
 
 def lowest(hashes: Hashes) -> Hashes:

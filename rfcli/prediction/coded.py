@@ -1,5 +1,6 @@
 """Prepare trees for `kernels.prediction.coded`, if that is quicker than walking them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.kernels.prediction import coded
 from rfcli.kernels.runtime.buffers import codes, floats, singles_or_doubles
 from rfcli.model.trees import Trees, starts_of
+from rfcli.parallel import per_thread
 
 # Rough costs for one row, in cycles.
 _PER_TABLE, _PER_COLUMN, _PER_TEST, _PER_PIECE, _PER_STEP_OF_WALK = 5, 0.03, 0.02, 1, 4
@@ -39,7 +41,7 @@ def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | Non
     subset_tests = np.minimum(trees.subset_size + 1, widths[trees.feature[is_subset]])
     n_tests = len(splits) + int(subset_tests.sum())
     cost = _PER_TABLE * n_tables + _PER_COLUMN * first_column[-1] + _PER_TEST * n_tests
-    if cost + _PER_PIECE * n_pieces.sum() > _PER_STEP_OF_WALK * (depths + 2).sum() + schema.n_features:
+    if cost + _PER_PIECE * n_pieces.sum() > _PER_STEP_OF_WALK * ((depths + 2).sum() + schema.n_features):
         return None
     # A split is in each piece that has a leaf below it.
     n_repeats = 2 * coded.MOST_DEPTH * int((n_pieces - 1).sum())
@@ -87,6 +89,8 @@ def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | Non
     return packed
 
 
-def add_trees(packed: coded.CodedTrees, x: NDArray[Any], sums: NDArray[np.float64]) -> None:
-    scratch = codes(coded.STRIP * (packed.n_columns + 1)), floats(coded.STRIP * packed.n_outputs)
-    coded.add_pieces(packed, *singles_or_doubles(x), len(x), sums, *scratch)
+def adder(packed: coded.CodedTrees) -> Callable[[NDArray[Any], NDArray[np.float64]], None]:
+    """A function that adds the trees' leaves for some rows to their sums, on any thread."""
+    n_codes, n_totals = coded.STRIP * (packed.n_columns + 1), coded.STRIP * packed.n_outputs
+    scratch = per_thread(lambda: (codes(n_codes), floats(n_totals)))
+    return lambda x, sums: coded.add_pieces(packed, *singles_or_doubles(x), len(x), sums, *scratch())

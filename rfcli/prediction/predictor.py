@@ -13,7 +13,7 @@ from rfcli.data.schema import Schema
 from rfcli.errors import DataError, RfcliError
 from rfcli.kernels.marks import IS_SUBSET
 from rfcli.kernels.prediction import leaves as leaf_kernels
-from rfcli.kernels.prediction.coded import STRIP, CodedTrees
+from rfcli.kernels.prediction.coded import STRIP
 from rfcli.kernels.prediction.leaves import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.prediction.packing import PackedTrees, pack_nodes, pack_shares
 from rfcli.kernels.prediction.walk import STRIDE, Walkers
@@ -99,16 +99,17 @@ class Predictor:
             )
 
         is_plain = which == ALL_TREES and tally.centre is None
-        if is_plain and len(x) >= self._fewest_coded_rows and (packed := self._coded):
+        if is_plain and len(x) >= self._fewest_coded_rows and (add_coded := self._add_coded):
             self._fewest_coded_rows = STRIP / 2  # the packing is paid for
             parts, jobs = self._blocks(x, jobs, STRIP)
-            map_threads(lambda rows: coded.add_trees(packed, x[rows], tally.sums[rows]), parts, jobs)
+            map_threads(lambda rows: add_coded(x[rows], tally.sums[rows]), parts, jobs)
         else:
             self._each_block(add_block, x, jobs)
 
     @functools.cached_property
-    def _coded(self) -> CodedTrees | None:
-        return coded.pack(self._trees, self._schema, self._n_sums)
+    def _add_coded(self) -> Callable[[NDArray[Any], NDArray[np.float64]], None] | None:
+        packed = coded.pack(self._trees, self._schema, self._n_sums)
+        return packed and coded.adder(packed)
 
     def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
         """Of all trees' leaves, as (rows, outputs)."""

@@ -35,9 +35,7 @@ def fit(
 ) -> Trained:
     is_trained = ~held_out(data, options) if options.holdout else np.ones(len(data.y), bool)
     training = data.rows(is_trained) if options.holdout else data
-    rounding = Rounding.of(data)
-    hashes = rounding.hashes(data)
-    sketch = Sketch.of(rounding, hashes[is_trained & (data.weight_or_ones != 0)], digest(data, hashes))
+    sketch, twins = _sketch(data, is_trained, not options.is_boosted or options.stops_early, jobs)
     if validation:
         _check_validation(validation, options, sketch)
     if options.is_boosted:
@@ -50,15 +48,13 @@ def fit(
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")
         on_trees = watcher.on_trees if watcher else None
-        has_twins = options.stops_early and rounding.repeated(hashes[is_trained]) is not None
-        twins = hashes[is_trained] if has_twins else None
         forest, reason = train_boosted(training, options, jobs, on_trees, begun, validation, twins)
         if options.method == "adaboost" and options.calibrate:
             forest = calibrated(forest, training, jobs)
         trained = Trained(forest, reason)
         warn_of_weak_model(trained.forest, training)
     else:
-        repeated = rounding.repeated(hashes[is_trained])
+        repeated = None if twins is None else twins > 0
         trained = train_forest(training, options, jobs, workers, watcher, begun, repeated)
     warn_of_leaks(training)
     trees = trained.forest.trees
@@ -70,6 +66,16 @@ def fit(
         trained.forest, trees=trees, fingerprint=fingerprint(data, jobs), sketches=(sketch,)
     )
     return dataclasses.replace(trained, forest=forest)
+
+
+def _sketch(data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, jobs: int) -> tuple[Sketch, NDArray[np.uint64] | None]:
+    """If many training rows recur, also each one's hash, or 0 if it is the only one of its kind."""
+    rounding = Rounding.of(data)
+    hashes = rounding.hashes(data, jobs)
+    is_used = is_trained if data.weight is None else is_trained & (data.weight != 0)
+    sketch = Sketch.of(rounding, hashes if is_used.all() else hashes[is_used], digest(data, hashes))
+    is_repeated = rounding.repeated(hashes[is_trained]) if finds_twins else None
+    return sketch, None if is_repeated is None else hashes[is_trained] * is_repeated
 
 
 def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> None:

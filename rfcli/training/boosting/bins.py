@@ -20,13 +20,13 @@ from rfcli.settings.options import Options
 from rfcli.training.drafts import new_sorter
 
 # The edges come from a sample of the rows.
-_SAMPLED_ROWS, _FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS = 100_000, 20_000, 10_000_000
+_SAMPLED_ROWS, _FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS = 65_536, 20_000, 10_000_000
 _CELLS_PER_BLOCK, _FEWEST_BLOCK_ROWS = 1 << 19, 256
 _CELLS_PER_JOB = 1 << 16
 _SORTED_CELLS = 1 << 19  # at a time
 # A column is sparse if this share of the rows has one code.
 _SPARSE_SHARE, _ROWS_FOR_COMMON_CODE = 0.8, 1024
-TUNE = [0.5, 10.0, 256, 4096, 1024]
+TUNE = [0.5, 10.0, 256, 1024, 1024]
 
 
 class BinnedFeatures(NamedTuple):

@@ -50,7 +50,7 @@ def train_boosted(
     validation: Dataset | None = None,
     twins: NDArray[np.uint64] | None = None,
 ) -> Boosted:
-    """Rows with the same value in `twins` are set aside together, unless the data has groups."""
+    """Rows with the same hash in `twins` are set aside together, unless the data has groups."""
     plan = Plan.of(data, options)
     features = encode_features(plan, jobs)
     if validation or not options.stops_early:

@@ -73,7 +73,7 @@ class Curve:
 def set_aside(data: Dataset, seed: int, twins: NDArray[np.uint64] | None) -> NDArray[np.bool_]:
     """A share of each class or, with groups, of those."""
     if data.group is None and twins is not None:
-        data = dataclasses.replace(data, group=twins.view(np.intp))
+        data = dataclasses.replace(data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins))))
     unit, rank, sizes = shuffle_units(data, seed)
     is_aside = (rank < np.minimum(np.rint(_SET_ASIDE_SHARE * sizes), sizes - 1))[unit]
     if not (data.weight_or_ones[is_aside].any() and data.weight_or_ones[~is_aside].any()):

@@ -15,9 +15,9 @@ from rfcli.kernels.boosting.bins.histograms import (
 from rfcli.kernels.boosting.bins.rows import list_root, note_leaves, send_rows
 from rfcli.kernels.boosting.bins.state import (
     BAND,
-    DENSE_STRIDE,
     BEST_COLUMN,
     BEST_MERIT,
+    DENSE_STRIDE,
     GROUP,
     RESULT_STRIDE,
     Bins,
