@@ -278,7 +278,7 @@ def overtraining(
     forest, reading, n_jobs = model.forest, Reading.of(values), count_jobs(jobs)
     chosen = forest.options.signal_class if signal_class is None else str(signal_class)
     signal = find_signal(forest.schema, chosen, "The overtraining check")
-    if forest.boosting and signal != forest.signal:
+    if forest.output.has_response and signal != forest.signal:
         raise OptionError("Boosted trees keep the signal class that they were trained with.")
     if not all(0 < number < 1e30 for number in (signal_yield, background_yield)):
         raise OptionError("The yields of signal and background must be positive numbers.")

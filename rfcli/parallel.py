@@ -49,7 +49,7 @@ def memory_limit(root: Path = Path("/")) -> float:
     limits = _group_limits(root, "memory", ["memory.limit_in_bytes"], ["memory.max"])
     has_pages = "SC_PHYS_PAGES" in getattr(os, "sysconf_names", ())
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if has_pages else math.inf
-    return min([installed, *(limit for limit, in limits)])
+    return min([installed, *(limit for (limit,) in limits)])
 
 
 def _group_limits(

@@ -19,7 +19,7 @@ def _ends(study: Study) -> list[int]:
     schema = study.forest.schema
     cells = len(study.data.y) * (schema.n_features + 8 * schema.n_outputs)
     n_stages = min(max(_FEWEST_STAGES, _CELLS_IN_ALL_STAGES // cells), _MOST_STAGES)
-    return stage_ends(len(study.forest.trees), n_stages)
+    return stage_ends(study.forest.n_rounds, n_stages)
 
 
 def _mean(values: NDArray[Any], weight: NDArray[np.float64]) -> float:

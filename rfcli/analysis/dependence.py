@@ -26,7 +26,7 @@ def dependence(
 ) -> Result:
     if len(features) not in (1, 2):
         raise OptionError(f"Partial dependence takes one or two features, not {len(features)}.")
-    schema, answerer, boosting = forest.schema, Answerer(forest), forest.boosting
+    schema, answerer = forest.schema, Answerer(forest)
     is_used = data.weight_or_ones != 0
     if not forest.output.answers_missing:
         is_used &= ~np.isnan(data.x).any(axis=1)
@@ -50,7 +50,7 @@ def dependence(
         )
     names = (
         ["response"]
-        if boosting
+        if forest.output.has_response
         else [f"{'p' if schema.classes else 'mean'}_{name}" for name in schema.output_names]
     )
     outputs = dict(zip(names, np.concatenate(means).T, strict=True))

@@ -20,12 +20,22 @@ from rfcli.prediction.answers import Answerer
 
 MOST_VALUES = 500_000_000
 _SHORT_STEP = 1e-9
+# Of a class or target, for boosted trees, which are explained before their link.
+_UNITS = {
+    "tanh": "log_odds({})",
+    "sigmoid": "log_odds({})",
+    "softmax": "score({})",
+    "exp": "log({})",
+    "vote": "response",
+}
 
 
 def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) -> Result:
     """Explain these rows of `x`."""
     schema, output, answerer = forest.schema, forest.output, Answerer(forest)
-    if output.transform is not None:
+    if output.pooling == "median":
+        raise OptionError("TMVA's AdaBoostR2 takes a median of its trees, and SHAP needs a sum.")
+    if output.mixes_features:
         raise OptionError("This model's trees see decorrelated variables, which SHAP cannot part.")
     if not output.answers_missing and np.isnan(x[rows]).any():
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
@@ -42,9 +52,8 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     values = _shap_values(answerer, trees, cover, seen, jobs)
 
     base, values = _through_output(forest, base, values)
-    names = {"tanh": ["atanh(response)"], "vote": ["response"]}.get(
-        output.pooling, list(schema.output_names)
-    )
+    names = [_UNITS.get(output.pooling, "{}").format(name) for name in schema.output_names]
+    names = [names[forest.signal]] if output.has_response else names
     n_outputs = len(names)
     # One of two classes mirrors the other.
     shown = [forest.signal] if n_outputs == 2 == len(schema.classes) else list(range(n_outputs))
@@ -63,7 +72,13 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
             zip((f.name for f in schema.features), np.abs(lines).mean(axis=0).tolist(), strict=True)
         ),
     }
-    details = {"values": values, "x": seen, "schema": schema, "shown": shown, "outputs": names}
+    details = {
+        "values": values,
+        "x": x[rows].astype(np.float64) if output.transforms else seen,
+        "schema": schema,
+        "shown": shown,
+        "outputs": names,
+    }
     return Result("explain", summary, table, details)
 
 
@@ -86,7 +101,7 @@ def _through_output(forest: Forest, base: Any, values: Any) -> tuple[Any, Any]:
     if output.pooling == "weighted mean":
         return as_ratios(base, values, slice(n_targets), slice(n_targets, None))
     if output.pooling != "shares":
-        divisor = output.divisor(len(forest.trees))
+        divisor = 0.5 if output.pooling == "tanh" else output.divisor(len(forest.trees))
         return base / divisor, values / divisor
     base, values = as_ratios(base, values, slice(None), slice(None))
     if output.calibration is None:

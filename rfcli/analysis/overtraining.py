@@ -43,7 +43,7 @@ def overtraining(
             train.x[train.y == place], test.x[test.y == place], equal_nan=True
         ):
             raise OptionError(f"The test sample has the same {role} events as the training sample.")
-    n_trees = len(forest.trees)
+    n_trees = forest.n_rounds
     ends = stage_ends(n_trees, _N_STAGES) if with_stages else [n_trees]
     samples, rocs, integrals = {}, {}, dict[str, list[float]]()
     for name, data in ("train", train), ("test", test):
@@ -125,7 +125,7 @@ def _verdict(forest: Forest, tests: dict[str, Any], train_roc: float, test_roc: 
         return f"Possibly overtrained: {figures} Take efficiencies from the test sample only."
     roles = " and ".join(role for role in ROLES if tests[role]["probability"] < LIMIT)
     advice = (
-        "Fewer or shallower trees, or a larger MinNodeSize, would lessen it."
+        "Fewer or shallower trees, or larger leaves, would lessen it."
         if forest.boosting
         else "A random forest fits its training rows closely by design."
     )

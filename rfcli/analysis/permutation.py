@@ -18,6 +18,7 @@ from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import PackedTrees
 from rfcli.kernels.runtime.buffers import ints
 from rfcli.model.output import plain_pooling
+from rfcli.model.task import task_of
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import quoted
 from rfcli.parallel import per_thread, results_in_order
@@ -179,10 +180,14 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     """A boosted tree means nothing by itself, so here the mean and its error are over the rows."""
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
     x, weight, n_groups = data.x.copy(), data.weight_or_ones, len(groups.names)
-    found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, 2)))
-    class_weights = np.bincount(data.y, weight, 2)[:2]
-    is_right = answerer.winners(x, study.jobs) == data.y
-    is_mixed = forest.output.transform is not None
+    task, n_outputs = task_of(forest.schema), forest.schema.n_outputs
+    found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, n_outputs)))
+
+    def losses() -> NDArray[np.float64]:
+        answers = answerer.answer(x, study.jobs).values
+        return task.losses(data.y, answers).astype(np.float64).reshape(len(x), -1)
+
+    unshuffled, is_mixed = losses(), forest.output.mixes_features
     used = (
         groups.of_feature
         if is_mixed
@@ -192,11 +197,15 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
         members = np.flatnonzero(groups.of_feature == group)
         donors = np.argsort(np.random.PCG64([seed, group]).random_raw(len(x)))
         x[:, members] = data.x[np.ix_(donors, members)]
-        fall = is_right.astype(np.float64) - (answerer.winners(x, study.jobs) == data.y)
-        x[:, members] = data.x[:, members]
-        found.mean[group] = mean = np.average(fall, weights=weight)
-        found.spread[group] = np.linalg.norm(weight * (fall - mean)) / weight.sum()
-        found.by_output[group] = np.bincount(data.y, weight * fall, 2)[:2] / np.where(
-            class_weights, class_weights, np.nan
-        )
+        rises = losses() - unshuffled
+        x[:, members], rise = data.x[:, members], rises.sum(axis=1)
+        found.mean[group] = mean = np.average(rise, weights=weight)
+        found.spread[group] = np.linalg.norm(weight * (rise - mean)) / weight.sum()
+        if forest.schema.classes:
+            sums, totals = (
+                np.bincount(data.y, w, n_outputs)[:n_outputs] for w in (weight * rise, weight)
+            )
+            found.by_output[group] = sums / np.where(totals, totals, np.nan)
+        else:
+            found.by_output[group] = np.average(rises, axis=0, weights=weight)
     return found

@@ -117,11 +117,13 @@ class Model:
     def response(
         self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
     ) -> Any:
-        """The response of boosted trees to each row. High means signal."""
+        """The response of boosted trees for two classes to each row. High means signal."""
         rows, is_one_row = self._rows(x, reading)
         responses = self._answerer.answer(rows, jobs).responses
         if responses is None:
-            raise OptionError("response needs boosted trees. Use predict_proba for a forest.")
+            raise OptionError(
+                "response needs boosted trees for two classes. Use predict_proba or predict."
+            )
         return responses[0] if is_one_row else responses
 
     def predict_interval(
@@ -185,7 +187,7 @@ class Model:
         """
         forest, export, verdict = self.forest, io.BytesIO(), None
         format = format and check_choice(format, get_args(ModelFormat), "format")
-        format = formats.choose_format(path, format, forest.options.is_boosted, forest.schema)
+        format = formats.choose_format(path, format, forest.options, forest.schema)
         if verify is not None and format not in formats.EXPORTS:
             raise OptionError(Option("verify"), " is for the formats onnx and c.")
         if prefix is not None and format != "c":
@@ -208,7 +210,7 @@ class Model:
         return verdict
 
     def trim(self, n_trees: int) -> "Model":
-        """A model of the first trees."""
+        """A model of the first trees; of so many for each class or target, if those have their own."""
         return Model(editing.trim(self.forest, n_trees))
 
     def save(

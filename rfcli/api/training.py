@@ -139,7 +139,12 @@ def run_training(
     """From `train`'s keywords, and `x` or a tuple (x, y, ...). Return figures on the run too."""
     validation = values.pop("validation", None)
     if run.partitioned and validation is not None:
-        raise OptionError(Option("validation"), " is for boosting, and ", Option("partitioned", True), " for forests.")
+        raise OptionError(
+            Option("validation"),
+            " is for boosting, and ",
+            Option("partitioned", True),
+            " for forests.",
+        )
     if run.partitioned:
         return _run_partitioned(data, values, run, resume, progress)
     if run.share_rows is not None or run.scratch is not None:
@@ -218,8 +223,12 @@ def log_notes(data: Dataset) -> None:
 
 
 def _prepare(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
+    sources = values.get("config"), values.get("tmva_options")
     task, reading, options = take_settings(values, data)
-    return training_data(data, reading, task), options
+    dataset = training_data(data, reading, task)
+    if sources[1] is not None and not dataset.schema.classes:  # TMVA has other defaults there
+        options = gather_options(*sources, values, is_regression=True)
+    return dataset, options
 
 
 def _prepare_resuming(

@@ -42,6 +42,8 @@ def verify(
     )
     expected = answerer.answer(rows, jobs)
     scale = task_of(forest.schema).tolerance_scale(forest.trees)
+    if forest.boosting and not forest.schema.classes:  # its answers can be far above any leaf
+        scale = max(scale, float(np.abs(expected.values).max()))
     tolerance = scale * (_FLOAT32_TOLERANCE if forest.output.single_precision else _TOLERANCE)
     gaps = np.abs(found.values - expected.values).max(axis=1)
     if found.responses is not None and expected.responses is not None:
@@ -134,7 +136,7 @@ def _run_c(forest: Forest, export: bytes, prefix: str, rows: NDArray[np.float64]
         ]
 
     winners, responses = np.array(list(map(predict, addresses(rows), addresses(values)))), None
-    if forest.boosting:
+    if forest.output.has_response:
         respond = library[f"{prefix}_response"]
         respond.restype = ctypes.c_double
         responses = np.array(list(map(respond, addresses(rows))))

@@ -44,7 +44,7 @@ def evaluate_here(
     if study.basis != "out-of-bag":
         answers = Answerer(forest).answer(study.data.x, jobs).values
         return _result(study, answers)
-    [(answers, is_scored)] = study.stages([len(forest.trees)])
+    [(answers, is_scored)] = study.stages([forest.n_rounds])
     for sketch in forest.sketches if study.data.group is None else ():
         repeated = sketch.rounding.repeated(sketch.rounding.hashes(study.data))
         is_scored &= True if repeated is None else ~repeated  # a twin may be in the bag
@@ -87,7 +87,7 @@ def _result(study: Study, answers: NDArray[np.float64]) -> Result:
         "trees": len(forest.trees),
         **measure(data, answers),
     }
-    if len(schema.classes) == 2 and (forest.boosting or data.weight is not None):
+    if len(schema.classes) == 2 and (forest.output.has_response or data.weight is not None):
         summary["events"] = event_table(data, forest.signal)
     if schema.classes and not forest.boosting:
         summary["voting"] = forest.options.voting
@@ -106,8 +106,9 @@ def training_figures(trained: Trained, data: Dataset, jobs: int) -> dict[str, An
         data = data.rows(~is_held)
     if not forest.boosting:
         return summary | _bag_figures(trained)
-    events = event_table(data, forest.signal)
-    return summary | {"events": events, "training": judge(data), **rankings(forest)}
+    if forest.output.has_response:
+        summary["events"] = event_table(data, forest.signal)
+    return summary | {"training": judge(data), **rankings(forest)}
 
 
 def _bag_figures(trained: Trained) -> dict[str, Any]:

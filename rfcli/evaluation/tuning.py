@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import check_both_classes, find_signal
+from rfcli.data.events import check_both_classes
 from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
 from rfcli.evaluation.metrics import roc_auc
 from rfcli.evaluation.result import Result
@@ -18,7 +18,7 @@ from rfcli.evaluation.study import stage_ends
 from rfcli.notes import Option
 from rfcli.parallel import results_in_order
 from rfcli.prediction.answers import Answerer
-from rfcli.settings.options import EXACT_CUTS, SETTINGS, Options
+from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.training.forest.out_of_bag import Scorer
 from rfcli.training.forest.stages import grow_stages, make_plan
 from rfcli.training.holdout import held_out, shuffle_units
@@ -36,6 +36,9 @@ _SWEPT_IN_FORESTS = (
 _SWEPT_IN_BOOSTING = (
     "max_depth",
     "min_node_size",
+    "min_samples_leaf",
+    "split_variables",
+    "l2",
     "beta",
     "shrinkage",
     "cuts",
@@ -47,6 +50,7 @@ MOST_CANDIDATES = 10_000
 _KEPT_SHARE = 1 / 3
 _FEWEST_TREES = 30  # with fewer, the noise of the vote would favour the least random settings
 _N_STAGES = 16
+_MOST_ROUNDS = 1000  # unless more are asked for
 
 
 @dataclasses.dataclass
@@ -63,13 +67,14 @@ Advance = Callable[[int, _Trial], None]
 
 
 def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
+    if options.method == "adaboost":
+        return {"max_depth": (2, 3, 4, 6), "min_node_size": (0.2, 1, 5), "beta": (0.1, 0.3, 1)}
     if options.is_boosted:
-        rate = (
-            {"beta": (0.1, 0.3, 1)}
-            if options.method == "adaboost"
-            else {"shrinkage": (0.02, 0.05, 0.15)}
-        )
-        return {"max_depth": (2, 3, 4, 6), "min_node_size": (0.2, 1, 5), **rate}
+        return {
+            "max_depth": (2, 4, 6, 8),
+            "min_samples_leaf": (3, 10, 40),
+            "shrinkage": (0.02, 0.05, 0.15),
+        }
     drawn = {
         min(n_features, max(1, round(options.split_variables * f))) for f in (0.25, 0.5, 1, 2, 4)
     }
@@ -91,10 +96,15 @@ def tune(
 ) -> Result:
     """`options` is the starting point, which runs to the end for comparison."""
     data = data.rows(~held_out(data, options)) if options.holdout else data
+    if options.is_boosted:  # the folds tell the best number of trees
+        options = dataclasses.replace(
+            options, trees=options.trees if options.trees > 0 else _MOST_ROUNDS, patience=0
+        )
     trials = [_Trial(candidate) for candidate in _candidates(options, grid, data)]
     if options.is_boosted:
-        efforts, advance = sorted({1, 2, n_folds}), _by_folds(data, options, n_folds, jobs, workers)
-        measure = f"1 - ROC AUC in {n_folds} folds"
+        folds = _Folds(data, options, n_folds, jobs)
+        efforts, advance = sorted({1, 2, n_folds}), _by_folds(folds, jobs, workers)
+        measure = f"{folds.measure} in {n_folds} folds"
     else:
         efforts = sorted(
             {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
@@ -145,7 +155,7 @@ def _candidates(
     allowed = [
         name
         for name in (_SWEPT_IN_BOOSTING if options.is_boosted else _SWEPT_IN_FORESTS)
-        if options.method in SETTINGS[name].methods
+        if name in options.in_use()
     ]
     for name in grid:
         if name not in allowed:
@@ -191,15 +201,20 @@ def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> A
 
 class _Folds:
     def __init__(self, data: Dataset, options: Options, n_folds: int, jobs: int) -> None:
-        from rfcli.training.boosting.grower import Features
+        from rfcli.training.boosting.booster import encode_features
+        from rfcli.training.boosting.plan import Plan
 
-        self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
-        self.signal = find_signal(data.schema, options.signal_class, "Boosting")
+        plan = Plan.of(data, options)
+        self.data, self.ends, self.signal = data, stage_ends(options.trees, _N_STAGES), plan.signal
+        self.measure = plan.measure if plan.signal is None else "1 - ROC AUC"
         unit, rank, _ = shuffle_units(data, options.seed)
-        self.fold_of, self.features = rank[unit] % n_folds, Features.encode(data, options, jobs)
+        self.fold_of, self.features = rank[unit] % n_folds, encode_features(plan, jobs)
         for fold in range(n_folds):
             try:
-                check_both_classes(data.rows(self.fold_of == fold))
+                if not (own := data.rows(self.fold_of == fold)).weight_or_ones.any():
+                    raise DataError("It has no row with a weight.")
+                if self.signal is not None:
+                    check_both_classes(own)
             except DataError as error:
                 raise DataError(
                     f"Fold {fold + 1} of {n_folds} is too small. ",
@@ -210,27 +225,34 @@ class _Folds:
                 ) from None
 
     def losses(self, options: Options, fold: int, jobs: int) -> NDArray[np.float64]:
-        """At each of `ends`. The fold's own rows are kept out by a weight of 0."""
-        from rfcli.training.boosting.driver import train_boosted
+        """At each of `ends`."""
+        from rfcli.training.boosting.driver import grow
+        from rfcli.training.boosting.plan import Plan
+        from rfcli.training.boosting.stopping import Curve
 
-        data, is_tested = self.data, self.fold_of == fold
-        training = dataclasses.replace(data, weight=data.weight_or_ones * ~is_tested)
-        test = data.rows(is_tested)
+        is_tested = self.fold_of == fold
+        plan, test = (
+            dataclasses.replace(Plan.of(self.data, options), is_left_out=is_tested),
+            self.data.rows(is_tested),
+        )
         try:
-            forest, _ = train_boosted(training, options, jobs, features=self.features)
+            forest, _ = grow(plan, self.features, jobs)
         except NoTreeHelpsError:
             return np.full(len(self.ends), np.inf)
-        reached, places = np.unique(np.minimum(self.ends, len(forest.trees)), return_inverse=True)
+        reached, places = np.unique(np.minimum(self.ends, forest.n_rounds), return_inverse=True)
+        if self.signal is None:
+            curve = Curve(plan, test)
+            for trees in forest.trees.parts(reached * plan.n_outputs):
+                curve.add(trees)
+            return np.array(curve.losses)[places]
         stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
         is_signal, weight = test.y == self.signal, test.weight_or_ones
         areas = [roc_auc(is_signal, np.asarray(a.responses), weight) for a in stages]
         return 1 - np.array(areas)[places]
 
 
-def _by_folds(
-    data: Dataset, options: Options, n_folds: int, jobs: int, workers: Workers
-) -> Advance:
-    folds, cluster = _Folds(data, options, n_folds, jobs), workers.cluster
+def _by_folds(folds: _Folds, jobs: int, workers: Workers) -> Advance:
+    cluster = workers.cluster
     key = cluster.share(folds) if cluster else ""
 
     def advance(n_done: int, trial: _Trial) -> None:

@@ -18,7 +18,7 @@ from rfcli.files import (
 )
 from rfcli.model.forest import Forest
 from rfcli.notes import Option, listed
-from rfcli.settings.options import ModelFormat
+from rfcli.settings.options import ModelFormat, Options
 
 _BY_ENDING: dict[str, ModelFormat] = {
     ".xml": "xml",
@@ -56,9 +56,10 @@ def _module(name: str) -> Any:
 
 
 def choose_format(
-    path: PathLike, format: ModelFormat | None, is_boosted: bool, schema: Schema
+    path: PathLike, format: ModelFormat | None, options: Options, schema: Schema
 ) -> ModelFormat:
     """Refuse one that cannot hold such a model. That is known before it is trained."""
+    is_boosted = options.is_boosted
     by_ending = _BY_ENDING.get(Path(path).suffix.lower(), "native")
     format = format or ("tmva" if is_boosted and by_ending == "xml" else by_ending)
     if format not in ("native", *EXPORTS) and is_boosted != (format == "tmva"):
@@ -70,6 +71,11 @@ def choose_format(
             " native format, as in model.rf, or train with ",
             Option("numeric"),
             ".",
+        )
+    if format == "tmva" and (schema.n_targets > 1 or options.loss == "poisson"):
+        lacked = "several targets" if schema.n_targets > 1 else "the poisson loss"
+        raise RfcliError(
+            f"{path}: TMVA's trees cannot hold {lacked}. Use the native format, as in model.rf."
         )
     if format == "opencv" and schema.n_targets > 1:
         raise RfcliError(f"OpenCV predicts one target, and this model has {schema.n_targets}.")
@@ -96,13 +102,15 @@ def choose_writer(
     allow_changes: bool,
     prefix: str = DEFAULT_PREFIX,
 ) -> Callable[[Forest, IO[bytes]], None]:
-    format = choose_format(path, format, forest.options.is_boosted, forest.schema)
+    format = choose_format(path, format, forest.options, forest.schema)
+    if format in EXPORTS and forest.output.pooling == "median":
+        raise RfcliError(f"TMVA's AdaBoostR2 takes a median of trees, which {format} cannot hold.")
     if format in _CHANGES:
         tool, name = _CHANGES[format]
         _accept(tool, _module(name).changes(forest), allow_changes)
     writer = _module(_WRITERS[format])
-    if format == "tmva" and forest.output.answers_missing and not forest.saw_missing:
-        log.warning(writer.MISSING_NOTICE)
+    if format == "tmva" and (notice := writer.missing_notice(forest)):
+        log.warning(notice)
     if format in ("xml", "text") and any(forest.schema.category_counts()):
         log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
     if format == "opencv":

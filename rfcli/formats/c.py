@@ -100,16 +100,6 @@ double ${name}_response(const double *x) {
 $steps    return $response;
 }
 """
-_SUMS = """\
-    double sums[$n_sums] = {0};
-    ${name}_add_trees($seen, sums);
-"""
-_TRANSFORM = """\
-    double seen[${NAME}_N_FEATURES] = {0};
-    for (int i = 0; i < ${NAME}_N_FEATURES; i++)
-        for (int j = 0; j < ${NAME}_N_FEATURES; j++)
-            seen[i] += ${name}_transform[i * ${NAME}_N_FEATURES + j] * (float)x[j];
-"""
 
 
 class _Statements:
@@ -133,8 +123,27 @@ class _Statements:
         self.n_lines_to[name] = len(self.lines)
         return Term(name, 1, self.combine)
 
-    def sums(self, count: int) -> Term:
-        return Term("sums[i]" if count > 1 else "sums[0]", count, self.combine)
+    def array(self, name: str, count: int) -> Term:
+        return Term(f"{name}[{'i' if count > 1 else 0}]", count, self.combine)
+
+    def stored(self, x: Term) -> str:
+        """The name of a new array that holds it."""
+        name, count = f"array{len(self.lines)}", x.n_columns
+        self.lines += [f"    double {name}[{count}];\n"]
+        self.lines += [f"    for (int i = 0; i < {count}; i++) {name}[i] = {x.text};\n"]
+        return name
+
+    def row(self, values: Any) -> Term:
+        name, cells = f"array{len(self.lines)}", ", ".join(map(repr, values.ravel().tolist()))
+        self.lines += [f"    static const double {name}[] = {{{cells}}};\n"]
+        return self.array(name, values.size)
+
+    def times_matrix(self, x: Term, matrix: Any) -> Term:
+        given, cells, count = self.stored(x), self.row(matrix).text.partition("[")[0], len(matrix)
+        name = self.stored(Term("0", count, self.combine))
+        loops = f"for (int i = 0; i < {count}; i++) for (int j = 0; j < {count}; j++)"
+        self.lines += [f"    {loops} {name}[i] += {cells}[i * {count} + j] * {given}[j];\n"]
+        return self.array(name, count)
 
     def combine(self, sign: str, left: Any, right: Any) -> Term:
         return self._term(f"({{}} {sign} {{}})", left, right)
@@ -154,6 +163,9 @@ class _Statements:
     def total(self, x: Term) -> Term:
         return self._variable("0", f"i < {x.n_columns}; i++) @ += {x.text}")
 
+    def largest(self, x: Term) -> Term:
+        return self._variable("-DBL_MAX", f"i < {x.n_columns}; i++) if ({x.text} > @) @ = {x.text}")
+
     def columns(self, x: Term, start: int, stop: int) -> Term:
         index = f"[i + {start}]" if stop - start > 1 else f"[{start}]"
         return Term(x.text.replace("[i]", index), stop - start, self.combine)
@@ -169,7 +181,11 @@ def write(forest: Forest, stream: IO[bytes], prefix: str) -> None:
     if not re.fullmatch(r"[A-Za-z]\w{0,39}", prefix, re.ASCII):
         raise OptionError(f"The prefix must be a short name in C, not {prefix!r}.")
     schema, output, steps = forest.schema, forest.output, _Statements(forest.schema.n_features)
-    sums, has_transform = steps.sums(output.n_sums(schema)), output.transform is not None
+    x, sums = steps.array("x", schema.n_features), steps.array("sums", output.n_sums(schema))
+    seen = steps.stored(output.transformed(x, steps)) if output.transforms else "x"
+    steps.lines += [
+        f"    double sums[{sums.n_columns}] = {{0}};\n    {prefix}_add_trees({seen}, sums);\n"
+    ]
     values, shares, response = output.finish(sums, schema, len(forest.trees), steps)
     fields: dict[str, Any] = {
         "name": prefix,
@@ -177,20 +193,17 @@ def write(forest: Forest, stream: IO[bytes], prefix: str) -> None:
         "n_features": schema.n_features,
         "n_outputs": schema.n_outputs,
         "n_classes": len(schema.classes),
-        "n_sums": sums.n_columns,
         "n_trees": len(forest.trees),
         "sum_type": "float" if output.single_precision else "double",
         "is_missing": _missing_test(output),
-        "seen": "seen" if has_transform else "x",
         "values": values.text,
         "shares": shares.text,
         "response_declaration": "",
     }
-    opening = _TRANSFORM * has_transform + _SUMS
-    functions = _PREDICT.replace("$steps", opening + "".join(steps.lines))
+    functions = _PREDICT.replace("$steps", "".join(steps.lines))
     if response:
         needed = steps.lines[: steps.n_lines_to[response.text]]
-        functions += _RESPONSE.replace("$steps", opening + "".join(needed))
+        functions += _RESPONSE.replace("$steps", "".join(needed))
         fields["response"] = response.text
         fields["response_declaration"] = f"double {prefix}_response(const double *x);\n"
     stream.write(string.Template(_INTERFACE).substitute(fields).encode())
@@ -241,9 +254,7 @@ def _tables(forest: Forest, prefix: str) -> Iterable[tuple[str, str, list[str]]]
         "members": trees.subset_member,
         "outputs": trees.entry_output,
         "values": trees.entry_value,
-        "transform": forest.output.transform,
     }
     for name, array in arrays.items():
-        if array is not None:
-            kind = "double" if array.dtype.kind == "f" else "int32_t"
-            yield f"static const {kind}", name, list(map(repr, array.ravel().tolist()))
+        kind = "double" if array.dtype.kind == "f" else "int32_t"
+        yield f"static const {kind}", name, list(map(repr, array.tolist()))

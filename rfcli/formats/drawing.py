@@ -51,13 +51,17 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
     tree = list(forest.trees.parts([number, number + 1]))[1]
     left, subsets, entry_start = tree.left_children(), tree.subsets(), starts_of(tree.leaf_size)
     leaf_of, subset_of = starts_of(tree.feature == LEAF), starts_of(tree.flags & IS_SUBSET > 0)
-    names = ("value",) if forest.boosting else schema.output_names
+    names = schema.output_names
+    if forest.boosting:
+        names = (
+            ("value",) if forest.trees_per_round == 1 else tuple(f"value for {n}" for n in names)
+        )
 
     def leaf_text(leaf: int) -> str:
         entries = range(entry_start[leaf], entry_start[leaf + 1])
         values = [f"{names[tree.entry_output[e]]}: {tree.entry_value[e]:.6g}" for e in entries]
         return listed(values, 12) + (
-            f" ({'events' if forest.boosting else 'weight'} {weight:g})"
+            f" ({'events' if forest.output.has_response else 'weight'} {weight:g})"
             if (weight := tree.leaf_weight[leaf])
             else ""
         )
@@ -70,8 +74,8 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
             return f"{feature.name} in {{{listed(members, 12)}}}{or_missing}"
         if threshold > 1.79e308:
             return f"{feature.name} is known"
-        if forest.output.transform is not None:
-            return f"decorrelated {feature.name} <= {threshold:.7g}"
+        if forest.output.transforms:
+            return f"{'decorrelated' if forest.output.mixes_features else 'normalized'} {feature.name} <= {threshold:.7g}"
         return f"{feature.name} <= {_threshold_text(feature, threshold)}{or_missing}"
 
     pending = [_Shown(0, None, "", 0, "")]

@@ -70,6 +70,15 @@ class _Graph:
     def total(self, x: Term) -> Term:
         return self._term("ReduceSum", x, [1], n_columns=1)
 
+    def largest(self, x: Term) -> Term:
+        return self._term("ReduceMax", x, [1], n_columns=1)
+
+    def row(self, values: NDArray[np.float64]) -> Term:
+        return Term(self._constant(values), len(values), self.combine)
+
+    def times_matrix(self, x: Term, matrix: NDArray[np.float64]) -> Term:
+        return self._term("MatMul", x, matrix.T)
+
     def columns(self, x: Term, start: int, stop: int) -> Term:
         return self._term("Slice", x, [start], [stop], [1], n_columns=stop - start)
 
@@ -104,9 +113,7 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
         x = graph.add("Where", is_marker, np.nan, x)
     if (forest.trees.threshold == largest).any():  # it parts known values from missing ones
         x = graph.add("Where", graph.add("Greater", x, largest), largest, x)
-    if output.transform is not None:
-        singles = graph.to_float32(Term(x, schema.n_features, graph.combine))
-        x = graph.add("MatMul", singles.text, output.transform.T)
+    x = output.transformed(Term(x, schema.n_features, graph.combine), graph).text
     attributes = {
         name: from_array(array) if array.dtype in (np.float64, np.uint8) else array.tolist()
         for name, array in _ensemble(forest.votes).items()

@@ -83,7 +83,9 @@ def _place_edges(values: Floats, n_known: int, most_bins: int, edges: Floats) ->
 
 
 @kernel
-def find_edges(ordered: Floats, n_rows: int, n_features: int, most_bins: int, edges: Floats, n_bins: Ints) -> None:
+def find_edges(
+    ordered: Floats, n_rows: int, n_features: int, most_bins: int, edges: Floats, n_bins: Ints
+) -> None:
     """From a sample of each feature's values, sorted with NaN last."""
     for feature in range(n_features):
         values, own, n_known = ordered[feature * n_rows :], edges[feature * EDGE_STRIDE :], n_rows
@@ -96,7 +98,16 @@ def find_edges(ordered: Floats, n_rows: int, n_features: int, most_bins: int, ed
 
 @kernel
 def write_codes(
-    singles: Singles, doubles: Floats, is_single: bool, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
+    singles: Singles,
+    doubles: Floats,
+    is_single: bool,
+    n_rows: int,
+    n_features: int,
+    is_categorical: Bytes,
+    edges: Floats,
+    n_bins: Ints,
+    stride: int,
+    codes: Bytes,
 ) -> bool:
     """Feature after feature, `stride` apart. Return whether any value is missing."""
     table = n_rows, n_features, is_categorical, edges, n_bins, stride, codes
@@ -105,7 +116,14 @@ def write_codes(
 
 @inline
 def _write_codes(
-    x: Any, n_rows: int, n_features: int, is_categorical: Bytes, edges: Floats, n_bins: Ints, stride: int, codes: Bytes
+    x: Any,
+    n_rows: int,
+    n_features: int,
+    is_categorical: Bytes,
+    edges: Floats,
+    n_bins: Ints,
+    stride: int,
+    codes: Bytes,
 ) -> bool:
     has_missing = False
     for first in range(0, n_rows, _STRIP_ROWS):
@@ -114,7 +132,9 @@ def _write_codes(
             values, own = x[first * n_features + feature :], codes[feature * stride + first :]
             own_edges, n_known = edges[feature * EDGE_STRIDE :], n_bins[feature]
             if not is_categorical[feature]:
-                has_missing |= write_column(values, n_features, size, own_edges, n_known - 1, n_known, own)
+                has_missing |= write_column(
+                    values, n_features, size, own_edges, n_known - 1, n_known, own
+                )
                 continue
             for row in range(size):
                 value = values[row * n_features]
@@ -124,7 +144,9 @@ def _write_codes(
 
 
 @kernel
-def copy_by_row(by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, by_row: Bytes) -> None:
+def copy_by_row(
+    by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, by_row: Bytes
+) -> None:
     for first in range(0, n_rows, 128):
         for column in range(n_features):
             source, target = by_feature[features[column] * stride :], by_row[column:]
@@ -134,14 +156,25 @@ def copy_by_row(by_feature: Bytes, stride: int, features: Ints, n_features: int,
 
 @kernel
 def list_uncommon(
-    by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, common: Ints, raw_start: Longs, entry_end: Longs, entries: Words, only_counts: bool
+    by_feature: Bytes,
+    stride: int,
+    features: Ints,
+    n_features: int,
+    n_rows: int,
+    common: Ints,
+    raw_start: Longs,
+    entry_end: Longs,
+    entries: Words,
+    only_counts: bool,
 ) -> None:
     """For each code that is not its feature's `common` one, append twice its raw bin to the row's
     entries, and move their end on."""
     for column in range(n_features):
         codes, usual = by_feature[features[column] * stride :], common[column]
         for first in range(0, n_rows, 16):
-            unusual = mask_bits(load(codes, first, 16) == usual) ^ (1 << min(16, n_rows - first)) - 1
+            unusual = (
+                mask_bits(load(codes, first, 16) == usual) ^ (1 << min(16, n_rows - first)) - 1
+            )
             for row in range(first, min(first + 16, n_rows) if unusual else first):
                 if codes[row] != usual:
                     if not only_counts:

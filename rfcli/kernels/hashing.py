@@ -57,7 +57,9 @@ def _add_cells(job: Hashing, x: Any, first_row: int, n_rows: int) -> None:
 
 
 @kernel
-def add_cell_hashes(job: Hashing, singles: Singles, doubles: Floats, is_single: bool, first_row: int, n_rows: int) -> None:
+def add_cell_hashes(
+    job: Hashing, singles: Singles, doubles: Floats, is_single: bool, first_row: int, n_rows: int
+) -> None:
     if is_single:
         _add_cells(job, singles, first_row, n_rows)
     else:

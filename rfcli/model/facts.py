@@ -10,6 +10,7 @@ from rfcli.model.forest import Forest
 
 def forest_facts(forest: Forest) -> dict[str, Any]:
     trees, calibration = forest.trees, forest.output.calibration
+    validation = forest.boosting and forest.boosting.validation
     return {
         "task": forest.schema.task,
         "classes": forest.schema.classes,
@@ -17,10 +18,12 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
         "n_features": forest.schema.n_features,
         "training_rows": forest.n_training_rows or None,
         "trees": len(trees),
+        "trees_per_round": forest.trees_per_round,
         "mean_depth": float(trees.depths().mean()),
         "mean_nodes": float(trees.tree_size.mean()),
         "mean_leaves": float(trees.leaves_per_tree().mean()),
         "calibration": calibration and {"floor": calibration[0], "power": calibration[1]},
+        "validation": validation and validation._asdict(),
         "settings": forest.options.in_use(),
     }
 

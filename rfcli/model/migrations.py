@@ -39,7 +39,12 @@ def to_version_4(old: dict[str, Any], schema: Schema, options: Options) -> dict[
 
 
 def to_version_5(old: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:
-    """Before, gradient boosting had one loss, no penalty and no least number of rows."""
+    """Before, gradient boosting had one loss, no penalty and no least number of rows. The only
+    transformation was one decorrelation."""
     if options.method == "gradient":
         options = dataclasses.replace(options, loss="logistic", l2=0.0, min_samples_leaf=1)
+    if isinstance(output := old.get("output"), dict):
+        output = dict(output)
+        matrix = output.pop("transform", None)
+        old = old | {"output": output | {"transforms": matrix and [["decorrelate", matrix]]}}
     return old, options

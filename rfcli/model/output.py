@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
+from rfcli.model.transforms import MOST_TRANSFORMS, Transform
 from rfcli.model.trees import Trees
 from rfcli.settings.options import Options
 
@@ -57,6 +58,12 @@ class Steps(Protocol):
 
     def columns(self, x: Any, start: int, stop: int) -> Any: ...
     def side_by_side(self, first: Any, second: Any) -> Any: ...
+    def row(self, values: NDArray[np.float64]) -> Any:
+        """A constant for each column."""
+
+    def times_matrix(self, x: Any, matrix: NDArray[np.float64]) -> Any:
+        """The matrix times each row."""
+
     def if_missing(self, value: float, x: Any) -> Any:
         """`value` for a row with a missing feature, and `x` for the others."""
 
@@ -85,7 +92,7 @@ class Output:
     # What the trees see of a row.
     missing_range: tuple[float, float] | None = None  # values that count as missing
     nan_goes_right: bool = False  # at a threshold, where NaN is then no marker
-    transform: NDArray[np.float64] | None = None  # the trees see this matrix times a row
+    transforms: tuple[Transform, ...] = ()
     answers_missing: bool = True  # or else such a row gets NO_RESPONSE
 
     @staticmethod
@@ -112,6 +119,15 @@ class Output:
     def has_response(self) -> bool:
         return self.pooling in ("tanh", "vote")
 
+    @property
+    def mixes_features(self) -> bool:
+        return any(transform.kind == "decorrelate" for transform in self.transforms)
+
+    def transformed(self, x: Any, steps: Steps) -> Any:
+        for transform in self.transforms:
+            x = transform.apply(x, steps)
+        return x
+
     def n_sums(self, schema: Schema) -> int:
         return 1 if self.has_response else schema.n_outputs + (self.pooling == "weighted mean")
 
@@ -127,6 +143,8 @@ class Output:
 
     def votes(self, trees: Trees, options: Options) -> Trees:
         """The trees with each leaf holding just what it adds to the sums."""
+        if self.pooling in (*LINKS, "median"):
+            return trees
         if self.tree_weight is not None:
             return trees.scaled(np.repeat(self.tree_weight, trees.leaves_per_tree()))
         if self.pooling == "shares":
@@ -141,7 +159,6 @@ class Output:
             return self._finish_response(sums, self.divisor(n_trees), steps)
         if self.is_boosted:
             values = self._linked(sums, self.divisor(n_trees), steps)
-            values = values if self.answers_missing else steps.if_missing(NO_RESPONSE, values)
             return Finished(values, values)
         if self.pooling == "shares":
             shares = sums / steps.total(sums)
@@ -196,23 +213,30 @@ class Output:
         return dataclasses.replace(self, tree_weight=weights, calibration=None, log_odds=log_odds)
 
     def check(self, trees: Trees, schema: Schema) -> None:
-        n_features = schema.n_features
         fitting: tuple[str, ...] = (plain_pooling(schema, trees.is_weighted),)
         if self.is_boosted and schema.classes:
             fitting = ("softmax", *("tanh", "vote") * (len(schema.classes) == 2))
         elif self.is_boosted:
             fitting = _OF_BOOSTED_TARGETS[: 3 if schema.n_targets > 1 else None]
-        shapes = (self.tree_weight, (len(trees),)), (self.transform, (n_features, n_features))
-        if self.pooling not in fitting or any(a is not None and a.shape != s for a, s in shapes):
+        has_weights = self.tree_weight is None or self.tree_weight.shape == (len(trees),)
+        if (
+            self.pooling not in fitting
+            or not has_weights
+            or not (self.answers_missing or self.has_response)
+        ):
             raise ModelError("its rule for answers does not fit its trees, features or classes.")
-        arrays = self.tree_weight, self.transform, trees.entry_value if self.is_boosted else None
+        arrays = self.tree_weight, trees.entry_value if self.is_boosted else None
         if not all(array is None or (np.abs(array) < 100 * _LARGEST).all() for array in arrays):
-            raise ModelError("a tree's weight, a leaf or a matrix holds no usable number.")
+            raise ModelError("a tree's weight or a leaf holds no usable number.")
         is_by_votes = self.pooling == "vote" and self.lowest_response == -1
         if is_by_votes and (np.abs(trees.entry_value) != 1).any():
             raise ModelError("a leaf answers neither +1 nor -1.")
-        if self.transform is not None and (self.answers_missing or any(schema.category_counts())):
-            raise ModelError("it transforms categories or missing values.")
+        if self.transforms and (
+            any(schema.category_counts())
+            or len(self.transforms) > MOST_TRANSFORMS
+            or not all(transform.is_usable(schema.n_features) for transform in self.transforms)
+        ):
+            raise ModelError("its transformation of the features is damaged.")
         floor, power = self.calibration or (1, 1)
         if not (
             0 <= floor <= 10 and 0 < power <= 50 and all(0 < s <= 100 for s in self.log_odds or ())
@@ -222,6 +246,7 @@ class Output:
     def describe(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         values = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+        values["transforms"] = tuple([t.kind, t.numbers.tolist()] for t in self.transforms)
         return {
             field.name: values[field.name]
             for field in dataclasses.fields(self)
@@ -260,7 +285,7 @@ _READERS = {
     "log_odds": _pair,
     "missing_range": _pair,
     "nan_goes_right": bool,
-    "transform": lambda values: np.array(values, np.float64),
+    "transforms": lambda steps: tuple(Transform(k, np.array(v, np.float64)) for k, v in steps),
     "answers_missing": bool,
 }
 
@@ -294,6 +319,12 @@ class ArraySteps:
 
     def side_by_side(self, first: Any, second: Any) -> Any:
         return np.concatenate([first, second], axis=1)
+
+    def row(self, values: NDArray[np.float64]) -> Any:
+        return values
+
+    def times_matrix(self, x: Any, matrix: NDArray[np.float64]) -> Any:
+        return np.einsum("ij,kj->ik", x, matrix)
 
     def if_missing(self, value: float, x: Any) -> Any:
         return x if self._has_missing is None else np.where(self._has_missing[:, None], value, x)

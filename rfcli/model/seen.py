@@ -83,7 +83,9 @@ class Rounding:
         hashes, change = self._hash(data, True, 1)
         return np.column_stack([hashes, hashes + change]).view(np.uint64)
 
-    def _hash(self, data: Dataset, finds_edges: bool, jobs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _hash(
+        self, data: Dataset, finds_edges: bool, jobs: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         n_rows, tables = len(data.y), [(data.x, self.features, 0)]
         hashes, change = np.zeros(n_rows, np.int64), np.zeros(n_rows * finds_edges, np.int64)
         least_distance = np.full(len(change), _NEAR_EDGE)
@@ -126,10 +128,17 @@ def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:
 
 def digest(data: Dataset, hashes: Hashes) -> str:
     """Of the rows in their order, their weights to about three digits, and their groups."""
-    checksum, parts = hashlib.sha256(hashes.astype("<u8", copy=False).data), blocks(len(hashes), _CELLS_PER_BLOCK)
+    checksum, parts = (
+        hashlib.sha256(hashes.astype("<u8", copy=False).data),
+        blocks(len(hashes), _CELLS_PER_BLOCK),
+    )
     for rows in parts:
-        sizes = np.ones(rows.stop - rows.start) if data.weight is None else np.abs(data.weight[rows])
-        checksum.update(((sizes * (1 + OFFSET)).view(np.uint64) >> np.uint64(42)).astype("<u8", copy=False).data)
+        sizes = (
+            np.ones(rows.stop - rows.start) if data.weight is None else np.abs(data.weight[rows])
+        )
+        checksum.update(
+            ((sizes * (1 + OFFSET)).view(np.uint64) >> np.uint64(42)).astype("<u8", copy=False).data
+        )
     checksum.update(b"" if data.group is None else data.group.astype("<u8").tobytes())
     return checksum.hexdigest()[:16]
 

@@ -42,6 +42,8 @@ class Answerer:
         """With a `level`, give intervals too."""
         forest, n_trees = self.forest, self.predictor.packed.n_trees
         if level is None:
+            if forest.output.pooling == "median":
+                return self._weighted_medians(rows, n_trees, count_jobs(jobs))
             sums = self.predictor.sums(self.as_seen(rows), jobs)
             return self._finish(sums, n_trees, self._steps(rows))
         self.check_interval(level)
@@ -61,6 +63,9 @@ class Answerer:
         """The answers of the first few trees, for each of these rising numbers of rounds."""
         ends = [end * self.forest.trees_per_round for end in ends]
         schema, output = self.forest.schema, self.forest.output
+        if output.pooling == "median":
+            yield from (self._weighted_medians(rows, end, jobs) for end in ends)
+            return
         tally, seen = Tally(len(rows), output.n_sums(schema)), self.as_seen(rows)
         steps = self._steps(rows)
         for end, trees in zip(ends, self.forest.votes.parts(ends), strict=True):
@@ -103,14 +108,29 @@ class Answerer:
             if output.nan_goes_right:
                 rows = np.where(np.isnan(rows) & ~self.forest.schema.is_categorical(), np.inf, rows)
             return np.where(is_marker, np.nan, rows)
-        if output.transform is not None:
-            singles = rows.clip(-3.4e38, 3.4e38).astype(np.float32)  # as TMVA reads them
-            return np.einsum("ij,kj->ik", singles.astype(np.float64), output.transform)
+        if output.transforms:
+            with np.errstate(over="ignore"):
+                return output.transformed(rows.astype(np.float64), ON_ARRAYS)
         return rows
 
     @functools.cached_property
     def predictor(self) -> Predictor:
         return Predictor(self.forest.votes, self.forest.schema, self.forest.output)
+
+    def _weighted_medians(self, rows: NDArray[Any], n_trees: int, jobs: int) -> Answers:
+        """As TMVA's AdaBoostR2 has them, from the first trees."""
+        trees, weight = self.forest.trees, self.forest.output.tree_weight
+        assert weight is not None
+        of_node, medians = np.zeros(len(trees.feature)), np.empty((len(rows), 1))
+        of_node[trees.feature == LEAF], places = trees.entry_value, np.arange(n_trees)
+        for block in blocks(len(rows), 1 + _WALKS_PER_BLOCK // len(trees)):
+            values = of_node[self.leaves(rows[block], jobs)[:, :n_trees]]
+            order = np.argsort(values, kind="stable")
+            is_below = np.cumsum(weight[order], axis=1) <= weight[:n_trees].sum() / 2
+            middle = np.minimum(is_below.sum(axis=1, keepdims=True), n_trees - 1)
+            is_near = np.abs(places - middle) <= n_trees // 6
+            medians[block, 0] = np.take_along_axis(values, order, 1).mean(axis=1, where=is_near)
+        return Answers(medians)
 
     def _steps(self, rows: NDArray[Any]) -> ArraySteps:
         if self.forest.output.answers_missing:

@@ -41,7 +41,9 @@ def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | Non
     subset_tests = np.minimum(trees.subset_size + 1, widths[trees.feature[is_subset]])
     n_tests = len(splits) + int(subset_tests.sum())
     cost = _PER_TABLE * n_tables + _PER_COLUMN * first_column[-1] + _PER_TEST * n_tests
-    if cost + _PER_PIECE * n_pieces.sum() > _PER_STEP_OF_WALK * ((depths + 2).sum() + schema.n_features):
+    if cost + _PER_PIECE * n_pieces.sum() > _PER_STEP_OF_WALK * (
+        (depths + 2).sum() + schema.n_features
+    ):
         return None
     # A split is in each piece that has a leaf below it.
     n_repeats = 2 * coded.MOST_DEPTH * int((n_pieces - 1).sum())
@@ -93,4 +95,6 @@ def adder(packed: coded.CodedTrees) -> Callable[[NDArray[Any], NDArray[np.float6
     """A function that adds the trees' leaves for some rows to their sums, on any thread."""
     n_codes, n_totals = coded.STRIP * (packed.n_columns + 1), coded.STRIP * packed.n_outputs
     scratch = per_thread(lambda: (codes(n_codes), floats(n_totals)))
-    return lambda x, sums: coded.add_pieces(packed, *singles_or_doubles(x), len(x), sums, *scratch())
+    return lambda x, sums: coded.add_pieces(
+        packed, *singles_or_doubles(x), len(x), sums, *scratch()
+    )

@@ -72,8 +72,12 @@ class Predictor:
         self.packed = _pack(trees, schema, output)
         self._trees, self._schema, mean_size = trees, schema, len(trees.feature) / len(trees)
         is_one_number = output.is_boosted or (self._n_sums == 1 and output.pooling != "shares")
-        is_codable = is_one_number and not output.single_precision and mean_size <= _MOST_CODED_NODES
-        worthwhile = max(STRIP / 2, _ROWS_PER_CODED_NODE * mean_size, _FEWEST_CODED_WALKS / len(trees))
+        is_codable = (
+            is_one_number and not output.single_precision and mean_size <= _MOST_CODED_NODES
+        )
+        worthwhile = max(
+            STRIP / 2, _ROWS_PER_CODED_NODE * mean_size, _FEWEST_CODED_WALKS / len(trees)
+        )
         self._fewest_coded_rows = worthwhile if is_codable else math.inf
         block_bytes = max(
             _BLOCK_BYTES, _BLOCK_PER_TREE_BYTE * self.packed.nodes.nbytes // len(trees)
@@ -168,7 +172,9 @@ class Predictor:
         n_rows = len(x)
         jobs = min(jobs, 1 + n_rows * self.packed.n_trees // _WALKS_PER_JOB)
         n_blocks = jobs * -(-n_rows // (self._block_rows * jobs))
-        return blocks(n_rows, multiple * -(-n_rows // (n_blocks * multiple))) if n_rows else [], jobs
+        return blocks(
+            n_rows, multiple * -(-n_rows // (n_blocks * multiple))
+        ) if n_rows else [], jobs
 
 
 def _block(

@@ -84,7 +84,7 @@ def _gather(pieces: Iterator[str]) -> list[str]:
 def _performance(studies: dict[str, Study]) -> Iterator[str]:
     found = {}
     for name, study in studies.items():
-        [(values, is_scored)] = study.stages([len(study.forest.trees)])
+        [(values, is_scored)] = study.stages([study.forest.n_rounds])
         is_scored &= study.data.weight_or_ones != 0
         data, values = study.data.rows(is_scored), values[is_scored]
         found[name + ", out of bag" * (study.basis == "out-of-bag")] = metrics.measure(data, values)

@@ -12,10 +12,14 @@ from rfcli.settings.tmva_options import read_tmva_options
 
 
 def gather_options(
-    config: PathLike | None, tmva_options: str | None, values: dict[str, Any], data: Any = None
+    config: PathLike | None,
+    tmva_options: str | None,
+    values: dict[str, Any],
+    data: Any = None,
+    is_regression: bool = False,
 ) -> Options:
     """`values` win over a TMVA option string, and that over the config file."""
-    layers = _layers(config, tmva_options, values)
+    layers = _layers(config, tmva_options, values, is_regression)
     options = Options.from_values(*layers)
     # The sizes of separate samples say nothing of how often signal occurs.
     if options.is_boosted and isinstance(data, Samples):
@@ -24,14 +28,14 @@ def gather_options(
 
 
 def _layers(
-    config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+    config: PathLike | None, tmva_options: str | None, values: dict[str, Any], is_regression: bool
 ) -> list[dict[str, Any]]:
     from_file = {}
     if config is not None:
         from rfcli.settings.config_file import read_config  # lxml, which not every run needs
 
         from_file = read_config(config)
-    from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options)
+    from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options, is_regression)
     if from_tmva and values.get("method") is not None:
         method = SETTINGS["method"].check(values["method"], "method")
         if method != from_tmva["method"]:
@@ -46,7 +50,7 @@ def options_to_resume(
     own: Options, config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
 ) -> Options:
     """A model's `own` options with more trees. Any others that are given must be the same."""
-    given = _layers(config, tmva_options, values)
+    given = _layers(config, tmva_options, values, own.loss not in ("auto", "logistic", "softmax"))
     options = Options.from_values(own.in_use(), *given)
     for name, value in options.in_use().items():
         is_open = value in (-1, "", "auto") and name != "cuts"  # stored as it was worked out

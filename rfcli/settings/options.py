@@ -64,8 +64,13 @@ class Options:
         choices=get_args(Method),
     )
     max_depth: int = _setting(40, "MaxDepth", "The most splits on a path from root to leaf.")
-    trees: int = _setting(200, "TreesNum", "The number of trees. Gradient boosting grows so many for each target, or for each of"
-    " over two classes, and by default stops where more would not help.", most=MAX_TREES)
+    trees: int = _setting(
+        200,
+        "TreesNum",
+        "The number of trees. Gradient boosting grows so many for each target, or for each of"
+        " over two classes, and by default stops where more would not help.",
+        most=MAX_TREES,
+    )
     split_variables: int = _setting(
         -1,
         "SplitVariables",
@@ -444,7 +449,9 @@ class Options:
         defaults = {
             "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
             "quantile": _QUANTILES.get(self.loss, -1.0),
-            "min_samples_leaf": 1 if has_other_limit else max(1, min(_LEAF_ROWS, n_rows // _FEWEST_LEAVES)),
+            "min_samples_leaf": 1
+            if has_other_limit
+            else max(1, min(_LEAF_ROWS, n_rows // _FEWEST_LEAVES)),
         }
         return {k: value for k, value in defaults.items() if getattr(self, k) in (-1, "auto")}
 

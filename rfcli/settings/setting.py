@@ -124,7 +124,9 @@ def _check_directions(value: Any, name: str) -> str:
     if isinstance(value, Mapping):
         text = ",".join(f"{column}={sign}" for column, sign in value.items())
     if not isinstance(text, str) or _DIRECTION.sub("", text).strip():
-        raise OptionError(f"{name} must give columns a + or a -, as in age=+,debt=-, not {value!r}.")
+        raise OptionError(
+            f"{name} must give columns a + or a -, as in age=+,debt=-, not {value!r}."
+        )
     return text
 
 

@@ -29,6 +29,8 @@ _TRANSLATED = (
     "UseYesNoLeaf",
     "SkipNormalization",
     "IgnoreNegWeightsInTraining",
+    "RegressionLossFunctionBDTG",
+    "HuberQuantile",
 )
 _LOGGING = "H", "V", "VerbosityLevel", "DoBoostMonitor"
 # We do only what TMVA does by default.
@@ -48,7 +50,7 @@ _FIXED = {
 _DEPENDENT = (
     *("UseNvars", "UsePoissonNvars", "PruneStrength", "PruningValFraction", "MinLinCorrForFisher"),
     *("UseExclusiveVars", "Css", "Cts_sb", "Ctb_ss", "Cbb"),
-    *("AdaBoostR2Loss", "RegressionLossFunctionBDTG", "HuberQuantile"),
+    "AdaBoostR2Loss",
 )
 _KNOWN = {
     name.lower(): name for name in (*_IMPLEMENTED, *_TRANSLATED, *_LOGGING, *_FIXED, *_DEPENDENT)
@@ -56,7 +58,7 @@ _KNOWN = {
 _SWITCH = Setting("", "", bool)
 
 
-def read_tmva_options(text: str) -> dict[str, Any]:
+def read_tmva_options(text: str, is_regression: bool = False) -> dict[str, Any]:
     given: dict[str, str] = {}
     for part in filter(None, map(str.strip, text.split(":"))):
         word, has_value, value = (piece.strip() for piece in part.partition("="))
@@ -70,7 +72,7 @@ def read_tmva_options(text: str) -> dict[str, Any]:
     for name, value in given.items():
         if name in _FIXED and not _is_same(value, _FIXED[name]):
             raise OptionError(f"The TMVA option {name}={value} is not implemented. Remove it.")
-    return translate(given)
+    return translate(given, is_regression)
 
 
 def _is_same(value: str, default: str) -> bool:
@@ -85,7 +87,7 @@ def is_true(given: dict[str, str], name: str, default: str) -> bool:
     return bool(_SWITCH.parse(given.get(name, default), f"The TMVA option {name}"))
 
 
-def translate(given: dict[str, str]) -> dict[str, Any]:
+def translate(given: dict[str, str], is_regression: bool = False) -> dict[str, Any]:
     """Our settings for TMVA's, whose defaults fill the gaps."""
     boost_type = given.get("BoostType", "AdaBoost")
     with _refusing("BoostType", boost_type):
@@ -106,10 +108,26 @@ def translate(given: dict[str, str]) -> dict[str, Any]:
                     raise OptionError("it must not be negative.")
     if method == "gradient" and values["negative_weights"] == "inverse":  # as TMVA does
         values["negative_weights"] = "pray"
+    if is_regression:
+        values |= {"balance_classes": False, **_regression_loss(given)}
     if is_true(given, "IgnoreNegWeightsInTraining", "False"):
         values["negative_weights"] = "ignore"
     # Like TMVA, skip the options of the other method.
     return {"method": method} | {k: v for k, v in values.items() if method in SETTINGS[k].methods}
+
+
+def _regression_loss(given: dict[str, str]) -> dict[str, Any]:
+    name, share = (
+        given.get("RegressionLossFunctionBDTG", "Huber"),
+        given.get("HuberQuantile", "0.7"),
+    )
+    with _refusing("RegressionLossFunctionBDTG", name):
+        loss = check_choice(name, ("huber", "squared", "absolute"), "it")
+    with _refusing("HuberQuantile", share):
+        return {
+            "loss": loss,
+            "quantile": SETTINGS["quantile"].parse(share, "it") if loss == "huber" else None,
+        }
 
 
 @contextlib.contextmanager
@@ -133,7 +151,8 @@ def as_tmva_options(options: Options) -> dict[str, str]:
     in_use = options.in_use()
     found = {name: str(in_use[ours]) for name, (ours, _) in _IMPLEMENTED.items() if ours in in_use}
     return {name: words.get(value, value) for name, value in found.items()} | {
-        "MinNodeSize": f"{options.min_node_size}%",
+        # The Reader refuses a size of 0, though it makes no use of it.
+        "MinNodeSize": f"{options.min_node_size or 0.001}%",
         "BoostType": "Grad" if options.method == "gradient" else "AdaBoost",
         "UseYesNoLeaf": str(not options.purity_leaves),
         "SkipNormalization": str(not options.balance_classes),

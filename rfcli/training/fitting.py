@@ -68,7 +68,9 @@ def fit(
     return dataclasses.replace(trained, forest=forest)
 
 
-def _sketch(data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, jobs: int) -> tuple[Sketch, NDArray[np.uint64] | None]:
+def _sketch(
+    data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, jobs: int
+) -> tuple[Sketch, NDArray[np.uint64] | None]:
     """If many training rows recur, also each one's hash, or 0 if it is the only one of its kind."""
     rounding = Rounding.of(data)
     hashes = rounding.hashes(data, jobs)
@@ -80,11 +82,15 @@ def _sketch(data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, job
 
 def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> None:
     if options.method != "gradient":
-        raise OptionError(Option("validation"), f" applies to the method gradient, not to {options.method}.")
+        raise OptionError(
+            Option("validation"), f" applies to the method gradient, not to {options.method}."
+        )
     if match := sketch.match(sketch.rounding.probes(validation)):
         raise DataError(
             f"About {match.n_seen} of the {len(validation.y)} validation rows are training rows too,"
-            " which would hide overtraining. Give other rows, or leave out ", Option("validation"), ".",
+            " which would hide overtraining. Give other rows, or leave out ",
+            Option("validation"),
+            ".",
         )
 
 

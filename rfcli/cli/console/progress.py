@@ -36,7 +36,7 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         if common.is_original():
             self.format = "tmva" if options.is_boosted else "xml"
         if data and self._output:  # a format that cannot hold the model is refused before the work
-            formats.choose_format(self._output, self.format, options.is_boosted, data.schema)
+            formats.choose_format(self._output, self.format, options, data.schema)
         if data and not self._as_json:
             common.print_progress(self._opening(options, data))
         bar = self.enter_context(common.progress_bar("Growing trees", options.trees, self._quiet))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _RULE = "*" * 58
 _ORIGINAL_SETTINGS = "max_depth", "trees", "split_variables", "min_samples_split", "randomness"
 MOST_ROWS = 15
+_CURVE_POINTS = 7
 _MOST_CLASSES_IN_MATRIX = 40
 
 
@@ -80,7 +81,7 @@ def ranking(summary: dict[str, Any], kind: str) -> Iterator[str]:
     """TMVA's ranking stands beside it, where the model has both."""
     entries, titles = summary["ranking"], ["Variable", kind]
     rows = [list(entry.values()) for entry in entries[:MOST_ROWS]]
-    if kind == "gain" and "tmva_ranking" in summary:
+    if kind == "gain" and "tmva_ranking" in summary and "events" in summary:
         by_tmva = {entry["feature"]: entry["importance"] for entry in summary["tmva_ranking"]}
         rows, titles = [[*row, by_tmva[row[0]]] for row in rows], [*titles, "TMVA's ranking"]
     yield from aligned(titles, rows)
@@ -117,7 +118,7 @@ def tree_sizes(facts: dict[str, Any]) -> str:
 def training(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     if reason := summary["stopped_because"]:
-        yield f"Stopped at {summary['trees']} trees: {reason}."
+        yield f"Stopped at {_tree_count(summary)}: {reason}."
     if "training" in summary:
         yield from _boosting(summary)
     elif "never_oob_share" in summary:
@@ -128,20 +129,44 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
             f" {tree_sizes(summary)}"
         )
         yield "Shares give no out-of-bag error. Measure the model with rf-test."
-    for key, title in ("training", "training events"), ("holdout", "held-out rows"):
+    for key, title in (
+        ("training", "training events" if "events" in summary else "training rows"),
+        ("holdout", "held-out rows"),
+    ):
         if found := summary.get(key):
             names = ["mse", "r2"] if "mse" in found else ["error_rate", "roc_auc"]
             yield f"on the {found['rows']} {title}:"
             yield from (f"  {line}" for line in _metric_lines(found, names))
 
 
+def _tree_count(summary: dict[str, Any]) -> str:
+    if (per_round := summary["trees_per_round"]) == 1:
+        return f"{summary['trees']} trees"
+    outputs = "classes" if summary["classes"] else "targets"
+    return f"{summary['trees'] // per_round} trees for each of {per_round} {outputs}"
+
+
 def _boosting(summary: dict[str, Any]) -> Iterator[str]:
-    yield from (*events(summary["events"], "Training events"), "")
-    yield from (*ranking(summary, "gain"), "")
-    yield (
-        f"Boosted {summary['trees']} trees in {summary['seconds']['fit']:.3g} s;"
-        f" {tree_sizes(summary)}"
-    )
+    if summary["validation"]:
+        yield from (*_validation(summary), "")
+    if "events" in summary:
+        yield from (*events(summary["events"], "Training events"), "")
+    if "ranking" in summary:
+        yield from (*ranking(summary, "gain"), "")
+    yield f"Boosted {_tree_count(summary)} in {summary['seconds']['fit']:.3g} s; {tree_sizes(summary)}"
+
+
+def _validation(summary: dict[str, Any]) -> Iterator[str]:
+    """Some points of the curve."""
+    from rfcli.evaluation.study import stage_ends
+
+    curve, kept = summary["validation"], summary["settings"]["trees"]
+    points = list(zip(curve["trees"], curve["loss"], strict=True))
+    shown = {points[end - 1][0] for end in stage_ends(len(points), _CURVE_POINTS)} | {kept}
+    rows = ([trees, loss, "kept" * (trees == kept)] for trees, loss in points if trees in shown)
+    yield from aligned(["Trees", curve["measure"], ""], rows)
+    if curve["is_set_aside"]:
+        yield "Those rows were set aside from the training data. The model was then trained on all rows."
 
 
 def original_training(summary: dict[str, Any], label: str = "") -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Read TMVA's weights file of a boosted decision tree for two classes."""
+"""Read TMVA's weights file of boosted decision trees."""
 
 import contextlib
 import dataclasses
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.formats.rf_train.common import unpack_description
+from rfcli.formats.tmva.elements import read_number, read_whole
+from rfcli.formats.tmva.transforms import read_transforms
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest, stored_options
-from rfcli.model.output import Output
+from rfcli.model.output import Output, Pooling
 from rfcli.model.trees import Trees
 from rfcli.notes import quoted
 from rfcli.safe_xml import Element, finished_elements
@@ -45,9 +47,11 @@ def read(stream: io.BufferedIOBase) -> Forest:
             leaf_attribute = leaf_attribute or _leaf_attribute(element)
             sizes.append(len(tree := _read_tree(element, leaf_attribute)))
             nodes += tree
-            weights.append(_number(element, "boostWeight"))
+            weights.append(read_number(element, "boostWeight"))
             element.clear()
-    options = _options(element, len(sizes))
+    schema, pooling = _schema_and_pooling(element)
+    n_outputs = schema.n_outputs if pooling == "softmax" else 1
+    options = _options(element, len(sizes) // n_outputs, pooling)
     if not nodes:
         raise ModelError("it has no trees.")
     feature, cut, value, exact, missing_left, events = np.array(nodes).T
@@ -59,6 +63,11 @@ def read(stream: io.BufferedIOBase) -> Forest:
         value, tree_weight = (float32_nearest(a).astype(np.float64) for a in (value, tree_weight))
         last_left = np.nextafter(float32_nearest(cut), np.float32(-FLOAT32_MAX))
         exact = widen_thresholds(last_left.astype(np.float64))
+        if pooling not in (
+            "tanh",
+            "vote",
+        ):  # their Reader goes on, and NaN is not at or above a cut
+            missing_left = ~is_leaf
     elif (first_right(exact) != float32_nearest(cut))[~is_leaf].any():
         raise ModelError("a cut and its exact copy disagree.")
     n_leaves, nothing = int(is_leaf.sum()), np.empty(0, np.int32)
@@ -68,37 +77,38 @@ def read(stream: io.BufferedIOBase) -> Forest:
         np.where(is_leaf, 0.0, exact),
         events[is_leaf],
         np.ones(n_leaves, np.int32),
-        np.zeros(n_leaves, np.int32),
+        (np.repeat(np.arange(len(sizes)), sizes)[is_leaf] % n_outputs).astype(np.int32),
         value[is_leaf],
         (MISSING_LEFT * missing_left).astype(np.uint8),
         nothing,
         nothing,
         np.zeros(n_leaves, np.int32),
     )
-    is_gradient = options.method == "gradient"
+    is_gradient, start = options.method == "gradient", weights[0] if pooling == "sum" else 0.0
     tree_weight = np.ones(len(sizes)) if is_gradient else tree_weight / BOOST_WEIGHT_PER_ALPHA
     if ours is not None:
         description = unpack_description(ours.get("value", ""))
         forest = Forest.restore(description, trees, description["version"])
         output = dataclasses.replace(forest.output, tree_weight=tree_weight)
         return dataclasses.replace(forest, output=output)
-    names = _variables(element)
-    layout = Layout(tuple(map(Feature, names)), (Feature("label"),), columns=names)
     count = element.find("GeneralInfo/Info[@name='Training events']")
-    output = Output("tanh", tree_weight=tree_weight) if is_gradient else Output.of_adaboost(options, tree_weight, 1)
+    transforms, target_ranges = read_transforms(element, tuple(f.name for f in schema.features))
+    output = Output(pooling, tree_weight=tree_weight)
     # The votes of bagging and of TMVA's other kinds are no log odds.
-    is_adaboost = _given_options(element).get("BoostType", "AdaBoost").lower().endswith("adaboost")
+    if pooling == "vote":
+        output = Output.of_adaboost(options, tree_weight, signal=1)
+        if not _given_options(element).get("BoostType", "AdaBoost").lower().endswith("adaboost"):
+            output = dataclasses.replace(output, log_odds=None)
     output = dataclasses.replace(
-        output,
-        log_odds=output.log_odds if is_adaboost else None,
-        transform=_transform(element, names),
-        answers_missing=False,
+        output, transforms=transforms, answers_missing=not output.has_response
     )
+    if not schema.classes:
+        trees = _in_target_units(trees, pooling, start, target_ranges)
     return Forest(
         trees,
-        Schema(len(names), (0, 1), 0, layout),
+        schema,
         options,
-        0 if count is None else _whole(count, "value"),
+        0 if count is None else read_whole(count, "value"),
         output,
         boosting=Boosting(
             spectators=tuple(
@@ -108,22 +118,59 @@ def read(stream: io.BufferedIOBase) -> Forest:
     )
 
 
+def _in_target_units(
+    trees: Trees, pooling: Pooling, start: float, target_ranges: list[NDArray[np.float64]]
+) -> Trees:
+    """With the starting value in the leaves, and the normalizing of the target undone."""
+    scale = 1.0
+    with np.errstate(
+        over="ignore", invalid="ignore"
+    ):  # the model's check refuses what is not finite
+        for lowest, highest in reversed(target_ranges):
+            half = (highest - lowest) / 2
+            scale, start = scale * half, lowest + (start + 1) * half
+        values = trees.entry_value * scale
+        values[: trees.leaves_per_tree()[0] if pooling == "sum" else None] += start
+    return dataclasses.replace(trees, entry_value=values)
+
+
+def _schema_and_pooling(root: Element) -> tuple[Schema, Pooling]:
+    """Refuse what changes the answers in ways that we lack."""
+    method = root.get("Method", "").partition("::")[0]
+    if method != "BDT":
+        raise ModelError(f"it is TMVA's method {quoted(method)}, and rfcli reads only BDT.")
+    given, names = _given_options(root), _variables(root)
+    if _switch(given, "DoPreselection", "False"):
+        raise ModelError("rfcli does not implement TMVA's DoPreselection.")
+    info = root.find("GeneralInfo/Info[@name='AnalysisType']")
+    task, kind = (
+        "classification" if info is None else info.get("value", "").lower(),
+        given.get("BoostType", "").lower(),
+    )
+    classes = tuple(each.get("Name", "") for each in root.iterfind("Classes/Class"))
+    targets = [each.get("Expression", "") for each in root.iterfind("Targets/Target")]
+
+    def schema(classes: tuple[Any, ...], target: str = "label") -> Schema:
+        layout = Layout(tuple(map(Feature, names)), (Feature(target),), columns=names)
+        return Schema(len(names), classes, int(not classes), layout)
+
+    # For the Reader, every other kind of boosting is a weighted mean.
+    if task == "classification":
+        return schema((0, 1)), "tanh" if kind == "grad" else "vote"
+    if task == "regression" and len(targets) == 1:
+        poolings: dict[str, Pooling] = {"grad": "sum", "adaboostr2": "median"}
+        return schema((), targets[0]), poolings.get(kind, "mean")
+    if task == "multiclass" and kind == "grad" and len(set(classes)) == len(classes) > 1:
+        return schema(classes), "softmax"
+    raise ModelError(
+        f"it is for {quoted(task)}. rfcli reads two classes, a regression with one target, and"
+        " several named classes with BoostType=Grad."
+    )
+
+
 def first_right(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
     """TMVA's cuts. There a value that equals the cut goes right."""
     return np.nextafter(float32_for_tables(thresholds), np.float32(FLOAT32_MAX))
-
-
-def _number(element: Element, name: str, default: str = "") -> float:
-    try:
-        return float(element.get(name, default))
-    except ValueError:
-        raise ModelError(f"line {element.sourceline}: {name} is missing or no number.") from None
-
-
-def _whole(element: Element, name: str, default: str = "") -> int:
-    if not (number := _number(element, name, default)).is_integer() or abs(number) >= 2**31:
-        raise ModelError(f"line {element.sourceline}: {name} is not a whole number.")
-    return int(number)
 
 
 def _given_options(root: Element) -> dict[str, str]:
@@ -151,40 +198,32 @@ def _read_tree(tree: Element, leaf_attribute: str) -> list[_Node]:
     if len(queue) != 1:
         raise ModelError(f"line {tree.sourceline}: a tree needs one root.")
     for node in queue:
-        if _whole(node, "nType"):
-            value = _number(node, leaf_attribute)
-            nodes.append(_Node(LEAF, value=value, events=_number(node, "events", "0")))
+        if read_whole(node, "nType"):
+            value = read_number(node, leaf_attribute)
+            nodes.append(_Node(LEAF, value=value, events=read_number(node, "events", "0")))
             continue
-        if _whole(node, "NCoef", "0"):
+        if read_whole(node, "NCoef", "0"):
             raise ModelError("rfcli does not implement TMVA's UseFisherCuts.")
         children = sorted(node.findall("Node"), key=lambda child: child.get("pos", ""))
-        if [child.get("pos") for child in children] != ["l", "r"] or _whole(node, "IVar") < 0:
+        if [child.get("pos") for child in children] != ["l", "r"] or read_whole(node, "IVar") < 0:
             raise ModelError(f"line {node.sourceline}: a split needs a variable and two children.")
-        queue += children if _whole(node, "cType") else children[::-1]
-        exact, is_missing_left = _number(node, "exact", "0"), node.get("missing") == "left"
-        nodes.append(_Node(_whole(node, "IVar"), _number(node, "Cut"), 0, exact, is_missing_left))
+        queue += children if read_whole(node, "cType") else children[::-1]
+        exact, is_missing_left = read_number(node, "exact", "0"), node.get("missing") == "left"
+        nodes.append(
+            _Node(read_whole(node, "IVar"), read_number(node, "Cut"), 0, exact, is_missing_left)
+        )
     return nodes
 
 
-def _options(root: Element, n_trees: int) -> Options:
-    """Refuse what changes the response in ways that we lack. The other options only inform."""
-    method = root.get("Method", "").partition("::")[0]
-    if method != "BDT":
-        raise ModelError(f"it is TMVA's method {quoted(method)}, and rfcli reads only BDT.")
-    task = root.find("GeneralInfo/Info[@name='AnalysisType']")
-    if task is not None and task.get("value", "").lower() != "classification":
-        raise ModelError(f"it is for {task.get('value')}, and rfcli reads TMVA's two classes only.")
-    given = _given_options(root)
-    if _switch(given, "DoPreselection", "False"):
-        raise ModelError("rfcli does not implement TMVA's DoPreselection.")
-    # For the Reader, every other kind of boosting is a weighted mean.
-    is_gradient = given.get("BoostType", "").lower() == "grad"
-    usable = {"BoostType": "Grad" if is_gradient else "AdaBoost"}
+def _options(root: Element, n_rounds: int, pooling: Pooling) -> Options:
+    """These only inform."""
+    given, is_regression = _given_options(root), pooling == "sum"
+    usable = {"BoostType": "Grad" if pooling in ("tanh", "softmax", "sum") else "AdaBoost"}
     for name, value in given.items():
         with contextlib.suppress(OptionError):
-            translate({name: value} | usable)
+            translate({name: value} | usable, is_regression)
             usable.setdefault(name, value)
-    return stored_options(translate(usable) | {"trees": max(1, n_trees)})
+    return stored_options(translate(usable, is_regression) | {"trees": max(1, n_rounds)})
 
 
 def _variables(root: Element) -> tuple[str, ...]:
@@ -192,24 +231,3 @@ def _variables(root: Element) -> tuple[str, ...]:
     if not all(names) or len(set(names)) < len(names):
         raise ModelError("a variable has no expression, or the same as another.")
     return names
-
-
-def _transform(root: Element, names: tuple[str, ...]) -> NDArray[np.float64] | None:
-    steps = [t for t in root.iterfind("Transformations/Transform") if t.get("Name") != "Id"]
-    if not steps:
-        return None
-    inputs = tuple(i.get("Expression") for i in steps[0].iterfind("Selection/Input/Input"))
-    is_for_one_class = "_" in _given_options(root).get("VarTransform", "").removesuffix(
-        "_AllClasses"
-    )
-    kinds = [step.get("Name", "") for step in steps]
-    if kinds != ["Decorrelation"] or inputs not in ((), names) or is_for_one_class:
-        raise ModelError(
-            f"it transforms its variables by {quoted(', '.join(kinds))}. rfcli implements only one"
-            " Decorrelation of all variables and classes."
-        )
-    matrices: list[Any] = steps[0].findall("Matrix")
-    try:
-        return np.array(matrices[-1].text.split(), np.float64).reshape(len(names), len(names))
-    except (IndexError, AttributeError, ValueError):
-        raise ModelError("its decorrelation matrix is damaged.") from None

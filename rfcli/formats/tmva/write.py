@@ -9,33 +9,62 @@ from lxml import etree
 
 from rfcli.errors import RfcliError
 from rfcli.formats.rf_train.common import number, pack_description
+from rfcli.formats.tmva.elements import add_element
 from rfcli.formats.tmva.read import BOOST_WEIGHT_PER_ALPHA, first_right
+from rfcli.formats.tmva.transforms import write_transforms
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
-from rfcli.model.float32 import is_too_coarse
+from rfcli.model.float32 import float32_floor, is_too_coarse, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees, starts_of
 from rfcli.notes import listed
 from rfcli.safe_xml import Element
 from rfcli.settings.tmva_options import as_tmva_options
 
-MISSING_NOTICE = (
-    "TMVA's Reader answers -999 to an event with a missing value, which rfcli scores. On other"
-    " events they agree."
-)
+_BOOST_TYPES = {"median": "AdaBoostR2", "mean": "Bagging"}  # of imported regressions
 _MOST_DEPTH = 200  # XML parsers limit the nesting
 _SPECTATOR = "SpecIndex", "Expression", "Label", "Title", "Unit", "Internal", "Type", "Min", "Max"
+
+
+def _with_missing(forest: Forest) -> str:
+    if forest.output.has_response:
+        return "answers -999 to a missing value"
+    return "takes a missing value as below every cut"
+
+
+def _agrees_on_missing(forest: Forest) -> bool:
+    """As a model does that came from TMVA."""
+    trees = forest.trees
+    if forest.output.has_response:
+        return not forest.output.answers_missing
+    return bool((trees.flags[trees.feature != LEAF] & MISSING_LEFT).all())
+
+
+def _was_trained_in_float32(forest: Forest) -> bool:
+    cuts = forest.trees.threshold[forest.trees.feature != LEAF]
+    is_on_edge = widen_thresholds(float32_floor(cuts).astype(np.float64)) == cuts
+    return forest.fingerprint is None and bool(is_on_edge.all())
+
+
+def missing_notice(forest: Forest) -> str | None:
+    """For a model that was trained without missing values."""
+    if forest.saw_missing or _agrees_on_missing(forest):
+        return None
+    return f"TMVA's Reader {_with_missing(forest)}, unlike rfcli. On other events they agree."
 
 
 def changes(forest: Forest) -> list[str]:
     """How TMVA's responses would differ from the model's."""
     if forest.trees.depths().max() > _MOST_DEPTH:
         raise RfcliError(f"TMVA's XML holds trees up to a depth of {_MOST_DEPTH}.")
+    if forest.output.pooling in ("exp", "sigmoid"):
+        raise RfcliError(
+            f"TMVA's trees cannot hold a regression with the link {forest.output.pooling}."
+        )
     found = []
     if forest.saw_missing:
-        found.append("TMVA answers -999 to a missing value, and the model has a side for it")
-    is_imported = not forest.output.answers_missing
-    if not is_imported and is_too_coarse(forest.trees.threshold, forest.saw_missing):
+        found.append(f"TMVA {_with_missing(forest)}, and the model has a side for it")
+    if not _was_trained_in_float32(forest) and is_too_coarse(forest.trees.threshold, forest.saw_missing):
         found.append("TMVA works in float32, which is too coarse for some cuts")
     if names := [f.name for f in forest.schema.features if f.kind != "number"]:
         found.append(f"TMVA must be given {listed(names, 10)} in seconds, since 1970 or midnight")
@@ -44,12 +73,6 @@ def changes(forest: Forest) -> list[str]:
 
 def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text))
-
-
-def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
-    element = etree.SubElement(parent, tag, {k: str(value) for k, value in attributes.items()})
-    element.text = text
-    return element
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -64,23 +87,46 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
         "ROOT Release": "6.38/04 [402948]",
         "Creator": "rfcli",
         "Training events": forest.n_training_rows,
-        "AnalysisType": "Classification",
+        "AnalysisType": "Classification"
+        if output.has_response
+        else "Multiclass"
+        if forest.schema.classes
+        else "Regression",
         "rfcli": pack_description(dataclasses.replace(forest, output=without_weights)),
     }
-    general, options = _add(root, "GeneralInfo"), _add(root, "Options")
+    general, options = add_element(root, "GeneralInfo"), add_element(root, "Options")
     for name, value in facts.items():
-        _add(general, "Info", name=name, value=value)
-    for name, text in as_tmva_options(forest.options).items():
-        _add(options, "Option", text, name=name, modified="Yes")
+        add_element(general, "Info", name=name, value=value)
+    settings = as_tmva_options(forest.options)
+    settings["BoostType"] = _BOOST_TYPES.get(output.pooling, settings["BoostType"])
+    for name, text in settings.items():
+        add_element(options, "Option", text, name=name, modified="Yes")
     _add_inputs(root, forest, forest.boosting)
-    weights = _add(root, "Weights", NTrees=len(forest.trees), AnalysisType=int(is_gradient))
+    weights = add_element(
+        root, "Weights", NTrees=len(forest.trees), AnalysisType=int(output.pooling != "vote")
+    )
     scale = 1.0 if is_gradient else BOOST_WEIGHT_PER_ALPHA
     for place, tree in enumerate(forest.trees.groups(1)):
-        weight = number(scale * float(output.tree_weight[place]))
-        element = _add(weights, "BinaryTree", type="DecisionTree", boostWeight=weight, itree=place)
+        # In a regression, the first tree's weight is a starting value. Its leaves hold that already.
+        is_start = output.pooling == "sum" and place == 0
+        weight = number(0.0 if is_start else scale * float(output.tree_weight[place]))
+        element = add_element(
+            weights, "BinaryTree", type="DecisionTree", boostWeight=weight, itree=place
+        )
         _add_nodes(element, tree, forest)
     stream.write(b'<?xml version="1.0"?>\n')
     stream.write(etree.tostring(root, encoding="utf-8", pretty_print=True))
+
+
+def _declared(name: str) -> dict[str, object]:
+    spellings = {"Expression": name, "Label": name, "Title": name, "Unit": ""}
+    return {
+        **spellings,
+        "Internal": re.sub(r"\W", "_", name, flags=re.ASCII),
+        "Type": "F",
+        "Min": 0,
+        "Max": 1,
+    }
 
 
 def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
@@ -88,44 +134,33 @@ def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
     names = [re.sub(r"[\x00- \x7f\ufffe\uffff]|:(?==)", "", f.name) for f in forest.schema.features]
     if len(set(names)) < len(names):
         raise RfcliError(f"Without spaces, two variables would be {max(names, key=names.count)}.")
-    variables = _add(root, "Variables", NVar=len(names))
+    variables = add_element(root, "Variables", NVar=len(names))
     for place, name in enumerate(names):
-        spellings = {"Expression": name, "Label": name, "Title": name, "Unit": ""}
-        internal = re.sub(r"\W", "_", name, flags=re.ASCII)
-        _add(
-            variables,
-            "Variable",
-            None,
-            VarIndex=place,
-            **spellings,
-            Internal=internal,
-            Type="F",
-            Min=0,
-            Max=1,
-        )
-    spectators = _add(root, "Spectators", NSpec=len(boosting.spectators))
+        add_element(variables, "Variable", None, VarIndex=place, **_declared(name))
+    spectators = add_element(root, "Spectators", NSpec=len(boosting.spectators))
     for attributes in boosting.spectators:
         known = {name: _printable(attributes[name]) for name in _SPECTATOR if name in attributes}
-        _add(spectators, "Spectator", None, **known)
-    classes = _add(root, "Classes", NClass=2)
-    for place, name in enumerate(["Signal", "Background"]):
-        _add(classes, "Class", Name=name, Index=place)
-    steps = _add(root, "Transformations", NTransformations=int(forest.output.transform is not None))
-    if forest.output.transform is not None:
-        step = _add(steps, "Transform", Name="Decorrelation")
-        selection = _add(step, "Selection")
-        for side in "Input", "Output":
-            chosen = _add(selection, side, None, **{f"N{side}s": len(names)})
-            for name in names:
-                _add(chosen, side, Type="Variable", Label=name, Expression=name)
-        cells = " ".join(map(number, forest.output.transform.ravel().tolist()))
-        for _ in "signal", "background", "both":
-            _add(step, "Matrix", f" {cells} ", Rows=len(names), Columns=len(names))
-    _add(root, "MVAPdfs")
+        add_element(spectators, "Spectator", None, **known)
+    schema = forest.schema
+    labels = (
+        ("Signal", "Background")
+        if forest.output.has_response
+        else schema.output_names
+        if schema.classes
+        else ("Regression",)
+    )
+    classes = add_element(root, "Classes", NClass=len(labels))
+    for place, label in enumerate(labels):
+        add_element(classes, "Class", Name=_printable(label), Index=place)
+    if not schema.classes:
+        target = _declared(_printable(schema.target_names[0]))
+        add_element(add_element(root, "Targets", NTrgt=1), "Target", None, TargetIndex=0, **target)
+    write_transforms(root, forest.output.transforms, names, len(labels))
+    add_element(root, "MVAPdfs")
 
 
 def _add_nodes(element: Element, tree: Trees, forest: Forest) -> None:
-    is_gradient, has_purity = forest.options.method == "gradient", forest.options.purity_leaves
+    has_values, has_purity = forest.output.pooling != "vote", forest.options.purity_leaves
     cuts = first_right(tree.threshold).tolist()
     leaf_of = starts_of(tree.feature == LEAF)
     queue = [(element, "s", 0)]
@@ -136,13 +171,15 @@ def _add_nodes(element: Element, tree: Trees, forest: Forest) -> None:
         if tree.feature[node] != LEAF:
             fields |= {"Cut": number(cuts[node]), "exact": number(float(tree.threshold[node]))}
             fields |= {"missing": "left"} if tree.flags[node] & MISSING_LEFT else {}
-            split = _add(parent, "Node", None, **fields)
+            split = add_element(parent, "Node", None, **fields)
             queue += (split, "l", depth + 1), (split, "r", depth + 1)
             continue
         value = float(tree.entry_value[leaf_of[node]])
-        if is_gradient:
+        if has_values:
             fields |= {"res": number(value), "nType": -99}
         else:
             purity = value if has_purity else (value + 1) / 2
             fields |= {"purity": number(purity), "nType": 1 if purity > 0.5 else -1}
-        _add(parent, "Node", None, **fields, events=number(float(tree.leaf_weight[leaf_of[node]])))
+        add_element(
+            parent, "Node", None, **fields, events=number(float(tree.leaf_weight[leaf_of[node]]))
+        )

@@ -30,7 +30,15 @@ def help_out(booster: Booster, search: Any, scratch: Any, do_task: Any, thread: 
 
 
 @spliced
-def boost(booster: Booster, search: Any, scratch: Any, grow_tree: Any, weigh_tree: Any, first_tree: int, n_trees: int) -> int:
+def boost(
+    booster: Booster,
+    search: Any,
+    scratch: Any,
+    grow_tree: Any,
+    weigh_tree: Any,
+    first_tree: int,
+    n_trees: int,
+) -> int:
     """Fill `booster.grown`. Return why boosting has ended, or GOING.
 
     `grow_tree` fills in the draft and the rows' leaves, and returns GOING if that tree is of use.

@@ -8,7 +8,9 @@ from rfcli.kernels.runtime.workers import await_job, claim_task, finish_task, po
 
 
 @spliced
-def run_job(booster: Booster, job: int, n_tasks: int, do_task: Any, work: Any, scratch: Any) -> None:
+def run_job(
+    booster: Booster, job: int, n_tasks: int, do_task: Any, work: Any, scratch: Any
+) -> None:
     """On the main thread. The other threads reach the same `do_task` through the driver."""
     booster.job, booster.n_tasks = job, n_tasks
     post_job(booster.task_states, n_tasks)

@@ -87,7 +87,12 @@ def _group_by_leaf(booster: Booster) -> None:
 @helper
 def set_quantile_values(booster: Booster) -> None:
     """Huber's leaf is the median, and one step from there (Friedman, 2001)."""
-    draft, quantiles, rules, limit = booster.draft, booster.quantiles, booster.rules, booster.huber_limit
+    draft, quantiles, rules, limit = (
+        booster.draft,
+        booster.quantiles,
+        booster.rules,
+        booster.huber_limit,
+    )
     _group_by_leaf(booster)
     for node in range(draft.n_nodes):
         count, booster.node_value[node] = int(draft.weight[node]), 0.0
@@ -95,7 +100,10 @@ def set_quantile_values(booster: Booster) -> None:
             continue
         pairs = quantiles.pairs[2 * (quantiles.leaf_end[node] - count) :]
         level = 0.5 if rules.loss == HUBER else rules.quantile
-        value, weight = _weighted_quantile(pairs, quantiles.spare_pairs, count, level), booster.node_curvature[node]
+        value, weight = (
+            _weighted_quantile(pairs, quantiles.spare_pairs, count, level),
+            booster.node_curvature[node],
+        )
         if rules.loss == HUBER:
             excess = 0.0
             for i in range(count):

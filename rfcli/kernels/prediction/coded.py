@@ -87,7 +87,10 @@ def pack_pieces(nodes: Nodes, thresholds: Floats, coded: CodedTrees) -> None:
         for node in range(root, end):
             if nodes.feature[node] != LEAF:
                 left = nodes.left[node]
-                first_leaf[left], first_leaf[left + 1] = first_leaf[node], first_leaf[node] + n_leaves[left]
+                first_leaf[left], first_leaf[left + 1] = (
+                    first_leaf[node],
+                    first_leaf[node] + n_leaves[left],
+                )
         size = MOST_LABELS if n_leaves[root] <= MOST_LABELS else PIECE_LEAVES
         for first in range(0, n_leaves[root], size):
             _pack_piece(nodes, coded, root, end, first, first + size)
@@ -95,7 +98,9 @@ def pack_pieces(nodes: Nodes, thresholds: Floats, coded: CodedTrees) -> None:
 
 
 @inline
-def _pack_piece(nodes: Nodes, coded: CodedTrees, root: int, end: int, first_leaf: int, end_leaf: int) -> None:
+def _pack_piece(
+    nodes: Nodes, coded: CodedTrees, root: int, end: int, first_leaf: int, end_leaf: int
+) -> None:
     piece, n_labels = coded.n_pieces, 1
     n_tests, values = coded.test_start[piece], coded.values[coded.value_start[piece] :]
     for node in range(root, end):
@@ -106,15 +111,23 @@ def _pack_piece(nodes: Nodes, coded: CodedTrees, root: int, end: int, first_leaf
             values[label] = nodes.entry_value[nodes.leaf[node]]
             coded.piece_output[piece] = nodes.entry_output[nodes.leaf[node]]
             continue
-        is_subset, is_missing_left = nodes.flags[node] & IS_SUBSET > 0, nodes.flags[node] & MISSING_LEFT
+        is_subset, is_missing_left = (
+            nodes.flags[node] & IS_SUBSET > 0,
+            nodes.flags[node] & MISSING_LEFT,
+        )
         # The members of a subset get the new label and go left. Large numbers get it and go right.
         nodes.label[nodes.left[node] + is_subset] = label
         nodes.label[nodes.left[node] + 1 - is_subset] = n_labels
         if is_subset:
-            start, stop = nodes.subset_start[nodes.subset[node]], nodes.subset_start[nodes.subset[node] + 1]
+            start, stop = (
+                nodes.subset_start[nodes.subset[node]],
+                nodes.subset_start[nodes.subset[node] + 1],
+            )
             column = -1
             for member in range(start, stop + is_missing_left):
-                category = nodes.subset_member[member] if member < stop else coded.n_categories[feature]
+                category = (
+                    nodes.subset_member[member] if member < stop else coded.n_categories[feature]
+                )
                 if column != coded.first_column[feature] + (category >> 3):
                     column = coded.first_column[feature] + (category >> 3)
                     _set_test(coded, n_tests, column, label, n_labels, 0, 0)
@@ -125,12 +138,17 @@ def _pack_piece(nodes: Nodes, coded: CodedTrees, root: int, end: int, first_leaf
             _set_test(coded, n_tests, column, label, n_labels, 255, nodes.limit[node])
             n_tests += 1
         n_labels += 1
-    coded.test_start[piece + 1], coded.value_start[piece + 1] = n_tests, coded.value_start[piece] + n_labels
+    coded.test_start[piece + 1], coded.value_start[piece + 1] = (
+        n_tests,
+        coded.value_start[piece] + n_labels,
+    )
     coded.n_pieces += 1
 
 
 @inline
-def _set_test(coded: CodedTrees, place: int, column: int, old: int, new: int, mask: int, limit: int) -> None:
+def _set_test(
+    coded: CodedTrees, place: int, column: int, old: int, new: int, mask: int, limit: int
+) -> None:
     test, coded.test_column[place] = coded.tests[TEST_SIZE * place :], column
     test[_OLD_LABEL], test[_NEW_LABEL], test[_MASK], test[_LIMIT] = old, new, mask, limit
 
@@ -139,7 +157,10 @@ def _set_test(coded: CodedTrees, place: int, column: int, old: int, new: int, ma
 def _write_columns(coded: CodedTrees, x: Any, n_rows: int, columns: Bytes) -> None:
     for table in range(coded.n_tables):
         values, codes = x[coded.table_feature[table] :], columns[2 * STRIP * table :]
-        edges, n_edges = coded.edges[table * EDGE_STRIDE :], coded.table_start[table + 1] - coded.table_start[table]
+        edges, n_edges = (
+            coded.edges[table * EDGE_STRIDE :],
+            coded.table_start[table + 1] - coded.table_start[table],
+        )
         write_column(values, coded.n_features, n_rows, edges, n_edges, _MISSING, codes)
         store(codes, STRIP, where(load(codes, 0, STRIP) == _MISSING, 0, load(codes, 0, STRIP)))
     for place in range(2 * STRIP * coded.n_tables, STRIP * coded.n_columns):
@@ -156,7 +177,14 @@ def _write_columns(coded: CodedTrees, x: Any, n_rows: int, columns: Bytes) -> No
 
 @kernel
 def add_pieces(
-    coded: CodedTrees, singles: Singles, doubles: Floats, is_single: bool, n_rows: int, sums: Floats, columns: Bytes, totals: Floats
+    coded: CodedTrees,
+    singles: Singles,
+    doubles: Floats,
+    is_single: bool,
+    n_rows: int,
+    sums: Floats,
+    columns: Bytes,
+    totals: Floats,
 ) -> None:
     """Add each row's leaves to its sums, in the order of the trees. The last two are scratch."""
     n_outputs, tests, test_column = coded.n_outputs, coded.tests, coded.test_column
@@ -173,11 +201,17 @@ def add_pieces(
         for piece in range(coded.n_pieces):
             labels = load(found, 0, STRIP) & 0
             for place in range(coded.test_start[piece], coded.test_start[piece + 1]):
-                test, codes = tests[TEST_SIZE * place :], load(columns, STRIP * test_column[place], STRIP)
+                test, codes = (
+                    tests[TEST_SIZE * place :],
+                    load(columns, STRIP * test_column[place], STRIP),
+                )
                 moves = (codes & test[_MASK] > test[_LIMIT]) & (labels == test[_OLD_LABEL])
                 labels = where(moves, test[_NEW_LABEL], labels)
             store(found, 0, labels)
-            values, total = coded.values[coded.value_start[piece] :], totals[STRIP * coded.piece_output[piece] :]
+            values, total = (
+                coded.values[coded.value_start[piece] :],
+                totals[STRIP * coded.piece_output[piece] :],
+            )
             for row in range(0, STRIP, 4):
                 store(total, row, load(total, row, 4) + take(values, found, row, 4))
         for output in range(n_outputs):

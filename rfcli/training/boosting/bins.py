@@ -43,18 +43,26 @@ class BinnedFeatures(NamedTuple):
 
         def write(rows: slice) -> bool:
             table = *singles_or_doubles(x[rows]), rows.stop - rows.start, n_features
-            return binning.write_codes(*table, is_categorical, edges, n_known, n_rows, by_feature[rows.start :])
+            return binning.write_codes(
+                *table, is_categorical, edges, n_known, n_rows, by_feature[rows.start :]
+            )
 
-        block_rows = min(-(-n_rows // jobs), max(_FEWEST_BLOCK_ROWS, _CELLS_PER_BLOCK // n_features))
+        block_rows = min(
+            -(-n_rows // jobs), max(_FEWEST_BLOCK_ROWS, _CELLS_PER_BLOCK // n_features)
+        )
         saw_missing = any(map_threads(write, blocks(n_rows, block_rows), jobs))
         return BinnedFeatures(_lay_out(x, by_feature, edges, n_known, jobs), saw_missing)
 
-    def new_search(self, booster: Booster, depth: int, options: Options, jobs: int) -> Callable[[], Any]:
+    def new_search(
+        self, booster: Booster, depth: int, options: Options, jobs: int
+    ) -> Callable[[], Any]:
         """A function that gives a thread the kernel, with scratch of its own."""
         binned, rows = self.binned, booster.rows
         run_starts = np.arange(0, rows.n_rows, rows.run_rows)
         run_sizes = np.minimum(rows.run_rows, rows.n_rows - run_starts)
-        block_sizes = np.bincount(np.arange(len(run_sizes)) % rows.n_blocks, run_sizes, rows.n_blocks)
+        block_sizes = np.bincount(
+            np.arange(len(run_sizes)) % rows.n_blocks, run_sizes, rows.n_blocks
+        )
         raw_size = 2 * int(binned.raw_start[-1]) + 16
         bins = state.Bins(
             booster=booster,
@@ -97,7 +105,9 @@ def _scattered(n_rows: int, most: int) -> Any:
     return ((places + places * 0.6180339887498949 % 1) * (n_rows / most)).astype(np.intp)
 
 
-def _find_edges(data: Dataset, most_bins: int, jobs: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+def _find_edges(
+    data: Dataset, most_bins: int, jobs: int
+) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
     x, n_features = data.x, data.x.shape[1]
     most_rows = min(_SAMPLED_ROWS, max(_FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS // n_features))
     if data.weight is None or data.weight.all():
@@ -112,7 +122,9 @@ def _find_edges(data: Dataset, most_bins: int, jobs: int) -> tuple[NDArray[np.fl
         ordered = np.array(x[rows, features].T, np.float32 if is_single else np.float64, order="C")
         ordered.sort()
         own = edges[EDGE_STRIDE * features.start :], n_known[features]
-        binning.find_edges(ordered.astype(np.float64, copy=False), *ordered.shape[::-1], most_bins, *own)
+        binning.find_edges(
+            ordered.astype(np.float64, copy=False), *ordered.shape[::-1], most_bins, *own
+        )
 
     per_block = max(8, _SORTED_CELLS // min(len(x), most_rows))
     map_threads(find, blocks(n_features, min(per_block, -(-n_features // jobs))), jobs)
@@ -120,7 +132,11 @@ def _find_edges(data: Dataset, most_bins: int, jobs: int) -> tuple[NDArray[np.fl
 
 
 def _lay_out(
-    x: NDArray[Any], by_feature: NDArray[np.uint8], edges: NDArray[np.float64], n_known: NDArray[np.int32], jobs: int
+    x: NDArray[Any],
+    by_feature: NDArray[np.uint8],
+    edges: NDArray[np.float64],
+    n_known: NDArray[np.int32],
+    jobs: int,
 ) -> state.Binned:
     """Choose each feature's column, and copy the codes row by row."""
     n_rows, n_features = x.shape
@@ -130,14 +146,18 @@ def _lay_out(
     common = np.sort(sample, kind="stable")[:, sample.shape[1] // 2]
     is_sparse = (sample == common[:, None]).mean(axis=1) >= _SPARSE_SHARE
     dense, sparse, wide = (
-        np.flatnonzero(chosen).astype(np.int32) for chosen in (~is_sparse & ~is_wide, is_sparse & ~is_wide, is_wide)
+        np.flatnonzero(chosen).astype(np.int32)
+        for chosen in (~is_sparse & ~is_wide, is_sparse & ~is_wide, is_wide)
     )
     feature = np.concatenate([dense, sparse, wide])
     n_bins = (n_known[feature] + 8) // 8 * 8
     # The last group is filled up with repeats, whose sums nobody reads.
     padded = np.resize(dense, -(-len(dense) // state.GROUP) * state.GROUP)
     raw_start = np.concatenate(
-        [np.arange(len(dense)) * state.DENSE_STRIDE, len(padded) * state.DENSE_STRIDE + starts_of(n_bins[len(dense) :])]
+        [
+            np.arange(len(dense)) * state.DENSE_STRIDE,
+            len(padded) * state.DENSE_STRIDE + starts_of(n_bins[len(dense) :]),
+        ]
     )
     by_row, parts = codes(n_rows * len(padded)), blocks(n_rows, -(-n_rows // jobs))
 
@@ -193,7 +213,9 @@ def _list_entries(
     def append(rows: slice) -> None:
         size, ends, only_counts = rows.stop - rows.start, entry_end[rows], not len(entries)
         source = by_feature[rows.start :]
-        binning.list_uncommon(source, n_rows, sparse, len(sparse), size, common, raw_start, ends, entries, only_counts)
+        binning.list_uncommon(
+            source, n_rows, sparse, len(sparse), size, common, raw_start, ends, entries, only_counts
+        )
         for own, first in zip(wide_codes[:, rows], raw_start[len(sparse) :], strict=False):
             if not only_counts:
                 entries[ends[own > 0]] = 2 * (first + own[own > 0])

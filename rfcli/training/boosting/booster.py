@@ -36,12 +36,16 @@ _BYTES_PER_ROW, _BYTES_PER_OUTPUT, _BYTES_PER_CELL = 40, 8, 2
 
 def encode_features(plan: Plan, jobs: int) -> Features:
     data, options = plan.data, plan.options
-    per_row = _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs + _BYTES_PER_CELL * data.x.shape[1]
+    per_row = (
+        _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs + _BYTES_PER_CELL * data.x.shape[1]
+    )
     if (needed := data.x.nbytes + len(data.y) * per_row) > (limit := memory_limit()):
         raise DataError(
             f"Boosting these {len(data.y):,} rows needs about {needed / 1e9:.1f} GB on one machine,"
             f" and this one has {limit / 1e9:.1f} GB. Use fewer rows or features, or a random forest"
-            " with ", Option("partitioned", True), ".",
+            " with ",
+            Option("partitioned", True),
+            ".",
         )
     if options.uses_bins:
         return BinnedFeatures.encode(data, options.bins, jobs)
@@ -72,7 +76,9 @@ class Booster:
         self._state = _allocate(plan, rules, _rows(plan, n_blocks), n_leaves, depth, self._per_call)
         self._new_kernel = features.new_search(self._state, depth, options, jobs)
 
-    def resume(self, n_trees: int, scores: NDArray[np.float64], ranking_sums: NDArray[np.float64] | None) -> None:
+    def resume(
+        self, n_trees: int, scores: NDArray[np.float64], ranking_sums: NDArray[np.float64] | None
+    ) -> None:
         """Go on after trees that give the rows these scores, as (rows, outputs)."""
         self.n_trees, rows = n_trees, self._state.rows
         _by_output(self._state.scores, rows)[:] = scores.T
@@ -184,7 +190,9 @@ def _allocate(
         draft=new_draft(n_leaves, n_nodes, member_room),
         grown=new_grown(n_trees, n_leaves, n_leaves, member_room),
         quantiles=state.Quantiles(
-            pairs=floats(2 * n_pairs), spare_pairs=floats(4 * n_pairs), leaf_end=np.zeros(n_nodes, np.int64)
+            pairs=floats(2 * n_pairs),
+            spare_pairs=floats(4 * n_pairs),
+            leaf_end=np.zeros(n_nodes, np.int64),
         ),
         task_states=np.zeros(STATE_STRIDE * rows.n_blocks, np.int64),
         scores=floats(rows.stride * rows.n_outputs),

@@ -66,7 +66,11 @@ def train_boosted(
 
 
 def _find_best_rounds(
-    plan: Plan, features: Features, jobs: int, on_trees: OnTrees | None, twins: NDArray[np.uint64] | None
+    plan: Plan,
+    features: Features,
+    jobs: int,
+    on_trees: OnTrees | None,
+    twins: NDArray[np.uint64] | None,
 ) -> Curve | None:
     try:
         is_aside = set_aside(plan.data, plan.options.seed, twins)
@@ -118,18 +122,27 @@ def grow(
     reason = endings.get(ending) if booster.n_trees < n_wanted else None
     if curve:
         is_by_curve = options.stops_early and (curve.best < curve.trees[-1] or not reason)
-        return Boosted(_with_validation(forest, curve.validation), curve.reason if is_by_curve else reason)
+        return Boosted(
+            _with_validation(forest, curve.validation), curve.reason if is_by_curve else reason
+        )
     return Boosted(forest, reason)
 
 
-def _assemble(plan: Plan, features: Features, batches: list[Batch], ranking_sums: NDArray[np.float64]) -> Forest:
+def _assemble(
+    plan: Plan, features: Features, batches: list[Batch], ranking_sums: NDArray[np.float64]
+) -> Forest:
     trees = Trees.join([batch.trees for batch in batches])
     if (trees.feature == LEAF).all() and plan.data.schema.classes:
         remedy = (
             ("smaller leaves (", Option("min_samples_leaf"), ") or deeper trees.")
             if plan.loss
             else (
-                *("smaller leaves (", Option("min_node_size"), "), ", Option("balance_classes", True)),
+                *(
+                    "smaller leaves (",
+                    Option("min_node_size"),
+                    "), ",
+                    Option("balance_classes", True),
+                ),
                 *(", or ", Option("method", "gradient"), " with deeper trees."),
             )
         )
@@ -149,7 +162,9 @@ def _assemble(plan: Plan, features: Features, batches: list[Batch], ranking_sums
 
 def _with_validation(forest: Forest, validation: Validation) -> Forest:
     assert forest.boosting
-    return dataclasses.replace(forest, boosting=dataclasses.replace(forest.boosting, validation=validation))
+    return dataclasses.replace(
+        forest, boosting=dataclasses.replace(forest.boosting, validation=validation)
+    )
 
 
 def warn_of_weak_model(forest: Forest, data: Dataset) -> None:

@@ -57,7 +57,9 @@ class GridFeatures(NamedTuple):
         n_categories = max(data.schema.category_counts())
         return GridFeatures(cells, is_coded, columns, n_categories, bool(np.isnan(x.max())))
 
-    def new_search(self, booster: Booster, depth: int, options: Options, jobs: int) -> Callable[[], Any]:
+    def new_search(
+        self, booster: Booster, depth: int, options: Options, jobs: int
+    ) -> Callable[[], Any]:
         """A function that gives a thread the kernel, with scratch of its own."""
         events, is_gradient = self._events(booster, jobs), booster.rules.loss != EXPONENTIAL
         n_rows, n_features, n_nodes = booster.rows.n_rows, booster.n_features, booster.n_nodes

@@ -81,17 +81,27 @@ def _median(truth: Truth) -> Any:
 
 
 LOSSES = {
-    "logistic": Loss(state.LOGISTIC, "tanh", "log loss", lambda t: np.diff(_log_shares(t)) / 2, _logistic),
+    "logistic": Loss(
+        state.LOGISTIC, "tanh", "log loss", lambda t: np.diff(_log_shares(t)) / 2, _logistic
+    ),
     "softmax": Loss(state.SOFTMAX, "softmax", "log loss", _log_shares, _softmax),
     "squared": Loss(state.SQUARED, "sum", "MSE", _mean, lambda t, scores: np.square(t.y - scores)),
     # Huber's limit moves from round to round, so its own values could not be compared.
     "huber": Loss(state.HUBER, "sum", "MAE", _median, _absolute),
     "absolute": Loss(state.QUANTILE, "sum", "MAE", _median, _absolute),
     "quantile": Loss(
-        state.QUANTILE, "sum", "pinball loss", lambda t: _quantile(t.y, t.weight, t.quantile), _pinball
+        state.QUANTILE,
+        "sum",
+        "pinball loss",
+        lambda t: _quantile(t.y, t.weight, t.quantile),
+        _pinball,
     ),
     "poisson": Loss(
-        state.POISSON, "exp", "Poisson deviance", lambda t: np.log(np.maximum(_mean(t), _LEAST_MEAN)), _poisson
+        state.POISSON,
+        "exp",
+        "Poisson deviance",
+        lambda t: np.log(np.maximum(_mean(t), _LEAST_MEAN)),
+        _poisson,
     ),
 }
 
@@ -101,7 +111,10 @@ def check_loss(data: Dataset, options: Options) -> None:
     if LOSSES[options.loss].is_for_classes != bool(schema.classes):
         other = "regression" if schema.classes else "classification"
         raise OptionError(
-            loss, f" is for {other}, but this is {schema.task}. Choose another, or pass ", Option("task", other), "."
+            loss,
+            f" is for {other}, but this is {schema.task}. Choose another, or pass ",
+            Option("task", other),
+            ".",
         )
     if options.loss == "logistic" and len(schema.classes) > 2:
         raise OptionError(loss, f" is for two classes. For {len(schema.classes)}, take softmax.")

@@ -38,7 +38,9 @@ class Plan:
         if is_gradient:
             check_loss(data, options)
         if len(classes) == 1:
-            raise DataError(f"Boosting needs two classes or more, and all rows have {label_text(classes[0])}.")
+            raise DataError(
+                f"Boosting needs two classes or more, and all rows have {label_text(classes[0])}."
+            )
         if not is_gradient or options.loss == "logistic":
             signal = find_signal(data.schema, options.signal_class, "AdaBoost")
             check_both_classes(data)
@@ -46,12 +48,22 @@ class Plan:
         elif options.signal_class:
             raise OptionError(Option("signal_class"), " is for two classes and the logistic loss.")
         if options.balance_classes and not classes:
-            raise OptionError("A regression has no classes. Pass ", Option("balance_classes", False), ".")
+            raise OptionError(
+                "A regression has no classes. Pass ", Option("balance_classes", False), "."
+            )
         loss = LOSSES[options.loss] if is_gradient else None
         plan = Plan(data, options, loss, signal, _directions(data, options))
         if options.trees * plan.n_outputs > MAX_TREES:
-            raise OptionError(f"A model may have {MAX_TREES:,} trees at most, for all outputs together.")
+            raise OptionError(
+                f"A model may have {MAX_TREES:,} trees at most, for all outputs together."
+            )
         return plan
+
+    @property
+    def measure(self) -> str:
+        """The name of the loss on other rows. Each of several targets is relative to its start."""
+        assert self.loss
+        return "relative " * (self.data.schema.n_targets > 1) + self.loss.title
 
     @property
     def most_rounds(self) -> int:

@@ -28,7 +28,9 @@ class Curve:
         if not self._truth.weight.sum() > 0:
             raise DataError("The validation rows have no positive weight.")
         self._tally = Tally(len(data.y), plan.n_outputs)
-        self.rounds_per_look = int(min(max(_RATE_PER_LOOK / plan.options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK))
+        self.rounds_per_look = int(
+            min(max(_RATE_PER_LOOK / plan.options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK)
+        )
         self.trees: list[int] = []
         self.losses: list[float] = []
         self.best, self._least = 0, np.inf
@@ -62,8 +64,13 @@ class Curve:
     @property
     def validation(self) -> Validation:
         losses = tuple(float(f"{loss:.6g}") for loss in self.losses)
-        title = "relative " * (self._plan.data.schema.n_targets > 1) + self._loss.title
-        return Validation(len(self._x), self._plan.is_left_out is not None, title, tuple(self.trees), losses)
+        return Validation(
+            len(self._x),
+            self._plan.is_left_out is not None,
+            self._plan.measure,
+            tuple(self.trees),
+            losses,
+        )
 
     def _means(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         weight = self._truth.weight
@@ -73,7 +80,9 @@ class Curve:
 def set_aside(data: Dataset, seed: int, twins: NDArray[np.uint64] | None) -> NDArray[np.bool_]:
     """A share of each class or, with groups, of those."""
     if data.group is None and twins is not None:
-        data = dataclasses.replace(data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins))))
+        data = dataclasses.replace(
+            data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins)))
+        )
     unit, rank, sizes = shuffle_units(data, seed)
     is_aside = (rank < np.minimum(np.rint(_SET_ASIDE_SHARE * sizes), sizes - 1))[unit]
     if not (data.weight_or_ones[is_aside].any() and data.weight_or_ones[~is_aside].any()):

@@ -20,7 +20,9 @@ def _cell_of(sums: tuple[Longs, Longs], code: int) -> tuple[int, int]:
 
 
 @helper
-def _order(bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int) -> tuple[tuple[Longs, Longs], Longs, int]:
+def _order(
+    bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int
+) -> tuple[tuple[Longs, Longs], Longs, int]:
     """Return the running sums in that order, the order, and the number of categories in the node.
 
     Missing is a category like the others. Rare ones are drawn towards the middle.
@@ -46,7 +48,9 @@ def _order(bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs]
 
 
 @helper
-def subset_worth(bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int) -> float:
+def subset_worth(
+    bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int
+) -> float:
     """Lowered by chance, since many categories can fit any noise. Two are no freer than a number."""
     ordered, _, n_present = _order(bins, scratch, node, sums, n_known)
     by_chance = bins.tune0 * bins.chance_gain * max(0, n_present - 2)
@@ -54,7 +58,9 @@ def subset_worth(bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, 
 
 
 @helper
-def record_subset(bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int) -> tuple[int, int]:
+def record_subset(
+    bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int
+) -> tuple[int, int]:
     """Return the left child's cell.
 
     The smaller side is kept and goes left, so categories that the node lacks join the larger.

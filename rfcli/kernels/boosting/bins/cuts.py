@@ -52,13 +52,17 @@ def _worths(bins: Bins, node: int, direction: int, gradients: Lanes, curvatures:
 
 
 @inline
-def _missing_cell(bins: Bins, node: int, sums: tuple[Longs, Longs], n_known: int) -> tuple[int, int]:
+def _missing_cell(
+    bins: Bins, node: int, sums: tuple[Longs, Longs], n_known: int
+) -> tuple[int, int]:
     cell = bins.node_cells[2 * node :]
     return cell[0] - sums[0][n_known - 1], cell[1] - sums[1][n_known - 1]
 
 
 @inline
-def best_worth(bins: Bins, node: int, direction: int, sums: tuple[Longs, Longs], n_known: int) -> float:
+def best_worth(
+    bins: Bins, node: int, direction: int, sums: tuple[Longs, Longs], n_known: int
+) -> float:
     """Past the last known bin, the running sums must go on to the node's own cell."""
     best, missing = floats(0.0, 8), _missing_cell(bins, node, sums, n_known)
     for code in range(0, n_known, 8):
@@ -71,16 +75,29 @@ def best_worth(bins: Bins, node: int, direction: int, sums: tuple[Longs, Longs],
 
 
 @helper
-def best_cut(bins: Bins, node: int, direction: int, sums: tuple[Longs, Longs], n_known: int) -> tuple[int, bool, int, int]:
+def best_cut(
+    bins: Bins, node: int, direction: int, sums: tuple[Longs, Longs], n_known: int
+) -> tuple[int, bool, int, int]:
     """The last bin on the left, whether missing values go there too, and that side's cell."""
-    best, missing = best_worth(bins, node, direction, sums, n_known), _missing_cell(bins, node, sums, n_known)
+    best, missing = (
+        best_worth(bins, node, direction, sums, n_known),
+        _missing_cell(bins, node, sums, n_known),
+    )
     for is_missing_left in range(2):
         extra = is_missing_left * missing[0], is_missing_left * missing[1]
         for code in range(0, n_known, 8):
-            gradients, curvatures = load(sums[0], code, 8) + extra[0], load(sums[1], code, 8) + extra[1]
+            gradients, curvatures = (
+                load(sums[0], code, 8) + extra[0],
+                load(sums[1], code, 8) + extra[1],
+            )
             is_best = _worths(bins, node, direction, gradients, curvatures) == best
             lane = lane_min(where(is_best, lane_numbers(8), 8))
             if lane < 8:
                 last = code + lane
-                return last, is_missing_left == 1, sums[0][last] + extra[0], sums[1][last] + extra[1]
+                return (
+                    last,
+                    is_missing_left == 1,
+                    sums[0][last] + extra[0],
+                    sums[1][last] + extra[1],
+                )
     return 0, False, 0, 0

@@ -58,7 +58,9 @@ _LEAST_CURVATURE, _CATEGORY_SMOOTHING = 1e-3, 10.0
 
 
 @kernel
-def boost_on_bins(bins: Bins, scratch: BinScratch, thread: int, first_tree: int, n_trees: int) -> tuple[int, int, int, int, int, int, int]:
+def boost_on_bins(
+    bins: Bins, scratch: BinScratch, thread: int, first_tree: int, n_trees: int
+) -> tuple[int, int, int, int, int, int, int]:
     """Return why boosting has ended, or GOING, and the sizes of the batch."""
     ending = GOING
     if thread:
@@ -171,7 +173,9 @@ def _split(bins: Bins, scratch: BinScratch, node: int) -> None:
         cells[2 * left], cells[2 * left + 1] = _record_cut(bins, node, sums, n_known)
     store(cells, 2 * left + 2, load(cells, 2 * node, 2) - load(cells, 2 * left, 2))
     gain = worth_unsplit(bins, left) + worth_unsplit(bins, left + 1) - worth_unsplit(bins, node)
-    booster.node_gain[node] = gain / bins.gradient_scale * bins.curvature_scale / bins.gradient_scale
+    booster.node_gain[node] = (
+        gain / bins.gradient_scale * bins.curvature_scale / bins.gradient_scale
+    )
     booster.node_rank[node] = gain * gain
     add_children(draft, node, 0, 0, 0)  # their rows are in `spans`
     bins.node_column[left] = bins.node_column[left + 1] = -1
@@ -218,7 +222,9 @@ def _send_and_add(bins: Bins, scratch: BinScratch, task: int) -> None:
         if n_dense or bins.parent == _NO_PARENT:
             total += add_dense(bins, raw, block, node, 0, min(BAND, n_dense))
         for low in range(BAND, n_dense, BAND):
-            add_dense(bins, raw[2 * DENSE_STRIDE * low :], block, node, low, min(low + BAND, n_dense))
+            add_dense(
+                bins, raw[2 * DENSE_STRIDE * low :], block, node, low, min(low + BAND, n_dense)
+            )
         if binned.n_columns > binned.n_dense:
             add_sparse(bins, raw, block, node)
     store(bins.root_cells, RESULT_STRIDE * task, total)
@@ -231,7 +237,9 @@ def _rate(bins: Bins, scratch: BinScratch, n_smaller: int) -> None:
     for side in range(2):
         if _is_open(bins, _child(bins, side)):
             draw_features(booster, _child(bins, side), bins.is_drawn[side * booster.n_features :])
-    work = (0 if bins.sums_by_rows else n_smaller * binned.n_dense) + 2 * binned.bin_start[binned.n_columns]
+    work = (0 if bins.sums_by_rows else n_smaller * binned.n_dense) + 2 * binned.bin_start[
+        binned.n_columns
+    ]
     _run(bins, scratch, _RATE, count_tasks(booster, work, bins.tune4))
     for side in range(int(bins.parent == _NO_PARENT), 2):
         best, best_merit = -1, 0.0
@@ -252,7 +260,10 @@ def _rate_columns(bins: Bins, scratch: BinScratch, task: int) -> None:
         results[BEST_MERIT + side], results[BEST_COLUMN + side] = 0.0, -1
     end_task = task + 1 if booster.n_tasks > 1 else booster.rows.n_blocks
     for is_sparse in range(2):
-        low, high = bins.task_columns[2 * task + is_sparse], bins.task_columns[2 * end_task + is_sparse]
+        low, high = (
+            bins.task_columns[2 * task + is_sparse],
+            bins.task_columns[2 * end_task + is_sparse],
+        )
         is_added = is_sparse or bins.sums_by_rows
         for first in range(low, high, BAND):
             end, raw, n_raw, offset = min(first + BAND, high), raw_of(bins, 0), bins.n_raw, 0
@@ -267,7 +278,11 @@ def _rate_columns(bins: Bins, scratch: BinScratch, task: int) -> None:
                     if merit > results[BEST_MERIT + side]:
                         results[BEST_MERIT + side], results[BEST_COLUMN + side] = merit, column
             if not is_added:  # the columns that fill up the last group
-                for place in range(2 * DENSE_STRIDE * (end - first), 2 * DENSE_STRIDE * (end - first + (-end & GROUP - 1)), 8):
+                for place in range(
+                    2 * DENSE_STRIDE * (end - first),
+                    2 * DENSE_STRIDE * (end - first + (-end & GROUP - 1)),
+                    8,
+                ):
                     store(raw, place, longs(0, 8))
 
 

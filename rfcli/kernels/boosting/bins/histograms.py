@@ -69,7 +69,11 @@ def _rows_of(bins: Bins, block: int, node: int) -> tuple[Ints, int]:
 def add_dense(bins: Bins, raw: Longs, block: int, node: int, low: int, high: int) -> Lanes:
     """For the columns from `low` to `high`, at the start of `raw`. Return the rows' total cell."""
     gradients, units, total = bins.booster.gradients, _cell_units(bins), longs(0, 2)
-    codes, width, n_groups = bins.binned.by_row[low:], bins.binned.row_width, (high - low + GROUP - 1) // GROUP
+    codes, width, n_groups = (
+        bins.binned.by_row[low:],
+        bins.binned.row_width,
+        (high - low + GROUP - 1) // GROUP,
+    )
     rows, n_rows = _rows_of(bins, block, node)
     for i in range(n_rows):
         ahead = rows[min(i + _ROWS_AHEAD, n_rows - 1)]

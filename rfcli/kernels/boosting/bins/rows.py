@@ -86,7 +86,9 @@ def send_rows(bins: Bins, scratch: BinScratch, block: int, node: int) -> None:
     if binned.wide_place[feature] < 0:
         _send(bins, block, node, binned.by_feature[feature * binned.n_rows :], test)
     else:
-        _send(bins, block, node, binned.wide_codes[binned.wide_place[feature] * binned.n_rows :], test)
+        _send(
+            bins, block, node, binned.wide_codes[binned.wide_place[feature] * binned.n_rows :], test
+        )
     _mark_members(bins, scratch, node, 0)
 
 

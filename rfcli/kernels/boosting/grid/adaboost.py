@@ -81,5 +81,3 @@ def _merge_equal_leaves(draft: Draft) -> None:
             if value == draft.entry_value[draft.entry_start[left + 1]]:
                 draft.entry_value[make_leaf(draft, index, 1)] = value
                 draft.n_nodes -= 2
-
-

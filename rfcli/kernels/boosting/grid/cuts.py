@@ -31,7 +31,9 @@ def impurity(criterion: int, weight: float, signal: float) -> float:
 
 
 @helper
-def best_cut(job: Job, criterion: int, direction: int, slots: Floats, n_slots: int) -> tuple[float, int, bool]:
+def best_cut(
+    job: Job, criterion: int, direction: int, slots: Floats, n_slots: int
+) -> tuple[float, int, bool]:
     """Return the gain or 0, the last slot on the left, and whether slot 0 goes left too.
 
     Of equal cuts, the lowest wins. With a `direction`, the mean must change in that one.

@@ -59,7 +59,9 @@ _UNDERFLOWING = 1e-200
 
 
 @kernel
-def boost_on_grid(grid: Grid, scratch: GridScratch, thread: int, first_tree: int, n_trees: int) -> tuple[int, int, int, int, int, int, int]:
+def boost_on_grid(
+    grid: Grid, scratch: GridScratch, thread: int, first_tree: int, n_trees: int
+) -> tuple[int, int, int, int, int, int, int]:
     """Return why boosting has ended, or GOING, and the sizes of the batch."""
     ending = GOING
     if thread:
@@ -212,9 +214,7 @@ def _best_feature(grid: Grid, scratch: GridScratch, index: int) -> int:
         lay_grids(grid)
         job.n_histograms = count_tasks(grid.booster, job.cell[COUNT] * n_features, _VALUES_PER_TASK)
         _run(grid, scratch, _SUM, job.n_histograms)
-    n_slots = (
-        n_features * grid.n_cuts + job.cell[COUNT] * grid.events.columns.n_features
-    )
+    n_slots = n_features * grid.n_cuts + job.cell[COUNT] * grid.events.columns.n_features
     _run(
         grid, scratch, _RATE, count_tasks(grid.booster, n_slots * job.n_histograms, _SLOTS_PER_TASK)
     )

@@ -70,7 +70,11 @@ def weigh_rows(grid: Grid, task: int) -> None:
     factors, leaf, rows, rounder = grid.factors, booster.leaf, grid.rows, job.rounder
     weights, is_weighted = booster.rows.weight, booster.rows.is_weighted
     is_gradient, is_bagged, bag = grid.is_gradient, booster.rules.is_bagged, bag_of(booster)
-    gradients, gradient_scale, curvature_scale = booster.gradients, job.gradient_scale, job.curvature_scale
+    gradients, gradient_scale, curvature_scale = (
+        booster.gradients,
+        job.gradient_scale,
+        job.curvature_scale,
+    )
     rounders, applies = four_floats(0.0, rounder, rounder, rounder), job.applies_factors
     total, magnitude, least = floats(0.0, 4), 0.0, math.inf
     span = node_span(grid, task)
