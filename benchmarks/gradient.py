@@ -77,6 +77,7 @@ def contender(library, job, n_features, is_classes, jobs):
             bins=BINS,
             min_samples_leaf=LEAF_ROWS,
             l2=L2,
+            split_noise=0,
             bagged_boost=job.row_share < 1,
             bagged_fraction=job.row_share,
             split_variables=round(job.feature_share * n_features),

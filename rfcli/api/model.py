@@ -210,7 +210,7 @@ class Model:
         return verdict
 
     def trim(self, n_trees: int) -> "Model":
-        """A model of the first trees; of so many for each class or target, if those have their own."""
+        """A model of the first trees. They are counted as by `trees` in training."""
         return Model(editing.trim(self.forest, n_trees))
 
     def save(

@@ -22,7 +22,7 @@ def command() -> None:
     """Look at a model, convert it, or change its trees. Every format that rfcli reads will do."""
 
 
-def _load(path: str | None, model: str | None) -> tuple["Forest", ModelFormat]:
+def _load(path: str | None, model: str | None) -> tuple["Forest", str]:
     if (path is None) == (model is None):
         raise click.UsageError("Name one model, as the argument or with -c.")
     from rfcli import formats
@@ -50,7 +50,7 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
     lines += [f"trees: {len(forest.trees)}", summaries.tree_sizes(facts), "settings:"]
-    lines += [f"  {line}" for line in summaries.setting_lines(forest.options, with_voting=True)]
+    lines += [f"  {line}" for line in summaries.setting_lines(forest.known(forest.options.shown()))]
     lines.append(f"features: {schema.n_features}")
     for feature in schema.features if schema.layout else ():
         known = f" ({listed(feature.categories, 8)})" if feature.categories else ""

@@ -63,11 +63,6 @@ class Dataset:
                 raise DataError(f"Feature {place + 1} has a code outside its {count} categories.")
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The rows and the features, also where a worker holds `x`."""
-        return len(self.y), self.schema.n_features
-
-    @property
     def weight_or_ones(self) -> NDArray[np.float64]:
         return np.ones(len(self.y)) if self.weight is None else self.weight
 

@@ -72,7 +72,7 @@ def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
     if options.is_boosted:
         return {
             "max_depth": (2, 4, 6, 8),
-            "min_samples_leaf": (3, 10, 40),
+            "min_samples_leaf": (1, 3, 20),
             "shrinkage": (0.02, 0.05, 0.15),
         }
     drawn = {
@@ -168,7 +168,7 @@ def _candidates(
         raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
     found = [
         Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))).for_data(
-            len(data.schema.classes), data.shape
+            len(data.schema.classes), data.schema.n_features
         )
         for values in itertools.product(*grid.values())
     ]
@@ -228,7 +228,7 @@ class _Folds:
         """At each of `ends`."""
         from rfcli.training.boosting.driver import grow
         from rfcli.training.boosting.plan import Plan
-        from rfcli.training.boosting.stopping import Curve
+        from rfcli.training.boosting.stopping import Judge
 
         is_tested = self.fold_of == fold
         plan, test = (
@@ -241,10 +241,8 @@ class _Folds:
             return np.full(len(self.ends), np.inf)
         reached, places = np.unique(np.minimum(self.ends, forest.n_rounds), return_inverse=True)
         if self.signal is None:
-            curve = Curve(plan, test)
-            for trees in forest.trees.parts(reached * plan.n_outputs):
-                curve.add(trees)
-            return np.array(curve.losses)[places]
+            judge, parts = Judge(plan, test), forest.trees.parts(reached * plan.n_outputs)
+            return np.array(list(map(judge.loss_with, parts)))[places]
         stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
         is_signal, weight = test.y == self.signal, test.weight_or_ones
         areas = [roc_auc(is_signal, np.asarray(a.responses), weight) for a in stages]

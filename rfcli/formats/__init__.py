@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
@@ -47,6 +48,8 @@ _CHANGES = {
 }
 DEFAULT_PREFIX = "rfcli"  # of the names in a C export
 _START = 1 << 16  # bytes, which tell the format
+_XGBOOST_START = re.compile(rb'\{(\s*"|L\0{7}.)(learner|version)', re.DOTALL)
+_LIGHTGBM_START = re.compile(rb"tree\r?\nversion=")
 EXPORTS = "onnx", "c"  # the formats that rfcli cannot load
 
 
@@ -131,7 +134,7 @@ def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:
         log.warning(f"{tool}'s predictions will differ from the model's:{lines}")
 
 
-def load(path: PathLike) -> tuple[Forest, ModelFormat]:
+def load(path: PathLike) -> tuple[Forest, str]:
     try:
         with open_input(path) as stream:
             skip_blank_start(stream)
@@ -142,9 +145,13 @@ def load(path: PathLike) -> tuple[Forest, ModelFormat]:
     return forest, format
 
 
-def _read(stream: Any, start: bytes) -> tuple[Forest, ModelFormat]:
+def _read(stream: Any, start: bytes) -> tuple[Forest, str]:
     if start.startswith(MODEL_SIGNATURE):
         return _module("native").read(stream), "native"
+    if _XGBOOST_START.match(start):
+        return _module("boosters.xgboost").read(stream.read()), "xgboost"
+    if _LIGHTGBM_START.match(start):
+        return _module("boosters.lightgbm").read(stream.read()), "lightgbm"
     if (storage := _module("opencv.storage")).is_storage(start):
         return _module("opencv.read").read(storage.read_model(stream, start)), "opencv"
     if (tmva := _module("tmva.read")).ROOT_TAG in start:
@@ -154,5 +161,6 @@ def _read(stream: Any, start: bytes) -> tuple[Forest, ModelFormat]:
     if start.startswith((text := _module("rf_train.text_read")).FIRST_WORD):
         return text.read(stream), "text"
     raise ModelError(
-        "it is in none of the formats of rfcli, rf_train, OpenCV or TMVA, or not UTF-8."
+        "it is in none of the formats of rfcli, rf_train, OpenCV, TMVA, LightGBM or XGBoost"
+        " (.json and .ubj), or not UTF-8."
     )

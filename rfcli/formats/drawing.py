@@ -75,7 +75,8 @@ def _walk(forest: Forest, number: int, max_depth: int | None) -> Iterator[_Shown
         if threshold > 1.79e308:
             return f"{feature.name} is known"
         if forest.output.transforms:
-            return f"{'decorrelated' if forest.output.mixes_features else 'normalized'} {feature.name} <= {threshold:.7g}"
+            kind = "decorrelated" if forest.output.mixes_features else "normalized"
+            return f"{kind} {feature.name} <= {threshold:.7g}"
         return f"{feature.name} <= {_threshold_text(feature, threshold)}{or_missing}"
 
     pending = [_Shown(0, None, "", 0, "")]

@@ -26,7 +26,7 @@ def write_column(
     has_missing, coarse = False, load(edges, 256, 16)
     for row in range(n_rows):
         prefetch(values, row * step + 16)  # for the features to come
-        value = np.float64(values[row * step])
+        value: Any = np.float64(values[row * step])
         is_missing, value = value != value, ABOVE_ALL if value > ABOVE_ALL else value
         # Two comparisons of 16 lanes take the place of a binary search.
         first = 16 * mask_count(coarse < value) if n_edges > 16 else 0

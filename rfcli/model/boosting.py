@@ -20,6 +20,7 @@ class Validation(NamedTuple):
     measure: str
     trees: tuple[int, ...]
     loss: tuple[float, ...]
+    best: int  # of `trees`: beyond it, the loss did not fall by more than a trifle
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Boosting:
     validation: Validation | None = None
     # The attributes of an imported TMVA file's spectators, which its Reader program declares too.
     spectators: tuple[dict[str, str], ...] = ()
+    trained_by: str | None = None  # XGBoost or LightGBM
 
     @staticmethod
     def of_sums(sums: NDArray[np.float64]) -> "Boosting":
@@ -72,7 +74,9 @@ class Boosting:
                     str(found["measure"]),
                     tuple(map(int, trees)),
                     tuple(map(float, losses)),
+                    int(found["best"]),
                 )
-            return Boosting(gain, tmva_ranking, sums, validation, spectators)
+            trained_by = description.get("trained_by") and str(description["trained_by"])
+            return Boosting(gain, tmva_ranking, sums, validation, spectators, trained_by)
         except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
             raise ModelError("its description of the boosting is damaged.") from None

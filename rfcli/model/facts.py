@@ -24,7 +24,7 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
         "mean_leaves": float(trees.leaves_per_tree().mean()),
         "calibration": calibration and {"floor": calibration[0], "power": calibration[1]},
         "validation": validation and validation._asdict(),
-        "settings": forest.options.in_use(),
+        "settings": forest.known(forest.options.in_use()),
     }
 
 

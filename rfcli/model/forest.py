@@ -74,6 +74,11 @@ class Forest:
         """The trees with each leaf holding just what it adds to the sums."""
         return self.output.votes(self.trees, self.options)
 
+    def known(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Of another library's model, only those that its trees show."""
+        is_foreign = self.boosting and self.boosting.trained_by
+        return {k: v for k, v in settings.items() if not is_foreign or k in ("method", "trees")}
+
     def with_voting(self, voting: Voting | None) -> "Forest":
         """A calibration holds only for the votes that it was fitted to."""
         options = Options.from_values(self.options.in_use(), {"voting": voting})

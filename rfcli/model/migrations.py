@@ -42,7 +42,9 @@ def to_version_5(old: dict[str, Any], options: Options) -> tuple[dict[str, Any],
     """Before, gradient boosting had one loss, no penalty and no least number of rows. The only
     transformation was one decorrelation."""
     if options.method == "gradient":
-        options = dataclasses.replace(options, loss="logistic", l2=0.0, min_samples_leaf=1)
+        options = dataclasses.replace(
+            options, loss="logistic", l2=0.0, split_noise=0.0, min_samples_leaf=1
+        )
     if isinstance(output := old.get("output"), dict):
         output = dict(output)
         matrix = output.pop("transform", None)

@@ -113,7 +113,7 @@ class Predictor:
     @functools.cached_property
     def _add_coded(self) -> Callable[[NDArray[Any], NDArray[np.float64]], None] | None:
         packed = coded.pack(self._trees, self._schema, self._n_sums)
-        return packed and coded.adder(packed)
+        return coded.adder(packed) if packed else None
 
     def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
         """Of all trees' leaves, as (rows, outputs)."""

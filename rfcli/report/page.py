@@ -207,7 +207,7 @@ def _settings(forest: Forest) -> Iterator[str]:
     options, trees = forest.options, forest.trees
     rows = [
         [SETTINGS[name].element, f"{value}{SETTINGS[name].unit}"]
-        for name, value in options.shown().items()
+        for name, value in forest.known(options.shown()).items()
     ]
     yield table(["Setting", "Value"], rows)
     yield paragraph(

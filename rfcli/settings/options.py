@@ -44,8 +44,7 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }
 _QUANTILES = {"quantile": 0.5, "huber": 0.9}
-_DRAWN_SHARE = 0.4  # of the features, at each node of a tree on bins
-_LEAF_ROWS, _FEWEST_LEAVES = 10, 20
+_LEAF_ROWS, _SPLIT_NOISE = 3, 0.7
 
 
 def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
@@ -67,15 +66,15 @@ class Options:
     trees: int = _setting(
         200,
         "TreesNum",
-        "The number of trees. Gradient boosting grows so many for each target, or for each of"
-        " over two classes, and by default stops where more would not help.",
+        "The number of trees. Gradient boosting grows so many for each target, or for each of over"
+        " two classes, and by default stops where more would not help.",
         most=MAX_TREES,
     )
     split_variables: int = _setting(
         -1,
         "SplitVariables",
         "Features drawn at each node. Of M features, the default is floor(sqrt(M)) for"
-        " classification and M/3 rounded for regression. In gradient boosting it is 0.4 M, rounded"
+        " classification and M/3 rounded for regression. In gradient boosting it is M/2, rounded"
         " up, or with nCuts all.",
         methods=_FOREST + _GRADIENT,
     )
@@ -88,8 +87,8 @@ class Options:
     min_samples_leaf: int = _setting(
         -1,
         "MinSamplesLeaf",
-        "Each leaf must hold this many rows of its tree's sample. The default is 10, or fewer with"
-        " under 200 rows, or 1 with MinNodeSize or nEventsMin.",
+        "Each leaf must hold this many rows of its tree's sample. The default is 3, or 1 with"
+        " MinNodeSize or nEventsMin.",
         methods=_GRADIENT,
     )
     min_leaf_fraction: float = _setting(
@@ -120,7 +119,7 @@ class Options:
     bins: int = _setting(
         255,
         "Bins",
-        "The most bins into which a feature's values are sorted, once for all trees. 0 means nCuts.",
+        "The most bins into which a feature's values are sorted, once for all trees. 0 is nCuts.",
         least=0,
         most=255,
         methods=_GRADIENT,
@@ -309,10 +308,20 @@ class Options:
         most=1 - 1e-6,
         methods=_GRADIENT,
     )
+    split_noise: float = _setting(
+        -1.0,
+        "SplitNoise",
+        "At each node, each feature's gain is lowered at random by up to this share. The default is"
+        " 0.7, or 0 with SplitVariables or nCuts.",
+        kind=float,
+        least=0,
+        most=1,
+        methods=_GRADIENT,
+    )
     l2: float = _setting(
-        1.0,
+        2.0,
         "L2",
-        "The penalty on large leaves. In regression it acts like so many more rows without an error.",
+        "The penalty on large leaves. In regression it acts like so many rows without an error.",
         kind=float,
         least=0,
         most=1e12,
@@ -425,16 +434,16 @@ class Options:
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
 
-    def for_data(self, n_classes: int, shape: Sequence[int], warns: bool = True) -> "Options":
+    def for_data(self, n_classes: int, n_features: int, warns: bool = True) -> "Options":
         """These options with the defaults that depend on the data filled in."""
-        (n_rows, n_features), filled = shape, dict[str, Any]()
+        filled: dict[str, Any] = {}
         if self.method == "adaboost":
             return self
         if self.method == "forest":
             n_drawn = max(1, math.isqrt(n_features) if n_classes else round(n_features / 3))
         else:
-            n_drawn = math.ceil(_DRAWN_SHARE * n_features) if self.bins else n_features
-            filled = self._gradient_defaults(n_classes, n_rows)
+            n_drawn = (n_features + 1) // 2 if self.bins else n_features
+            filled = self._gradient_defaults(n_classes)
         if warns and self.split_variables > n_features:
             log.warning(
                 f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
@@ -444,14 +453,13 @@ class Options:
             filled["split_variables"] = n_drawn
         return dataclasses.replace(self, **filled)
 
-    def _gradient_defaults(self, n_classes: int, n_rows: int) -> dict[str, Any]:
+    def _gradient_defaults(self, n_classes: int) -> dict[str, Any]:
         has_other_limit = self.min_node_size or self.min_events
         defaults = {
             "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
             "quantile": _QUANTILES.get(self.loss, -1.0),
-            "min_samples_leaf": 1
-            if has_other_limit
-            else max(1, min(_LEAF_ROWS, n_rows // _FEWEST_LEAVES)),
+            "min_samples_leaf": 1 if has_other_limit else _LEAF_ROWS,
+            "split_noise": _SPLIT_NOISE if self.bins and self.split_variables < 0 else 0.0,
         }
         return {k: value for k, value in defaults.items() if getattr(self, k) in (-1, "auto")}
 
@@ -494,6 +502,7 @@ class OptionValues(TypedDict, total=False):
     shrinkage: float | None
     loss: LossName | None
     quantile: float | None
+    split_noise: float | None
     l2: float | None
     monotone: str | Mapping[str, str | int] | None
     bagged_boost: bool | None

@@ -71,7 +71,7 @@ def fit(
 def _sketch(
     data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, jobs: int
 ) -> tuple[Sketch, NDArray[np.uint64] | None]:
-    """If many training rows recur, also each one's hash, or 0 if it is the only one of its kind."""
+    """If many training rows recur, also each one's hash, or 0 if it has no twin."""
     rounding = Rounding.of(data)
     hashes = rounding.hashes(data, jobs)
     is_used = is_trained if data.weight is None else is_trained & (data.weight != 0)
@@ -87,8 +87,8 @@ def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> 
         )
     if match := sketch.match(sketch.rounding.probes(validation)):
         raise DataError(
-            f"About {match.n_seen} of the {len(validation.y)} validation rows are training rows too,"
-            " which would hide overtraining. Give other rows, or leave out ",
+            f"About {match.n_seen} of the {len(validation.y)} validation rows are training rows"
+            " too, which would hide overtraining. Give other rows, or leave out ",
             Option("validation"),
             ".",
         )

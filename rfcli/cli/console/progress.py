@@ -43,7 +43,7 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         return Watcher(summaries.trees_between_lines(options.trees), self._show_score, bar)
 
     def _opening(self, given: Options, data: Dataset) -> list[str]:
-        options = given.for_data(len(data.schema.classes), data.shape, warns=False)
+        options = given.for_data(len(data.schema.classes), data.schema.n_features, warns=False)
         n_rows = len(data.y) - (int(held_out(data, options).sum()) if options.holdout else 0)
         block = summaries.data_block(data.schema, n_rows, "training")
         if not common.is_original():

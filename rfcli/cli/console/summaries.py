@@ -22,7 +22,8 @@ _MOST_CLASSES_IN_MATRIX = 40
 
 
 def parameters(options: Options) -> Iterator[str]:
-    yield from (_RULE, "Parameters:", *setting_lines(options, with_voting=False), _RULE)
+    shown = {name: value for name, value in options.shown().items() if name != "voting"}
+    yield from (_RULE, "Parameters:", *setting_lines(shown), _RULE)
 
 
 def original_parameters(options: Options, is_default: bool = False) -> Iterator[str]:
@@ -43,10 +44,9 @@ def data_block(schema: Schema, n_rows: int, role: str) -> Iterator[str]:
     yield _RULE
 
 
-def setting_lines(options: Options, with_voting: bool) -> Iterator[str]:
-    for name, value in options.shown().items():
-        if with_voting or name != "voting":
-            yield f"{SETTINGS[name].element}: {value}{SETTINGS[name].unit}"
+def setting_lines(settings: dict[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        yield f"{SETTINGS[name].element}: {value}{SETTINGS[name].unit}"
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -153,20 +153,21 @@ def _boosting(summary: dict[str, Any]) -> Iterator[str]:
         yield from (*events(summary["events"], "Training events"), "")
     if "ranking" in summary:
         yield from (*ranking(summary, "gain"), "")
-    yield f"Boosted {_tree_count(summary)} in {summary['seconds']['fit']:.3g} s; {tree_sizes(summary)}"
+    seconds = summary["seconds"]["fit"]
+    yield f"Boosted {_tree_count(summary)} in {seconds:.3g} s; {tree_sizes(summary)}"
 
 
 def _validation(summary: dict[str, Any]) -> Iterator[str]:
     """Some points of the curve."""
     from rfcli.evaluation.study import stage_ends
 
-    curve, kept = summary["validation"], summary["settings"]["trees"]
+    curve, best = summary["validation"], summary["validation"]["best"]
     points = list(zip(curve["trees"], curve["loss"], strict=True))
-    shown = {points[end - 1][0] for end in stage_ends(len(points), _CURVE_POINTS)} | {kept}
-    rows = ([trees, loss, "kept" * (trees == kept)] for trees, loss in points if trees in shown)
+    shown = {points[end - 1][0] for end in stage_ends(len(points), _CURVE_POINTS)} | {best}
+    rows = ([trees, loss, "best" * (trees == best)] for trees, loss in points if trees in shown)
     yield from aligned(["Trees", curve["measure"], ""], rows)
     if curve["is_set_aside"]:
-        yield "Those rows were set aside from the training data. The model was then trained on all rows."
+        yield "The model was then trained on all rows, with a fifth more trees to match."
 
 
 def original_training(summary: dict[str, Any], label: str = "") -> Iterator[str]:

@@ -64,7 +64,9 @@ def changes(forest: Forest) -> list[str]:
     found = []
     if forest.saw_missing:
         found.append(f"TMVA {_with_missing(forest)}, and the model has a side for it")
-    if not _was_trained_in_float32(forest) and is_too_coarse(forest.trees.threshold, forest.saw_missing):
+    if not _was_trained_in_float32(forest) and is_too_coarse(
+        forest.trees.threshold, forest.saw_missing
+    ):
         found.append("TMVA works in float32, which is too coarse for some cuts")
     if names := [f.name for f in forest.schema.features if f.kind != "number"]:
         found.append(f"TMVA must be given {listed(names, 10)} in seconds, since 1970 or midnight")
@@ -107,7 +109,7 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     )
     scale = 1.0 if is_gradient else BOOST_WEIGHT_PER_ALPHA
     for place, tree in enumerate(forest.trees.groups(1)):
-        # In a regression, the first tree's weight is a starting value. Its leaves hold that already.
+        # A regression takes the first tree's weight as its start, which our leaves hold already.
         is_start = output.pooling == "sum" and place == 0
         weight = number(0.0 if is_start else scale * float(output.tree_weight[place]))
         element = add_element(

@@ -26,7 +26,7 @@ def _best_value(booster: Booster, node: int) -> float:
 
 @inline
 def _make_monotone(booster: Booster) -> None:
-    """At a split on such a feature, one value parts all leaves on the left from those on the right."""
+    """At a split on such a feature, one value parts the left leaves from the right ones."""
     draft, value = booster.draft, booster.node_value
     lowest, highest = booster.node_lowest, booster.node_highest
     for node in range(draft.n_nodes - 1, -1, -1):  # children before their parent

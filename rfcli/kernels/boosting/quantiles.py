@@ -56,7 +56,7 @@ def _weight(booster: Booster, row: int) -> float:
 
 @helper
 def set_huber_limit(booster: Booster) -> None:
-    """From a sample of the rows. Those that are fitted exactly would make it 0, and are left out."""
+    """From a sample of the rows. Those that are fitted exactly are left out, lest it be 0."""
     pairs, n_rows, count = booster.quantiles.pairs, booster.rows.n_rows, 0
     step, state = 1 + n_rows // _ROWS_FOR_HUBER_LIMIT, tree_state(1, booster.tree)
     for first in range(0, n_rows, step):

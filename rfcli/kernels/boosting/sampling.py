@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from rfcli.kernels.boosting.state import MOST_COPIES, Booster
-from rfcli.kernels.random import nth_uniform, tree_state
+from rfcli.kernels.random import mix, nth_uniform, tree_state
 from rfcli.kernels.runtime.jit import helper, inline
 from rfcli.kernels.runtime.lanes import load, mask_count
 from rfcli.kernels.runtime.memory import Bytes
@@ -23,6 +25,20 @@ def copies_of(bag: Any, row: int) -> int:
     return int(mask_count(chances <= nth_uniform(state, row + 1))) if is_bagged else 1
 
 
+@inline
+def _node_state(booster: Booster, node: int) -> Any:
+    return mix(tree_state(booster.rules.seed, booster.tree) ^ np.uint64(node + 1 << 32))
+
+
+@inline
+def noise_factor(booster: Booster, node: int, feature: int) -> float:
+    """On the feature's gain, so that the best does not always win and the trees differ more."""
+    if not booster.rules.split_noise:
+        return 1.0
+    chance = nth_uniform(_node_state(booster, node), booster.n_features + feature)
+    return float(1.0 - booster.rules.split_noise * chance)
+
+
 @helper
 def draw_features(booster: Booster, node: int, is_drawn: Bytes) -> None:
     """By Floyd's method, which needs no state from the node before."""
@@ -30,7 +46,7 @@ def draw_features(booster: Booster, node: int, is_drawn: Bytes) -> None:
     for feature in range(n_features):
         is_drawn[feature] = n_drawn == n_features
     if n_drawn < n_features:
-        state = tree_state(tree_state(booster.rules.seed, booster.tree), node)  # type: ignore[arg-type]
+        state = _node_state(booster, node)
         for last in range(n_features - n_drawn, n_features):
             feature = int(nth_uniform(state, last) * (last + 1))
             is_drawn[last] = is_drawn[feature]

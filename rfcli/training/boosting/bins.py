@@ -26,7 +26,6 @@ _CELLS_PER_JOB = 1 << 16
 _SORTED_CELLS = 1 << 19  # at a time
 # A column is sparse if this share of the rows has one code.
 _SPARSE_SHARE, _ROWS_FOR_COMMON_CODE = 0.8, 1024
-TUNE = [0.5, 10.0, 256, 1024, 1024]
 
 
 class BinnedFeatures(NamedTuple):
@@ -68,7 +67,6 @@ class BinnedFeatures(NamedTuple):
             booster=booster,
             binned=binned,
             count_bits=(2 * rows.n_rows).bit_length(),  # a trial cut may count a bin twice
-            **{f"tune{i}": v for i, v in enumerate(TUNE)},
             lists=ints(2 * rows.n_rows),
             block_start=starts_of(block_sizes.astype(np.int64)),
             spans=longs(state.SPAN_SIZE * booster.n_nodes * rows.n_blocks),
@@ -121,10 +119,8 @@ def _find_edges(
     def find(features: slice) -> None:
         ordered = np.array(x[rows, features].T, np.float32 if is_single else np.float64, order="C")
         ordered.sort()
-        own = edges[EDGE_STRIDE * features.start :], n_known[features]
-        binning.find_edges(
-            ordered.astype(np.float64, copy=False), *ordered.shape[::-1], most_bins, *own
-        )
+        own_edges, values = edges[EDGE_STRIDE * features.start :], np.asarray(ordered, np.float64)
+        binning.find_edges(values, values.shape[1], len(values), most_bins, own_edges, n_known[features])
 
     per_block = max(8, _SORTED_CELLS // min(len(x), most_rows))
     map_threads(find, blocks(n_features, min(per_block, -(-n_features // jobs))), jobs)

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeAlias
 
@@ -13,9 +13,11 @@ from rfcli.errors import DataError
 from rfcli.kernels.boosting import state
 from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.kernels.runtime.workers import DISMISSED, STATE_STRIDE
+from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.notes import Option
 from rfcli.parallel import memory_limit
+from rfcli.prediction.answers import Answerer
 from rfcli.training.boosting.bins import BinnedFeatures
 from rfcli.training.boosting.grid import GridFeatures, most_threads
 from rfcli.training.boosting.plan import Plan
@@ -42,8 +44,8 @@ def encode_features(plan: Plan, jobs: int) -> Features:
     if (needed := data.x.nbytes + len(data.y) * per_row) > (limit := memory_limit()):
         raise DataError(
             f"Boosting these {len(data.y):,} rows needs about {needed / 1e9:.1f} GB on one machine,"
-            f" and this one has {limit / 1e9:.1f} GB. Use fewer rows or features, or a random forest"
-            " with ",
+            f" and this one has {limit / 1e9:.1f} GB. Use fewer rows or features, or a random"
+            " forest with ",
             Option("partitioned", True),
             ".",
         )
@@ -52,20 +54,24 @@ def encode_features(plan: Plan, jobs: int) -> Features:
     return GridFeatures.encode(data, options, jobs)
 
 
-class Batch(NamedTuple):
-    """Some more trees."""
+class Grown(NamedTuple):
+    """A run's trees so far."""
 
-    trees: Trees
-    tree_weight: NDArray[np.float64]
-    ending: int  # why there will be no more, or GOING
+    batches: list[Trees]
+    tree_weights: list[NDArray[np.float64]]
+    ranking_sums: NDArray[np.float64] | None  # unless the run began from a model without them
 
 
-class Booster:
-    """One run of boosting."""
+class Booster(contextlib.AbstractContextManager["Booster"]):
+    """One run of boosting. Its threads wait for work while the context lasts."""
 
-    def __init__(self, plan: Plan, features: Features, jobs: int) -> None:
-        options, (n_rows, n_features) = plan.options, plan.data.shape
-        self.n_trees = 0
+    def __init__(
+        self, plan: Plan, features: Features, jobs: int, begun: Forest | None = None
+    ) -> None:
+        options, (n_rows, n_features) = plan.options, plan.data.x.shape
+        self.n_trees, self.ending, self._knows_ranking = 0, state.GOING, True
+        self._batches: list[Trees] = []
+        self._tree_weights: list[NDArray[np.float64]] = []
         self._per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // (n_rows * n_features)))
         n_blocks = min(jobs, 1 + n_rows * n_features // _CELLS_PER_JOB)
         if isinstance(features, GridFeatures):
@@ -75,45 +81,57 @@ class Booster:
         depth = min(options.max_depth, n_leaves)
         self._state = _allocate(plan, rules, _rows(plan, n_blocks), n_leaves, depth, self._per_call)
         self._new_kernel = features.new_search(self._state, depth, options, jobs)
+        if begun and plan.loss:  # AdaBoost's weights are not in its model, so it starts again
+            self._resume(begun, Answerer(begun).predictor.sums(plan.data.x, jobs))
 
-    def resume(
-        self, n_trees: int, scores: NDArray[np.float64], ranking_sums: NDArray[np.float64] | None
-    ) -> None:
-        """Go on after trees that give the rows these scores, as (rows, outputs)."""
-        self.n_trees, rows = n_trees, self._state.rows
-        _by_output(self._state.scores, rows)[:] = scores.T
-        if ranking_sums is not None:
-            self._state.gain[:], self._state.tmva_ranking[:] = ranking_sums
+    def __enter__(self) -> "Booster":
+        self._kernel, n_threads = self._new_kernel(), self._state.rows.n_blocks
+        self._kernel(0, 0, 0)  # compiles here, where Ctrl-C stops it
+        self._pool = ThreadPoolExecutor(n_threads)
+        try:
+            self._threads = [self._pool.submit(self._help, t) for t in range(1, n_threads)]
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
 
-    def ranking_sums(self) -> NDArray[np.float64]:
-        return np.array([self._state.gain, self._state.tmva_ranking])
+    def __exit__(self, *error: object) -> None:
+        self._state.task_states[DISMISSED] = 1
+        self._pool.shutdown()
 
-    @contextlib.contextmanager
-    def workers(self) -> Iterator[Callable[[int], Batch]]:
-        """Gives a function that grows some more trees, up to the number that it is given."""
-        booster, own = self._state, self._new_kernel()
-
-        def work(thread: int) -> None:
-            try:
-                self._new_kernel()(thread, 0, 0)
-            finally:  # after a failure, the main thread must not wait for this thread's task
-                booster.task_states[DISMISSED] = 1
-
-        def grow(most_trees: int) -> Batch:
-            ending, *sizes = own(0, self.n_trees, min(most_trees, self._per_call))
-            for thread in threads if booster.task_states[DISMISSED] else ():
+    def grow_to(self, n_rounds: int, on_trees: Callable[[int], None] | None = None) -> Trees:
+        """Return the new trees. There are fewer if boosting ends."""
+        booster, first, n_outputs = self._state, len(self._batches), self._state.rows.n_outputs
+        while self.ending == state.GOING and self.n_trees < n_rounds * n_outputs:
+            n_new = min(n_rounds * n_outputs - self.n_trees, self._per_call)
+            self.ending, *sizes = self._kernel(0, self.n_trees, n_new)
+            for thread in self._threads if booster.task_states[DISMISSED] else ():
                 thread.result()
-            trees = copy_trees(booster.grown, sizes)
+            self._batches.append(trees := copy_trees(booster.grown, sizes))
+            self._tree_weights.append(booster.tree_weight[: len(trees)].copy())
             self.n_trees += len(trees)
-            return Batch(trees, booster.tree_weight[: len(trees)].copy(), ending)
+            if on_trees:
+                on_trees(self.n_trees // n_outputs)
+        return Trees.join(self._batches[first:] or [copy_trees(booster.grown, [0] * 6)])
 
-        own(0, 0, 0)  # compiles here, where Ctrl-C stops it
-        with ThreadPoolExecutor(booster.rows.n_blocks) as pool:
-            try:
-                threads = [pool.submit(work, t) for t in range(1, booster.rows.n_blocks)]
-                yield grow
-            finally:
-                booster.task_states[DISMISSED] = 1
+    def grown(self) -> Grown:
+        sums = np.array([self._state.gain, self._state.tmva_ranking])
+        return Grown(self._batches[:], self._tree_weights[:], sums if self._knows_ranking else None)
+
+    def _help(self, thread: int) -> None:
+        try:
+            self._new_kernel()(thread, 0, 0)
+        finally:  # after a failure, the main thread must not wait for this thread's task
+            self._state.task_states[DISMISSED] = 1
+
+    def _resume(self, begun: Forest, scores: NDArray[np.float64]) -> None:
+        assert begun.boosting
+        self.n_trees, sums = len(begun.trees), begun.boosting.ranking_sums
+        self._batches, self._tree_weights = [begun.trees], [np.ones(self.n_trees)]
+        _by_output(self._state.scores, self._state.rows)[:] = scores.T
+        self._knows_ranking = sums is not None
+        if sums is not None:
+            self._state.gain[:], self._state.tmva_ranking[:] = sums
 
 
 def _by_output(values: NDArray[np.float64], rows: state.Rows) -> NDArray[np.float64]:
@@ -136,6 +154,7 @@ def _rules(plan: Plan) -> state.Rules:
         l2=options.l2,
         least_rows=least_rows,
         n_drawn=options.split_variables if plan.loss else plan.data.schema.n_features,
+        split_noise=max(0.0, options.split_noise),
         is_monotone=bool(plan.direction.any()),
         direction=plan.direction,
         quantile=plan.truth.quantile,

@@ -1,5 +1,6 @@
 """Train boosted trees."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,11 +16,11 @@ from rfcli.model.boosting import Boosting, Validation
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, Remark
-from rfcli.prediction.answers import Answerer
+from rfcli.parallel import map_threads
 from rfcli.settings.options import Options
-from rfcli.training.boosting.booster import Batch, Booster, Features, encode_features
+from rfcli.training.boosting.booster import Booster, Features, Grown, encode_features
 from rfcli.training.boosting.plan import Plan
-from rfcli.training.boosting.stopping import Curve, set_aside
+from rfcli.training.boosting.stopping import N_PARTS, Curve, Judge, rows_to_set_aside
 
 _BLIND_ROUNDS = 100  # where no rows can tell how many would be best
 _LOPSIDED = 0.95
@@ -50,36 +51,21 @@ def train_boosted(
     validation: Dataset | None = None,
     twins: NDArray[np.uint64] | None = None,
 ) -> Boosted:
-    """Rows with the same hash in `twins` are set aside together, unless the data has groups."""
-    plan = Plan.of(data, options)
+    """`twins` marks the rows that recur, so that they are set aside together."""
+    plan, on_trees = Plan.of(data, options), on_trees or (lambda n_rounds: None)
     features = encode_features(plan, jobs)
-    if validation or not options.stops_early:
-        curve = Curve(plan, validation) if validation else None
-        return grow(plan, features, jobs, on_trees, begun, curve)
-    found = _find_best_rounds(plan, features, jobs, on_trees, twins)
-    n_rounds = found.best if found else options.trees if options.trees > 0 else _BLIND_ROUNDS
-    fixed = dataclasses.replace(plan.options, trees=n_rounds, patience=0)
+    if validation:
+        return _grow_validated(plan, features, jobs, on_trees, begun, Judge(plan, validation))
+    if not options.stops_early:
+        return grow(plan, features, jobs, on_trees, begun)
+    curve = _try_out(plan, features, jobs, on_trees, twins)
+    # More rows bear more trees, in about the same proportion.
+    n_rounds = round(curve.best * N_PARTS / (N_PARTS - 1)) if curve else _BLIND_ROUNDS
+    fixed = dataclasses.replace(plan.options, trees=min(n_rounds, plan.most_rounds), patience=0)
     forest, reason = grow(dataclasses.replace(plan, options=fixed), features, jobs, on_trees)
-    if not found:
-        return Boosted(forest, reason or "there are too few rows or groups to set any aside")
-    return Boosted(_with_validation(forest, found.validation), reason or found.reason)
-
-
-def _find_best_rounds(
-    plan: Plan,
-    features: Features,
-    jobs: int,
-    on_trees: OnTrees | None,
-    twins: NDArray[np.uint64] | None,
-) -> Curve | None:
-    try:
-        is_aside = set_aside(plan.data, plan.options.seed, twins)
-        trial = dataclasses.replace(plan, is_left_out=is_aside)
-        curve = Curve(trial, plan.data.rows(is_aside))
-        grow(trial, features, jobs, on_trees, curve=curve)
-    except DataError:  # either part is too small, or has no positive weight
-        return None
-    return curve
+    if not curve:
+        return Boosted(forest, reason or "no rows could be set aside to find the best number")
+    return Boosted(_with_validation(forest, curve.validation), reason or curve.reason)
 
 
 def grow(
@@ -88,50 +74,67 @@ def grow(
     jobs: int,
     on_trees: OnTrees | None = None,
     begun: Forest | None = None,
-    curve: Curve | None = None,
 ) -> Boosted:
-    """One run, to the number of trees that is asked for or to the best point of the curve."""
-    options, n_outputs, booster = plan.options, plan.n_outputs, Booster(plan, features, jobs)
-    batches, ending, n_wanted = list[Batch](), state.GOING, plan.most_rounds * n_outputs
-    if begun and plan.loss:  # AdaBoost's weights are not in its model, so it starts again
-        assert begun.boosting
-        scores = Answerer(begun).predictor.sums(plan.data.x, jobs)
-        booster.resume(len(begun.trees), scores, begun.boosting.ranking_sums)
-        batches.append(Batch(begun.trees, np.ones(len(begun.trees)), ending))
-    per_look, n_looked_at = curve.rounds_per_look * n_outputs if curve else n_wanted, 0
-    kept = len(batches), booster.ranking_sums()
-    with booster.workers() as grow_some:
-        while ending == state.GOING and booster.n_trees < n_wanted:
-            next_look = min(n_wanted, (booster.n_trees // per_look + 1) * per_look)
-            while ending == state.GOING and booster.n_trees < next_look:
-                batches.append(grow_some(next_look - booster.n_trees))
-                ending = batches[-1].ending
-                if on_trees:
-                    on_trees(booster.n_trees // n_outputs)
-            if curve and len(trees := Trees.join([each.trees for each in batches[n_looked_at:]])):
-                curve.add(trees)
-                n_looked_at = len(batches)
-            if not (curve and options.stops_early) or curve.best == curve.trees[-1]:
-                kept = len(batches), booster.ranking_sums()
-            elif curve.is_past_best:
-                break
-    forest = _assemble(plan, features, batches[: kept[0]], kept[1])
-    if begun and plan.loss and begun.boosting and begun.boosting.ranking_sums is None:
-        forest = dataclasses.replace(forest, boosting=Boosting())
+    """As many trees as are asked for, unless boosting ends by itself."""
+    with Booster(plan, features, jobs, begun) as booster:
+        booster.grow_to(plan.most_rounds, on_trees)
+    return Boosted(_assemble(plan, features, booster.grown()), _ending(plan, booster))
+
+
+def _grow_validated(
+    plan: Plan, features: Features, jobs: int, on_trees: OnTrees, begun: Forest | None, judge: Judge
+) -> Boosted:
+    curve, stops_early = Curve(plan, judge.n_rows, is_set_aside=False), plan.options.stops_early
+    with Booster(plan, features, jobs, begun) as booster:
+        if begun:
+            curve.add(begun.n_rounds, judge.loss_with(begun.trees))
+        for n_rounds in curve.looks(begun.n_rounds if begun else 0):
+            curve.add(n_rounds, judge.loss_with(booster.grow_to(n_rounds, on_trees)))
+            if curve.best == n_rounds or not stops_early:
+                kept = booster.grown()
+    forest = _with_validation(_assemble(plan, features, kept), curve.validation)
+    return Boosted(forest, curve.reason if stops_early else _ending(plan, booster))
+
+
+def _try_out(
+    plan: Plan, features: Features, jobs: int, on_trees: OnTrees, twins: NDArray[np.uint64] | None
+) -> Curve | None:
+    """The mean curve of runs that each leave some rows out. None if the data is too small."""
+    folds = rows_to_set_aside(plan.data, plan.options.seed, twins)
+    with contextlib.ExitStack() as stack:
+        runs: list[tuple[Booster, Judge]] = []
+        for is_aside in folds:
+            trial = dataclasses.replace(plan, is_left_out=is_aside)
+            with contextlib.suppress(DataError):  # negative weights outweigh the others there
+                judge = Judge(trial, plan.data.rows(is_aside))
+                runs.append(
+                    (
+                        stack.enter_context(Booster(trial, features, max(1, jobs // len(folds)))),
+                        judge,
+                    )
+                )
+        if not runs:
+            return None
+        curve = Curve(plan, sum(judge.n_rows for _, judge in runs), is_set_aside=True)
+
+        def look(run: tuple[Booster, Judge]) -> float:
+            return run[1].loss_with(run[0].grow_to(n_rounds))
+
+        for n_rounds in curve.looks():
+            curve.add(n_rounds, float(np.mean(map_threads(look, runs, min(jobs, len(runs))))))
+            on_trees(n_rounds)
+    return curve
+
+
+def _ending(plan: Plan, booster: Booster) -> str | None:
     endings = _ENDINGS | _GRADIENT_ENDINGS if plan.loss else _ENDINGS
-    reason = endings.get(ending) if booster.n_trees < n_wanted else None
-    if curve:
-        is_by_curve = options.stops_early and (curve.best < curve.trees[-1] or not reason)
-        return Boosted(
-            _with_validation(forest, curve.validation), curve.reason if is_by_curve else reason
-        )
-    return Boosted(forest, reason)
+    return (
+        endings.get(booster.ending) if booster.n_trees < plan.most_rounds * plan.n_outputs else None
+    )
 
 
-def _assemble(
-    plan: Plan, features: Features, batches: list[Batch], ranking_sums: NDArray[np.float64]
-) -> Forest:
-    trees = Trees.join([batch.trees for batch in batches])
+def _assemble(plan: Plan, features: Features, grown: Grown) -> Forest:
+    trees = Trees.join(grown.batches)
     if (trees.feature == LEAF).all() and plan.data.schema.classes:
         remedy = (
             ("smaller leaves (", Option("min_samples_leaf"), ") or deeper trees.")
@@ -154,9 +157,9 @@ def _assemble(
         plan.data.schema,
         dataclasses.replace(plan.options, trees=len(trees) // plan.n_outputs, patience=0),
         len(plan.data.y),
-        plan.output(np.concatenate([batch.tree_weight for batch in batches])),
+        plan.output(np.concatenate(grown.tree_weights)),
         saw_missing=features.saw_missing,
-        boosting=Boosting.of_sums(ranking_sums),
+        boosting=Boosting() if grown.ranking_sums is None else Boosting.of_sums(grown.ranking_sums),
     )
 
 

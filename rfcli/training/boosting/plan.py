@@ -18,7 +18,7 @@ from rfcli.tables.spelling import label_text
 from rfcli.training.boosting.losses import LOSSES, Loss, Truth, check_loss
 from rfcli.training.forest.bagging import training_weights
 
-_MOST_ROUNDS = 10_000  # unless more are asked for
+_MOST_ROUNDS = 5000  # unless more are asked for
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Plan:
     @staticmethod
     def of(data: Dataset, options: Options) -> "Plan":
         classes, signal = data.schema.classes, None
-        options = options.for_data(len(classes), data.shape)
+        options = options.for_data(len(classes), data.schema.n_features)
         is_gradient = options.method == "gradient"
         if is_gradient:
             check_loss(data, options)
@@ -81,7 +81,7 @@ class Plan:
 
     @functools.cached_property
     def truth(self) -> Truth:
-        """Of the rows in training. Their weights have a mean size of 1, so that L2 counts in rows."""
+        """Of the rows in training. Their weights have a mean size of 1, so L2 counts in rows."""
         weight = self.all_rows.weight
         if self.is_left_out is not None:
             weight = weight * ~self.is_left_out

@@ -1,6 +1,7 @@
 """Follow the loss on rows that the trees do not see, and tell when more trees no longer help."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,78 +14,105 @@ from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.training.boosting.plan import Plan
 from rfcli.training.holdout import shuffle_units
 
-_SET_ASIDE_SHARE = 0.15
+# One of so many parts is set aside. With few rows, several are in turn, since one tells little.
+N_PARTS = 6
+_ROWS_FOR_FOLDS = {1500: 4, 6000: 2}
 _PATIENCE = 50
 # Between two looks at the loss, the learning rates add up to about this.
 _RATE_PER_LOOK, _MOST_ROUNDS_PER_LOOK = 0.5, 10
-# A smaller fall is no reason to go on.
-_LEAST_FALL = 1e-4
+# A fall is a reason to go on if it is these shares of the lowest loss so far, and of the first.
+_LEAST_FALL, _LEAST_FALL_OF_FIRST = 3e-4, 1e-5
 
 
-class Curve:
+class Judge:
+    """The loss of a growing model on some rows."""
+
     def __init__(self, plan: Plan, data: Dataset) -> None:
         assert plan.loss
         self._plan, self._loss, self._x, self._truth = plan, plan.loss, data.x, plan.truth_of(data)
         if not self._truth.weight.sum() > 0:
             raise DataError("The validation rows have no positive weight.")
-        self._tally = Tally(len(data.y), plan.n_outputs)
-        self.rounds_per_look = int(
-            min(max(_RATE_PER_LOOK / plan.options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK)
-        )
-        self.trees: list[int] = []
-        self.losses: list[float] = []
-        self.best, self._least = 0, np.inf
+        self.n_rows, self._tally = len(data.y), Tally(len(data.y), plan.n_outputs)
         self._units: NDArray[np.float64] | float = 1.0
         if plan.data.schema.n_targets > 1:  # each counts alike, whatever its scale
             at_start = self._means(self._tally.sums + plan.start)
             self._units = np.where(at_start > 0, at_start, 1.0)
 
-    def add(self, trees: Trees) -> None:
-        """Whole rounds."""
-        plan = self._plan
-        output = plan.output(np.ones(len(trees)))
-        Predictor(trees, plan.data.schema, output).add_to(self._tally, self._x, 1)
-        self.trees.append(len(trees) // plan.n_outputs + (self.trees[-1] if self.trees else 0))
-        self.losses.append(loss := float((self._means(self._tally.sums) / self._units).mean()))
-        if not self.best or loss < self._least - _LEAST_FALL * abs(self._least):
-            self.best, self._least = self.trees[-1], loss
-
-    @property
-    def is_past_best(self) -> bool:
-        return self.trees[-1] - self.best >= (self._plan.options.patience or _PATIENCE)
-
-    @property
-    def reason(self) -> str:
-        """For keeping the best number of trees."""
-        loss = f"the {self._loss.title} of {len(self._x)} validation rows"
-        if self.is_past_best:
-            return f"{self.trees[-1] - self.best} more did not lower {loss}"
-        return f"{loss} is lowest there, of the {self.trees[-1]} that were allowed"
-
-    @property
-    def validation(self) -> Validation:
-        losses = tuple(float(f"{loss:.6g}") for loss in self.losses)
-        return Validation(
-            len(self._x),
-            self._plan.is_left_out is not None,
-            self._plan.measure,
-            tuple(self.trees),
-            losses,
-        )
+    def loss_with(self, trees: Trees) -> float:
+        """After adding these whole rounds."""
+        if len(trees):
+            output = self._plan.output(np.ones(len(trees)))
+            Predictor(trees, self._plan.data.schema, output).add_to(self._tally, self._x, 1)
+        return float((self._means(self._tally.sums) / self._units).mean())
 
     def _means(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         weight = self._truth.weight
         return np.einsum("r,ro->o", weight, self._loss.values(self._truth, scores)) / weight.sum()
 
 
-def set_aside(data: Dataset, seed: int, twins: NDArray[np.uint64] | None) -> NDArray[np.bool_]:
-    """A share of each class or, with groups, of those."""
+class Curve:
+    """The loss against the number of rounds."""
+
+    def __init__(self, plan: Plan, n_rows: int, is_set_aside: bool) -> None:
+        self._plan, self._n_rows, self._is_set_aside = plan, n_rows, is_set_aside
+        self._points: dict[int, float] = {}
+        self.best = 0
+
+    def looks(self, after: int = 0) -> Iterator[int]:
+        """The numbers of rounds at which to `add` the loss. They end once the best is long past."""
+        options, most = self._plan.options, self._plan.most_rounds
+        step = int(min(max(_RATE_PER_LOOK / options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK))
+        step = min(step, options.patience or step)
+        for n_rounds in (*range(after + step - after % step, most, step), most):
+            yield n_rounds
+            if options.stops_early and n_rounds - self.best >= (options.patience or _PATIENCE):
+                return
+
+    def add(self, n_rounds: int, loss: float) -> None:
+        self._points[n_rounds] = loss
+        least, first = self._points.get(self.best, np.inf), next(iter(self._points.values()))
+        fall = max(_LEAST_FALL * abs(loss), _LEAST_FALL_OF_FIRST * abs(first))
+        if not self.best or loss < least - fall:
+            self.best = n_rounds
+
+    @property
+    def reason(self) -> str:
+        """For stopping where it did."""
+        rows = f"{self._n_rows} {'rows set aside' if self._is_set_aside else 'validation rows'}"
+        if self.best == self._plan.most_rounds:
+            return (
+                f"no more were allowed, though the {self._plan.measure} of {rows} was still falling"
+            )
+        return f"the {self._plan.measure} of {rows} stopped falling at {self.best}"
+
+    @property
+    def validation(self) -> Validation:
+        losses = tuple(float(f"{loss:.6g}") for loss in self._points.values())
+        return Validation(
+            self._n_rows,
+            self._is_set_aside,
+            self._plan.measure,
+            tuple(self._points),
+            losses,
+            self.best,
+        )
+
+
+def rows_to_set_aside(
+    data: Dataset, seed: int, twins: NDArray[np.uint64] | None
+) -> list[NDArray[np.bool_]]:
+    """For each trial run: a part of each class or, with groups, of those.
+
+    Rows with the same hash in `twins` stay together, unless that is 0 or the data has groups.
+    """
     if data.group is None and twins is not None:
         data = dataclasses.replace(
             data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins)))
         )
     unit, rank, sizes = shuffle_units(data, seed)
-    is_aside = (rank < np.minimum(np.rint(_SET_ASIDE_SHARE * sizes), sizes - 1))[unit]
-    if not (data.weight_or_ones[is_aside].any() and data.weight_or_ones[~is_aside].any()):
-        raise DataError("No rows can be set aside.")
-    return is_aside
+    n_parts, weight = min(N_PARTS, sizes.max()), data.weight_or_ones
+    n_folds = next((n for most, n in _ROWS_FOR_FOLDS.items() if len(unit) < most), 1)
+    # The last parts are taken, which a class of very few rows does not reach.
+    part = np.where(sizes > 1, n_parts - 1 - rank % n_parts, -1)[unit]
+    folds = (part == fold for fold in range(min(n_folds, n_parts)))
+    return [is_aside for is_aside in folds if weight[is_aside].any() and weight[~is_aside].any()]

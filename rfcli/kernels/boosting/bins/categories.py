@@ -8,8 +8,9 @@ from rfcli.kernels.runtime.memory import Longs
 from rfcli.kernels.sorting import POSITION_MASK, sort_by_score
 from rfcli.kernels.structs import GO_LEFT, GO_RIGHT
 
-# Of what pure noise would gain, each category beyond two is charged this share.
-_CHANCE_SHARE = 0.5
+# Each category beyond two is charged this share of `chance_gain`. In pure noise, the best subset
+# gains about 0.64 of that for each.
+_CHANCE_SHARE = 0.75
 
 
 @inline
@@ -51,9 +52,9 @@ def _order(
 def subset_worth(
     bins: Bins, scratch: BinScratch, node: int, sums: tuple[Longs, Longs], n_known: int
 ) -> float:
-    """Lowered by chance, since many categories can fit any noise. Two are no freer than a number."""
+    """Lowered, since many categories can fit any noise. Two are no freer than a number."""
     ordered, _, n_present = _order(bins, scratch, node, sums, n_known)
-    by_chance = bins.tune0 * bins.chance_gain * max(0, n_present - 2)
+    by_chance = _CHANCE_SHARE * bins.chance_gain * max(0, n_present - 2)
     return float(best_worth(bins, node, 0, ordered, n_present) - by_chance)
 
 

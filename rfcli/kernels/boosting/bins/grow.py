@@ -25,7 +25,7 @@ from rfcli.kernels.boosting.bins.state import (
 )
 from rfcli.kernels.boosting.driver import boost, help_out
 from rfcli.kernels.boosting.jobs import count_tasks, run_job
-from rfcli.kernels.boosting.sampling import draw_features
+from rfcli.kernels.boosting.sampling import draw_features, noise_factor
 from rfcli.kernels.boosting.state import (
     CURVATURE_SIZE,
     GOING,
@@ -52,7 +52,7 @@ _NO_PARENT = -1
 # Below so many rows, or additions and bins, for each thread, the main thread is faster alone.
 _ROWS_PER_TASK, _WORK_PER_TASK = 256, 1024
 # From so many rows for each thread on, it pays to merge the threads' histograms.
-_ROWS_PER_HISTOGRAM = 4096
+_ROWS_PER_HISTOGRAM = 1024
 # As multiples of the mean curvature of a row.
 _LEAST_CURVATURE, _CATEGORY_SMOOTHING = 1e-3, 10.0
 
@@ -111,7 +111,10 @@ def _choose_units(bins: Bins) -> None:
     total = max(figures[CURVATURE_SIZE] * scale, 1.0)
     mean = total / bins.binned.n_rows
     bins.l2 = min(bins.booster.rules.l2 * scale, 1e100)
-    bins.least_curvature, bins.category_smoothing = _LEAST_CURVATURE * mean, bins.tune1 * mean
+    bins.least_curvature, bins.category_smoothing = (
+        _LEAST_CURVATURE * mean,
+        _CATEGORY_SMOOTHING * mean,
+    )
     bins.chance_gain = figures[GRADIENT_SQUARES] * bins.gradient_scale * bins.gradient_scale / total
 
 
@@ -157,7 +160,7 @@ def _sums_by_rows(bins: Bins, n_rows: int) -> bool:
     n_dense, n_blocks = bins.binned.n_dense, bins.booster.rows.n_blocks
     if n_dense > BAND * n_blocks:
         return False
-    return bool(n_dense <= GROUP * (n_blocks - 1) or n_rows >= bins.tune3 * n_blocks)
+    return bool(n_dense <= GROUP * (n_blocks - 1) or n_rows >= _ROWS_PER_HISTOGRAM * n_blocks)
 
 
 @spliced
@@ -184,7 +187,7 @@ def _split(bins: Bins, scratch: BinScratch, node: int) -> None:
         return
     n_left, n_right = count_of(bins, cells[2 * left + 1]), count_of(bins, cells[2 * left + 3])
     bins.smaller, n_smaller = n_right < n_left, min(n_left, n_right)
-    bins.n_raw = count_tasks(booster, n_left + n_right, bins.tune2)
+    bins.n_raw = count_tasks(booster, n_left + n_right, _ROWS_PER_TASK)
     bins.sums_by_rows = _sums_by_rows(bins, n_smaller)
     _run(bins, scratch, _SPLIT, bins.n_raw)
     _rate(bins, scratch, n_smaller)
@@ -240,7 +243,7 @@ def _rate(bins: Bins, scratch: BinScratch, n_smaller: int) -> None:
     work = (0 if bins.sums_by_rows else n_smaller * binned.n_dense) + 2 * binned.bin_start[
         binned.n_columns
     ]
-    _run(bins, scratch, _RATE, count_tasks(booster, work, bins.tune4))
+    _run(bins, scratch, _RATE, count_tasks(booster, work, _WORK_PER_TASK))
     for side in range(int(bins.parent == _NO_PARENT), 2):
         best, best_merit = -1, 0.0
         for task in range(booster.n_tasks):
@@ -297,4 +300,5 @@ def _merit(bins: Bins, scratch: BinScratch, column: int, side: int) -> float:
         worth = subset_worth(bins, scratch, node, sums, n_known)
     else:
         worth = best_worth(bins, node, booster.rules.direction[feature], sums, n_known)
-    return worth - worth_unsplit(bins, node) * (1.0 + ROUNDING)
+    gain = worth - worth_unsplit(bins, node) * (1.0 + ROUNDING)
+    return gain * noise_factor(booster, node, feature)

@@ -66,11 +66,6 @@ class Bins(Struct):
     binned: Binned
     # For the tree
     count_bits: int
-    tune0: float
-    tune1: float
-    tune2: int
-    tune3: int
-    tune4: int
     gradient_scale: float = 0.0
     curvature_scale: float = 0.0
     # The next four are in the units of the cells.

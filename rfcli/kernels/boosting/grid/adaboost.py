@@ -1,4 +1,4 @@
-"""Give a finished AdaBoost tree its leaves' values and its weight, and work out the events' next weights."""
+"""Finish a tree of AdaBoost: its leaves' values, its weight, and the events' next weights."""
 
 import math
 

@@ -23,7 +23,7 @@ from rfcli.kernels.boosting.grid.state import (
     GridScratch,
 )
 from rfcli.kernels.boosting.jobs import count_tasks, run_job
-from rfcli.kernels.boosting.sampling import draw_features
+from rfcli.kernels.boosting.sampling import draw_features, noise_factor
 from rfcli.kernels.boosting.state import (
     CURVATURE_SIZE,
     FITTED,
@@ -220,8 +220,9 @@ def _best_feature(grid: Grid, scratch: GridScratch, index: int) -> int:
     )
     best, best_merit = LEAF, 0.0
     for feature in range(n_features):
-        if grid.merit[feature] > best_merit + job.tolerance:
-            best, best_merit = feature, grid.merit[feature]
+        merit = grid.merit[feature] * noise_factor(grid.booster, index, feature)
+        if merit > best_merit + job.tolerance:
+            best, best_merit = feature, merit
     return best
 
 

@@ -1,0 +1,1 @@
+"""The model files of XGBoost and LightGBM. Treelite reads their trees."""

@@ -1,0 +1,64 @@
+"""What Treelite does not take from LightGBM's text: the features' names and categories."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from rfcli.errors import ModelError
+from rfcli.formats.boosters.convert import Described, convert, reading_with_treelite
+from rfcli.model.forest import Forest
+
+_MISSING_KIND, _ZERO_IS_MISSING = 12, 4  # in the bits of a split's decision_type
+
+
+def read(content: bytes) -> Forest:
+    with reading_with_treelite("LightGBM") as treelite, tempfile.TemporaryDirectory() as folder:
+        text = content.decode().replace("\r\n", "\n")
+        _refuse_other_answers(text)
+        names = _line(text, "feature_names=").split(" ")
+        is_named = names != [f"Column_{place}" for place in range(len(names))]
+        Path(folder, "model").write_bytes(text.encode())
+        model = treelite.frontend.load_lightgbm_model(Path(folder, "model"))
+        return convert(model, Described("LightGBM", names * is_named, _categories(text)))
+
+
+def _line(text: str, start: str) -> str:
+    found = re.search(f"^{re.escape(start)}(.*)", text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def _refuse_other_answers(text: str) -> None:
+    """Treelite would read these, and answer otherwise than LightGBM."""
+    kinds = {
+        int(kind) for line in re.findall(r"\ndecision_type=(.*)", text) for kind in line.split()
+    }
+    lacked = {
+        "linear_tree": "\nis_linear=1" in text,
+        "zero_as_missing": any(kind & _MISSING_KIND == _ZERO_IS_MISSING for kind in kinds),
+        "boosting=rf": "\naverage_output" in text,
+    }
+    for option in filter(lacked.get, lacked):
+        raise ModelError(f"rfcli does not implement LightGBM's {option}.")
+    if "\nend of trees" not in text:
+        raise ModelError("it is cut short.")
+
+
+def _categories(text: str) -> dict[int, list[Any]]:
+    """A frame's categories are listed without saying which columns had them."""
+    if not (lists := json.loads(_line(text, "pandas_categorical:") or "null")):
+        return {}
+    declared = re.findall(r"\d+", _line(text, "[categorical_feature:"))
+    used = (
+        i
+        for i, info in enumerate(_line(text, "feature_infos=").split(" "))
+        if info[0] in "-0123456789"
+    )
+    if len(places := sorted({*map(int, declared), *used})) != len(lists):
+        raise ModelError(
+            f"it lists categories for {len(lists)} columns of a frame, but takes {len(places)}"
+            " features as categorical, so they cannot be matched. Train it with every categorical"
+            " column unordered, or on codes."
+        )
+    return dict(zip(places, lists, strict=True))

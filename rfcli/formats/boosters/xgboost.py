@@ -1,0 +1,46 @@
+"""What Treelite does not take from XGBoost's JSON or UBJSON: the features' names and categories."""
+
+import itertools
+import json
+from typing import Any
+
+from rfcli.errors import ModelError, log
+from rfcli.formats.boosters import ubjson
+from rfcli.formats.boosters.convert import Described, convert, reading_with_treelite
+from rfcli.model.forest import Forest
+
+
+def read(content: bytes) -> Forest:
+    with reading_with_treelite("XGBoost") as treelite:
+        document = (
+            json.loads(content) if content[1:].lstrip()[:1] == b'"' else ubjson.loads(content)
+        )
+        learner = document["learner"]
+        booster = learner["gradient_booster"]
+        if booster["name"] == "gblinear":
+            raise ModelError("it is a linear model of XGBoost's, which has no trees.")
+        # Treelite refuses a model that has these.
+        encoder = booster.get("gbtree", booster)["model"].pop("cats", {}).get("enc", [])
+        categories = {place: words for place, each in enumerate(encoder) if (words := _words(each))}
+        model = treelite.frontend.from_xgboost_json(json.dumps(document))
+        names = [str(name) for name in learner.get("feature_names", [])]
+        forest = convert(model, Described("XGBoost", names, categories))
+        best = int(learner.get("attributes", {}).get("best_iteration", forest.n_rounds)) + 1
+    if best < forest.n_rounds:
+        log.warning(
+            f"XGBoost found {best} of these {forest.n_rounds} rounds best. All are used, as by its"
+            f" Booster.predict. Trim the model to {best} for the answers of its estimators."
+        )
+    return forest
+
+
+def _words(encoding: dict[str, Any]) -> list[Any]:
+    if "offsets" not in encoding:
+        return list(encoding["values"])
+    text = bytes(value % 256 for value in encoding["values"])
+    if not text.isascii():  # it counts characters, and keeps only so many bytes
+        raise ModelError(
+            "XGBoost has cut the names of its categories short, as it does if they are not all"
+            " ASCII. Rename them, or train on their codes."
+        )
+    return [text[start:end].decode() for start, end in itertools.pairwise(encoding["offsets"])]
