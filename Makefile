@@ -96,6 +96,8 @@ bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/scaling.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting_scale.py
+	$(BIN)/python benchmarks/gradient.py
+	$(BIN)/python benchmarks/defaults.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/analyses.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/cluster.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/exports.py --data '$(PUBLISHED)'

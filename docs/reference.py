@@ -29,11 +29,12 @@ that is undefined is null. A key means the same in every command:
 
 | Keys | Meaning | Commands |
 |---|---|---|
-| `task`, `classes`, `targets`, `n_features`, `training_rows`, `trees`, `settings`, `mean_depth`, `mean_nodes`, `mean_leaves` | The model | rf-train, rf-model info |
+| `task`, `classes`, `targets`, `n_features`, `training_rows`, `trees`, `trees_per_round`, `settings`, `mean_depth`, `mean_nodes`, `mean_leaves` | The model | rf-train, rf-model info |
 | `features` | A list of features | rf-model info, rf-analyze dependence |
 | `rows` | The rows that the command has used | rf-train, rf-test, rf-analyze |
 | `basis`, `seen_rows` | What those rows are to the model, and how many of the given ones it was trained on | rf-test, rf-analyze |
 | `calibration`, `ranking`, `tmva_ranking` | A forest's floor and power; boosted trees' variables by gain, and as TMVA ranks them | rf-train, rf-model info |
+| `validation` | Gradient boosting's loss against the number of rounds | rf-train, rf-model info |
 | `oob_error`, `oob_mse`, `in_bag_error`, `in_bag_mse` | A forest's own scores | rf-train |
 | `error_rate`, `accuracy`, `balanced_accuracy`, `roc_auc`, `log_loss`, `confusion`, `mse`, `mae`, `r2` | Metrics; `unweighted` has them without weights | rf-test; rf-train under `holdout` and `training` |
 | `notes`, `seconds` | How the table was read; the time to `read`, `fit` and `save` | rf-train |

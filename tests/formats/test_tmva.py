@@ -13,6 +13,7 @@ from rfcli.settings.config import gather_options
 from rfcli.settings.options import Options
 
 REPRODUCED = ["ada", "ada_beta1", "ada_purity", "ada_weighted", "realada", "grad"]
+RECORDED = sorted(Path(__file__).with_name("tmva").glob("*.xml.gz"))
 OPTION_STRINGS = ["NTrees=30", "NTrees=9:UseYesNoLeaf=F", "NTrees=30:BoostType=Grad:nCuts=-1"]
 READER = """
 import array, json, sys
@@ -93,6 +94,50 @@ def test_exports_respond_alike_in_the_real_reader():
         assert model.response(rows) == pytest.approx(found, abs=1e-6)
 
 
+def answers(model, rows):
+    if model.task == "regression":
+        return model.predict(rows)
+    return model.response(rows) if len(model.classes) == 2 else model.predict_proba(rows)
+
+
+@pytest.mark.parametrize("file", RECORDED, ids=lambda file: file.name)
+def test_other_tasks_and_transformations_answer_as_recorded(file):
+    model, rows = rfcli.load(file), file.with_name("rows.csv")
+    expected = np.loadtxt(str(file).replace(".xml.gz", ".expected"))
+    for each in model, reloaded(model, "m.rf"), reloaded(model, "m.xml"):
+        assert answers(each, rows) == pytest.approx(expected, rel=1e-6, abs=1e-7)
+    for name in "m.c", "m.onnx":
+        if "adaboost" in file.name:
+            with pytest.raises(RfcliError, match="median"):
+                model.convert(name)
+        else:
+            assert "Verified" in model.convert(name, verify=rows)
+
+
+def test_other_tasks_are_exported_for_the_real_reader():
+    if not (root := shutil.which("root")):
+        pytest.skip("needs ROOT on the PATH, with its Python beside it")
+    rows = shutil.copy(RECORDED[0].with_name("rows.csv"), ".")
+    x = np.loadtxt(rows, delimiter=",", skiprows=1)
+    columns = dict(zip(["x0", "x1", "x2"], x.T, strict=True))
+    models = list(map(rfcli.load, RECORDED))
+    for y in 100 + x[:, 0] * x[:, 1], np.array(["a", "b", "c"])[np.digitize(x[:, 1], [35, 45])]:
+        models.append(rfcli.train(columns, y, method="gradient", trees=20))
+    names = [f"{number}.xml" for number in range(len(models))]
+    for model, name in zip(models, names, strict=True):
+        model.save(name)
+    subprocess.run([Path(root).with_name("python"), RECORDED[0].with_name("record.py"), *names], check=True)
+    for model, found in zip(models, json.loads(Path("answers.json").read_text()), strict=True):
+        assert answers(model, rows) == pytest.approx(np.squeeze(found), rel=1e-6, abs=1e-6)
+
+
+def test_a_regression_takes_tmvas_loss():
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    for option, loss in ("HuberQuantile=0.8", ("huber", 0.8)), ("RegressionLossFunctionBDTG=LeastSquares", ("squared", -1)):
+        options = rfcli.train(x, x.sum(1), tmva_options=f"BoostType=Grad:NTrees=2:{option}").options
+        assert (options.loss, options.quantile) == loss
+
+
 def test_a_decorrelation_is_exported_too(golden):
     run("rf-model", "convert", golden / "decorr.weights.xml", "again.xml", "--to", "tmva")
     [found] = in_tmva(
@@ -122,7 +167,8 @@ def test_a_reversed_cut_and_a_missing_value(caplog):
     ("old", "new", "message"),
     [
         ('NCoef="0"', 'NCoef="2"', "UseFisherCuts"),
-        ("Classification", "Multiclass", "Multiclass"),
+        ("Classification", "Multiclass", "multiclass"),
+        ("Classification", "Regression", "one target"),
         ("BDT::", "MLP::", "only BDT"),
         ('"BoostType">AdaBoost', '"DoPreselection">True', "DoPreselection"),
         ("<Transformations/>", '<Transformations><Transform Name="PCA"/></Transformations>', "PCA"),

@@ -1,0 +1,370 @@
+"""Gradient boosting: against a plain implementation, and for the purpose of each setting."""
+
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import all_leaf_values, linked_trees, mixed_frame, reloaded, run, run_json
+
+import rfcli
+from rfcli import DataError, OptionError
+from rfcli.training.boosting import booster
+
+SEARCHES = pytest.mark.parametrize("search", [{}, {"cuts": 20}, {"cuts": -1}], ids=str)
+TASKS = {"logistic": "classification", "softmax": "classification"}
+UNSAMPLED = {"bagged_boost": False, "split_noise": 0}
+
+
+def boost(x, y, loss="auto", **settings):
+    task = None if loss == "auto" else TASKS.get(loss, "regression")
+    return rfcli.train(x, y, task=task, method="gradient", loss=loss, **settings)
+
+
+def sample(loss, n_rows=2000, n_features=4, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n_rows, n_features))
+    mean = x[:, 0] + np.sin(2 * x[:, -1])
+    noisy = mean + rng.logistic(size=n_rows)
+    by_loss = {
+        "logistic": (noisy > 0.5).astype(int),
+        "softmax": np.digitize(noisy, [-1, 1]),
+        "poisson": rng.poisson(np.exp(mean / 2)) * 1.0,
+    }
+    return x, by_loss.get(loss, noisy)
+
+
+def answers(model, x):
+    return model.predict_proba(x) if model.task == "classification" else model.predict(x)
+
+
+def plain_leaves(x, gradient, curvature, rows, depth, l2, least):
+    def worth(part):
+        return gradient[part].sum() ** 2 / (curvature[part].sum() + l2)
+
+    best, most = None, worth(rows) + 1e-9
+    for column in x[rows].T if depth else []:
+        is_missing = np.isnan(column)
+        for cut in np.unique(column[~is_missing]):
+            for is_left in column <= cut, (column <= cut) | is_missing:
+                parts = rows[is_left], rows[~is_left]
+                if min(map(len, parts)) >= least and sum(map(worth, parts)) > most:
+                    best, most = parts, sum(map(worth, parts))
+    if best is None:
+        return [rows]
+    return [
+        leaf for part in best for leaf in plain_leaves(x, gradient, curvature, part, depth - 1, l2, least)
+    ]
+
+
+def plain_answers(x, y, weight, loss, n_rounds, l2, least):
+    """Depth 3 and a rate of 0.5. Two classes have the scores 0 and their log odds."""
+    weight, is_classes = weight / weight.mean(), loss in TASKS
+    truth = np.eye(y.max() + 1)[y] if is_classes else y[:, None]
+    mean = np.average(truth, 0, weight)
+    scores = np.tile(mean if loss == "squared" else np.log(mean), (len(y), 1))
+
+    def linked():
+        powers = scores if loss == "squared" else np.exp(scores)
+        return powers / powers.sum(1, keepdims=True) if is_classes else powers.copy()
+
+    for _ in range(n_rounds):
+        p = linked()
+        bends = {"squared": 1 + 0 * p, "poisson": p, "logistic": p * (1 - p)}.get(loss, 1.5 * p * (1 - p))
+        for k in range(loss == "logistic", truth.shape[1]):
+            g, h = weight * (truth - p)[:, k], weight * bends[:, k]
+            for rows in plain_leaves(x, g, h, np.arange(len(y)), 3, l2, least):
+                step = g[rows].sum() / (h[rows].sum() + l2)
+                scores[rows, k] += 0.5 * (np.log(max(1 + step, 0.01)) if loss == "poisson" else step)
+    return linked() if is_classes else linked()[:, 0]
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    loss=st.sampled_from(["logistic", "softmax", "squared", "poisson"]),
+    n_features=st.sampled_from([1, 3, 6]),
+    gaps=st.sampled_from([(0, 0), (0.2, 0), (0.05, 0.85)]),
+    l2=st.sampled_from([0.1, 3]),
+    least=st.sampled_from([4, 9]),
+)
+def test_answers_are_those_of_the_definition(seed, loss, n_features, gaps, l2, least):
+    (x, y), rng = sample(loss, 90, n_features, seed), np.random.default_rng(seed)
+    y[:3] = np.arange(3) % (2 if loss == "logistic" else 3)
+    x[:, 1:] *= rng.random((90, n_features - 1)) >= gaps[1]
+    x = np.where(rng.random(x.shape) < gaps[0], np.nan, x.round(1))
+    weight = rng.uniform(0.5, 2, len(y))
+    settings = {"max_depth": 3, "shrinkage": 0.5, "l2": l2, "min_samples_leaf": least, **UNSAMPLED}
+    model = boost(x, y, loss, weight=weight, trees=2, split_variables=n_features, **settings)
+    assert answers(model, x) == pytest.approx(plain_answers(x, y, weight, loss, 2, l2, least), abs=1e-9)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "softmax", "squared"])
+def test_with_a_bin_for_each_value_lightgbm_agrees(loss):
+    x, y = sample(loss, 3000)
+    x = np.rint(4 * x.clip(-2, 2))
+    peer = (lightgbm.LGBMClassifier if loss in TASKS else lightgbm.LGBMRegressor)(
+        n_estimators=15, max_depth=3, reg_lambda=2, min_child_samples=1, n_jobs=1, verbose=-1
+    ).fit(x, y)
+    settings = {"max_depth": 3, "shrinkage": 0.1, "min_samples_leaf": 1, "split_variables": 4}
+    model = boost(x, y, loss, trees=15, **settings, **UNSAMPLED)
+    expected = peer.predict_proba(x) if loss in TASKS else peer.predict(x)
+    assert answers(model, x) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("n_features", [3, 22, 150])
+@pytest.mark.parametrize("loss", ["logistic", "softmax", "huber"])
+@pytest.mark.parametrize("search", [{}, {"cuts": 9}], ids=str)
+def test_the_model_is_the_same_for_any_threads(n_features, loss, search):
+    (x, y), rng = sample(loss, 200_000 // (n_features + 15), n_features), np.random.default_rng(1)
+    x[:, 1], x[:, 2::3] = rng.integers(400, size=len(y)), x[:, 2::3] * (x[:, 2::3] > 1.2)
+    x, files = np.where(x < -2, np.nan, x).astype(np.float32), set()
+    for jobs, rows in (1, x), (2, np.asfortranarray(x, float)), (5, x):
+        weight = 1 + np.arange(len(y)) % 3
+        boost(rows, y, loss, weight=weight, categorical=[2], trees=4, jobs=jobs, **search).save("m")
+        files.add(Path("m").read_bytes())
+    assert len(files) == 1
+
+
+@pytest.mark.parametrize("n_towns", [45, 600])
+@pytest.mark.parametrize("search", [{}, {"cuts": 20}], ids=str)
+def test_training_and_prediction_send_rows_the_same_way(n_towns, search):
+    """Rows outside a tree's sample too, whose weights the leaves count."""
+    frame, rng = mixed_frame(4000), np.random.default_rng(0)
+    town = rng.integers(n_towns, size=4000)
+    x = frame[["size", "colour"]].assign(town=town, rare=frame["score"] * (rng.random(4000) < 0.1))
+    weight, y = rng.integers(4, size=4000), frame["score"] + 3 * np.sin(town)
+    model = boost(x, y, weight=weight, categorical=["town"], trees=25, **search)
+    for nodes, leaves in zip(linked_trees(model.forest), model.apply(x).T, strict=True):
+        assert np.bincount(leaves, weight, len(nodes)).tolist() == [n.weight or 0 for n in nodes]
+    assert {0, 1, 2, 3} <= set(model.forest.trees.feature)
+
+
+@pytest.mark.parametrize(("depth", "loss"), [(2, "softmax"), (7, "logistic"), (14, "squared")])
+@pytest.mark.parametrize("cuts", [None, -1])
+def test_a_row_gets_the_same_answer_alone_and_in_a_large_batch(depth, loss, cuts):
+    x, y = sample(loss, 3000, 3)
+    x[:, 1] = np.where(x[:, 0] > 0, 40, 0) + np.arange(3000) % 37
+    x[::11, 0], x[::13, 1] = np.nan, np.nan
+    settings = {"max_depth": depth, "cuts": cuts, "categorical": [2], "min_samples_leaf": 1}
+    model = boost(x, y, loss, trees=12, **settings)
+    x[5], x[6] = [np.inf, 1, -np.inf], [0, 1, np.nan]
+    for rows in x, x.astype(np.float32):
+        batch = answers(model, np.tile(rows, (8, 1)))
+        assert np.array_equal(batch[:300], [answers(model, row) for row in rows[:300]])
+    if loss == "squared":
+        assert batch[7:40] == pytest.approx(all_leaf_values(model.forest, rows[7:40]).sum(0)[:, 0])
+
+
+@SEARCHES
+@pytest.mark.parametrize("loss", ["logistic", "softmax"])
+def test_probabilities_match_frequencies(loss, search):
+    x, y = sample(loss, 30_000)
+    shares = boost(x[:4000], y[:4000], **search).predict_proba(x[4000:])
+    for label, own in enumerate(shares.T):
+        for part in np.array_split(np.argsort(own), 4):
+            assert own[part].mean() == pytest.approx((y[4000:][part] == label).mean(), abs=0.04)
+
+
+@SEARCHES
+@pytest.mark.parametrize("level", [0.1, 0.5, 0.9])
+def test_a_quantile_has_its_share_below_it(level, search):
+    x, _ = sample("squared", 24_000)
+    y = x[:, 0] + np.exp(x[:, 1] / 2) * np.random.default_rng(1).exponential(size=len(x))
+    model = boost(x[:4000], y[:4000], "quantile", quantile=level, **search)
+    is_below = y[4000:] < model.predict(x[4000:])
+    for is_wide in x[4000:, 1] > 0, x[4000:, 1] < 0:
+        assert is_below[is_wide].mean() == pytest.approx(level, abs=0.035)
+
+
+@pytest.mark.parametrize("loss", ["huber", "absolute"])
+def test_robust_losses_ignore_outliers(loss):
+    x, _ = sample("squared")
+    y = x[:, 0] + 1000 * (np.arange(2000) % 40 == 0)
+    errors = [np.abs(boost(x, y, each).predict(x) - x[:, 0]).mean() for each in (loss, "squared")]
+    assert errors[0] < 0.2 < 10 < errors[1]
+
+
+@SEARCHES
+def test_poisson_keeps_the_total_and_stays_positive(search):
+    x, y = sample("poisson")
+    y[x[:, 1] > 1] = 0
+    predicted = boost(x, y, "poisson", **search).predict(x)
+    assert predicted.min() > 0
+    assert predicted.sum() == pytest.approx(y.sum(), rel=0.03)
+    assert predicted[x[:, 1] > 1].mean() < 0.25
+
+
+@SEARCHES
+@pytest.mark.parametrize("scale", [1e-90, 1e-6, 1e95])
+def test_each_target_is_fitted_at_its_own_scale(scale, search):
+    x, y = sample("squared", 600)
+    settings = {"trees": 20, "split_variables": 4, **UNSAMPLED, **search}
+    both = boost(x, np.column_stack([1e9 + y, scale * y]), **settings).predict(x)
+    alone = boost(x, y, **settings).predict(x)
+    assert both[:, 0] - 1e9 == pytest.approx(alone, abs=1e-4)
+    assert both[:, 1] / scale == pytest.approx(alone, abs=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "softmax", "squared", "quantile", "poisson"])
+def test_a_weight_counts_as_repeated_rows(loss):
+    x, y = sample(loss, 300)
+    x, counts = x.round(1), np.random.default_rng(0).integers(4, size=300)
+    settings = {"trees": 5, "max_depth": 2, "l2": 0, "min_samples_leaf": 1, **UNSAMPLED}
+    settings |= {"quantile": 0.4321} if loss == "quantile" else {}
+    weighted = boost(x, y, loss, weight=counts, **settings)
+    repeated = boost(x.repeat(counts, 0), y.repeat(counts), loss, **settings)
+    assert answers(weighted, x[counts > 0]) == pytest.approx(answers(repeated, x[counts > 0]))
+
+
+def test_priors_and_signed_weights_move_the_probabilities():
+    x, y = np.random.default_rng(0).normal(size=(6000, 2)), np.arange(6000) % 3
+    model = boost(x, y, "softmax", priors=[1, 2, 5])
+    assert model.predict_proba(x).mean(axis=0) == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
+    weight = np.where((y == 0) & (x[:, 0] > 0) & (np.arange(6000) % 4 == 0), -1, 1)
+    shares = boost(x, y, "softmax", weight=weight, max_depth=1).predict_proba([[-1, 0], [1, 0]])
+    assert shares[:, 0] == pytest.approx([1 / 3, 1 / 5], abs=0.04)
+
+
+@SEARCHES
+def test_limits_on_leaves(search):
+    x, y = sample("squared")
+    assert boost(x, y, trees=5, min_samples_leaf=70, **search).forest.trees.leaf_weight.min() >= 70
+    spreads = [boost(x, y, trees=5, l2=l2, **search).predict(x).std() for l2 in (0, 2000)]
+    assert spreads[1] < spreads[0] / 2
+
+
+def test_rows_and_features_are_drawn():
+    x, y = sample("squared", 4000, 6)
+    y = y + 20 * x[:, 0]
+    settings = {"trees": 60, "max_depth": 1, "shrinkage": 0.001, "bagged_fraction": 0.3}
+
+    def share_of_best(**chosen):
+        trees = boost(x, y, **settings, **chosen).forest.trees
+        assert trees.leaf_weight.sum() / 60 == pytest.approx(1200, rel=0.02)
+        return (trees.feature[::3] == 0).mean()
+
+    assert share_of_best(split_variables=6) == 1
+    assert share_of_best(split_variables=2) == pytest.approx(1 / 3, abs=0.15)
+    x[:, 1] = x[:, 0] + x[:, 1] / 4
+    assert 0.3 < share_of_best(split_variables=6, split_noise=0.7) < 0.9
+
+
+@pytest.mark.parametrize("search", [{}, {"cuts": -1}], ids=str)
+@pytest.mark.parametrize("loss", ["logistic", "squared", "absolute", "poisson"])
+def test_monotone_holds_for_every_input(loss, search):
+    x, y = sample(loss, 1500, 3)
+    x[::9, 0], x[::7, 1] = np.nan, np.nan
+    columns = {"age": x[:, 0], "other": x[:, 1], "debt, in $": x[:, 2]}
+    model = boost(columns, y, loss, monotone="age=+, debt, in $=-", trees=60, shrinkage=0.3, **search)
+    trees = model.forest.trees
+    for place, sign in (0, 1), (2, -1):
+        cuts = np.unique(trees.threshold[trees.feature == place].clip(-1e9, 1e9))
+        rows = np.repeat(x[:40, None], len(cuts) + 2, axis=1)
+        rows[:, :, place] = [-np.inf, *cuts, np.inf]
+        found = answers(model, rows.reshape(-1, 3)).reshape(40, len(cuts) + 2, -1)[:, :, -1]
+        assert (sign * np.diff(found) >= 0).all()
+        assert np.ptp(found, axis=1).max() > 0.05
+
+
+def test_it_stops_near_the_best_number_of_trees():
+    x, y = sample("squared", 12_000)
+    model, long = boost(x[:2000], y[:2000]), boost(x[:2000], y[:2000], trees=600)
+    errors = rfcli.analyze.curve(long, (x[2000:], y[2000:]))["mse"]
+    assert long.n_trees == 600
+    assert np.square(model.predict(x[2000:]) - y[2000:]).mean() < 1.02 * errors.min() < errors[-1]
+    curve = reloaded(model, "m.rf").info()["validation"]
+    assert curve["trees"][-1] == curve["best"] + 50
+    assert np.array_equal(model.predict(x), long.trim(round(1.2 * curve["best"])).predict(x))
+
+
+@pytest.mark.parametrize("loss", ["logistic", "softmax", "absolute"])
+def test_a_validation_file_gives_the_curve_and_the_trees(loss):
+    x, y = sample(loss, 1600)
+    frame = pd.DataFrame(x).add_prefix("v").assign(y=y, w=1 + np.arange(1600) % 2)
+    frame[:1000].to_csv("train.csv", index=False)
+    frame[1000:].iloc[:, ::-1].to_csv("check.csv", index=False)
+    flags = "--method", "gradient", "--loss", loss, "-p", int(loss not in TASKS), "--weight", "w"
+    flags += "-d", "train.csv", "--target", "y", "--validation", "check.csv"
+    found = run_json("rf-train", *flags, "-o", "m.rf")
+    curve, tested = found["validation"], run_json("rf-test", "-c", "m.rf", "-d", "check.csv")
+    assert found["settings"]["trees"] == curve["best"] < curve["trees"][-1]
+    at_best = curve["loss"][curve["trees"].index(curve["best"])]
+    assert at_best == pytest.approx(tested.get("log_loss") or tested["mae"][0], rel=1e-5)
+    assert "best" in run("rf-train", *flags).stdout
+    assert run_json("rf-train", *flags, "--trees", 333)["settings"]["trees"] == 333
+    assert run_json("rf-train", *flags, "--trees", 333, "--patience", 10)["settings"]["trees"] < 333
+    assert "training rows too" in run("rf-train", *flags[:-1], "train.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_groups_and_twins_are_set_aside_whole(is_declared):
+    x, _ = sample("squared", 300, 8)
+    x, y = x.repeat(5, 0), np.random.default_rng(1).normal(size=300).repeat(5)
+    x += np.random.default_rng(2).normal(size=x.shape) / 100 * is_declared
+    assert boost(x, y, group=np.arange(1500) // 5 if is_declared else None).n_trees < 40
+    assert not is_declared or boost(x, y).n_trees > 100
+
+
+@SEARCHES
+@pytest.mark.parametrize("loss", ["logistic", "softmax", "huber"])
+def test_resuming_goes_on_from_the_saved_trees(loss, search, monkeypatch):
+    x, y = sample(loss, 500)
+    boost(x, y, loss, trees=30, **search).save("whole")
+    begun, grown, copy = reloaded(boost(x, y, loss, trees=20, **search), "m"), [], booster.copy_trees
+    monkeypatch.setattr(booster, "copy_trees", lambda *given: grown.append(copy(*given)) or grown[-1])
+    rfcli.train(x, y, resume=begun, trees=30).save("m")
+    assert sum(map(len, grown)) == begun.n_trees / 2
+    assert Path("m").read_bytes() == Path("whole").read_bytes()
+
+
+def test_the_flags_of_the_changelog_give_the_earlier_model():
+    rows, saved = (Path(__file__).parents[1] / f"models/v4/gradient.{e}" for e in ("csv", "model"))
+    flags = "--cuts 50 --max-depth 3 --min-node-size 0.5 --l2 0 --no-bagged-boost --trees 20"
+    run("rf-train", "--method", "gradient", "-d", rows, "--target", "y", *flags.split(), "-o", "m")
+    earlier = rfcli.load(saved)
+    assert rfcli.load("m").response(rows) == pytest.approx(earlier.response(rows), abs=1e-12)
+    resumed = rfcli.train(rows, resume=earlier.trim(5), trees=20)
+    assert resumed.response(rows) == pytest.approx(earlier.response(rows), abs=1e-12)
+
+
+def test_tiny_and_constant_data(caplog):
+    assert boost([[1.0]], [2.5]).predict([7.0]) == 2.5
+    assert boost(np.arange(50.0)[:, None], np.full(50, 0.5), "huber").predict([7.0]) == 0.5
+    assert "same answer" in caplog.text
+    x = np.arange(30.0)[:, None]
+    assert boost(x, ["a"] * 15 + ["b"] * 14 + ["c"]).predict([[3], [20]]).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("loss", "settings", "message"),
+    [
+        ("softmax", {"loss": "logistic"}, "take softmax"),
+        ("softmax", {"loss": "huber"}, "is for regression"),
+        ("softmax", {"monotone": "x1=+"}, "one score"),
+        ("softmax", {"signal_class": 1}, "two classes"),
+        ("squared", {"loss": "softmax"}, "is for classification"),
+        ("squared", {"loss": "poisson"}, "counts and rates"),
+        ("squared", {"quantile": 0.3}, "quantile and huber"),
+        ("squared", {"balance_classes": True}, "no classes"),
+        ("squared", {"cuts": 20, "bins": 30}, "different searches"),
+        ("squared", {"monotone": "x1=up"}, r"a \+ or a -"),
+        ("squared", {"monotone": {"x9": 1}}, "x9"),
+        ("squared", {"monotone": "x1=+,x1=-"}, "two directions"),
+        ("squared", {"monotone": "x2=+", "categorical": [2]}, "has categories"),
+        ("squared", {"method": "forest", "validation": (np.ones((3, 4)), [1, 2, 3])}, "gradient"),
+    ],
+    ids=str,
+)
+def test_what_does_not_fit_is_refused(loss, settings, message):
+    x, y = sample(loss, 100)
+    with pytest.raises((OptionError, DataError), match=message):
+        rfcli.train(x.round(), y, task=TASKS.get(loss, "regression"), **{"method": "gradient"} | settings)
+
+
+def test_data_beyond_the_machine_is_refused(monkeypatch):
+    monkeypatch.setattr(booster, "memory_limit", lambda: 100_000)
+    with pytest.raises(DataError, match="GB on one machine"):
+        boost(*sample("squared"))
