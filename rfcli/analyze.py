@@ -242,7 +242,9 @@ def tune(
     """
     fixed = {name for name, value in settings.items() if value is not None}
     dataset, options = prepare_training(data, settings)
-    options = options.for_data(len(dataset.schema.classes), dataset.schema.n_features)
+    options = options.for_data(
+        len(dataset.schema.classes), len(dataset.y), dataset.schema.n_features
+    )
     grid = tuning.default_grid(options, dataset.schema.n_features)
     grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
     backend = check_choice(backend, get_args(Backend), "backend")

@@ -14,7 +14,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import ARM, BIN, PENGUINS, mixed_frame
 
 import rfcli
-from rfcli.sklearn import BoostedTreesClassifier, BoostedTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from rfcli.sklearn import (
+    BoostedTreesClassifier,
+    BoostedTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 # scikit-learn's own forests are excused from these too.
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a bootstrap draws rows, not weight"}
@@ -29,7 +34,11 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @parametrize_with_checks(
-    [BoostedTreesClassifier(30), BoostedTreesClassifier(30, method="gradient", shrinkage=0.3), BoostedTreesRegressor()],
+    [
+        BoostedTreesClassifier(30),
+        BoostedTreesClassifier(30, method="gradient", shrinkage=0.3),
+        BoostedTreesRegressor(),
+    ],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "MinNodeSize counts events too"
     },

@@ -56,7 +56,8 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     names = [names[forest.signal]] if output.has_response else names
     n_outputs = len(names)
     # One of two classes mirrors the other.
-    shown = [forest.signal] if n_outputs == 2 == len(schema.classes) else list(range(n_outputs))
+    is_mirrored = n_outputs == 2 == len(schema.classes) and not forest.boosting
+    shown = [forest.signal] if is_mirrored else list(range(n_outputs))
     lines = values[:, :, shown].transpose(0, 2, 1).reshape(-1, schema.n_features)
     table = {
         "row": rows.repeat(len(shown)),

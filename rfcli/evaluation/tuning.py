@@ -168,7 +168,7 @@ def _candidates(
         raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
     found = [
         Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))).for_data(
-            len(data.schema.classes), data.schema.n_features
+            len(data.schema.classes), len(data.y), data.schema.n_features
         )
         for values in itertools.product(*grid.values())
     ]

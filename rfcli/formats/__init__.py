@@ -48,7 +48,7 @@ _CHANGES = {
 }
 DEFAULT_PREFIX = "rfcli"  # of the names in a C export
 _START = 1 << 16  # bytes, which tell the format
-_XGBOOST_START = re.compile(rb'\{(\s*"|L\0{7}.)(learner|version)', re.DOTALL)
+_XGBOOST_START = re.compile(rb'\{(\s*"|L\0{7}.)learner', re.DOTALL)
 _LIGHTGBM_START = re.compile(rb"tree\r?\nversion=")
 EXPORTS = "onnx", "c"  # the formats that rfcli cannot load
 

@@ -37,14 +37,17 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "adaboost": {"trees": 800, "max_depth": 3, "cuts": 20},
     "gradient": {
         "trees": UNTIL_BEST,
-        "max_depth": 6,
+        "max_depth": -1,
         "min_node_size": 0.0,
         "bagged_boost": True,
-        "bagged_fraction": 0.8,
+        "bagged_fraction": -1.0,
     },
 }
 _QUANTILES = {"quantile": 0.5, "huber": 0.9}
 _LEAF_ROWS, _SPLIT_NOISE = 3, 0.7
+# Data is small if it has fewer rows than the first, and fewer for each feature than the second.
+_SMALL_ROWS, _SMALL_ROWS_PER_FEATURE = 5000, 40
+_TAIL_ROWS = 5  # beyond a leaf's quantile; with fewer it would be drawn towards the median
 
 
 def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
@@ -62,7 +65,12 @@ class Options:
         kind=str,
         choices=get_args(Method),
     )
-    max_depth: int = _setting(40, "MaxDepth", "The most splits on a path from root to leaf.")
+    max_depth: int = _setting(
+        40,
+        "MaxDepth",
+        "The most splits on a path from root to leaf. Gradient boosting takes 6, or 4 for small"
+        " data.",
+    )
     trees: int = _setting(
         200,
         "TreesNum",
@@ -87,8 +95,8 @@ class Options:
     min_samples_leaf: int = _setting(
         -1,
         "MinSamplesLeaf",
-        "Each leaf must hold this many rows of its tree's sample. The default is 3, or 1 with"
-        " MinNodeSize or nEventsMin.",
+        "Each leaf must hold this many rows of its tree's sample. The default is 3, more for a"
+        " loss that takes a median or a quantile, and 1 with MinNodeSize or nEventsMin.",
         methods=_GRADIENT,
     )
     min_leaf_fraction: float = _setting(
@@ -340,7 +348,8 @@ class Options:
     bagged_fraction: float = _setting(
         0.6,
         "BaggedSampleFraction",
-        "That sample's size, as a share of the rows.",
+        "That sample's size, as a share of the rows. Gradient boosting takes 0.8, or 0.6 for small"
+        " data.",
         kind=float,
         least=0.001,
         most=1,
@@ -434,7 +443,9 @@ class Options:
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
 
-    def for_data(self, n_classes: int, n_features: int, warns: bool = True) -> "Options":
+    def for_data(
+        self, n_classes: int, n_rows: int, n_features: int, warns: bool = True
+    ) -> "Options":
         """These options with the defaults that depend on the data filled in."""
         filled: dict[str, Any] = {}
         if self.method == "adaboost":
@@ -443,7 +454,8 @@ class Options:
             n_drawn = max(1, math.isqrt(n_features) if n_classes else round(n_features / 3))
         else:
             n_drawn = (n_features + 1) // 2 if self.bins else n_features
-            filled = self._gradient_defaults(n_classes)
+            is_small = n_rows < min(_SMALL_ROWS, _SMALL_ROWS_PER_FEATURE * n_features)
+            filled = self._gradient_defaults(n_classes, is_small)
         if warns and self.split_variables > n_features:
             log.warning(
                 f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
@@ -453,12 +465,17 @@ class Options:
             filled["split_variables"] = n_drawn
         return dataclasses.replace(self, **filled)
 
-    def _gradient_defaults(self, n_classes: int) -> dict[str, Any]:
-        has_other_limit = self.min_node_size or self.min_events
+    def _gradient_defaults(self, n_classes: int, is_small: bool) -> dict[str, Any]:
+        leaf_rows = _LEAF_ROWS
+        if self.loss in ("huber", "absolute", "quantile"):
+            level = self.quantile if self.loss == "quantile" and self.quantile > 0 else 0.5
+            leaf_rows = round(_TAIL_ROWS / min(level, 1 - level))
         defaults = {
             "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
+            "max_depth": 4 if is_small else 6,
+            "bagged_fraction": 0.6 if is_small else 0.8,
             "quantile": _QUANTILES.get(self.loss, -1.0),
-            "min_samples_leaf": 1 if has_other_limit else _LEAF_ROWS,
+            "min_samples_leaf": 1 if self.min_node_size or self.min_events else leaf_rows,
             "split_noise": _SPLIT_NOISE if self.bins and self.split_variables < 0 else 0.0,
         }
         return {k: value for k, value in defaults.items() if getattr(self, k) in (-1, "auto")}

@@ -88,7 +88,7 @@ def train_partitioned(
         )
     draft, n_rows = _agree_on_schema(paths, reading, task, cluster)
     schema = draft.schema
-    options = options.for_data(len(schema.classes), schema.n_features)
+    options = options.for_data(len(schema.classes), n_rows, schema.n_features)
     n_shares = math.ceil(n_rows / (share_rows or _rows_that_fit(cluster, schema)))
     try:
         folder = tempfile.TemporaryDirectory(

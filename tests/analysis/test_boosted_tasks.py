@@ -1,6 +1,5 @@
 """Every command takes gradient boosting for each task, or says why it does not."""
 
-
 import numpy as np
 import pytest
 from support import mixed_frame, reloaded, run, run_json
@@ -27,7 +26,9 @@ def model(request):
     FRAME[:600].to_csv("train.csv", index=False)
     FRAME[600:].to_csv("test.csv", index=False)
     settings = {"method": "gradient", "trees": 30, "max_depth": 3, "shrinkage": 0.2}
-    return reloaded(rfcli.train("train.csv", features=FEATURES, **settings, **KINDS[request.param]), "m.rf")
+    return reloaded(
+        rfcli.train("train.csv", features=FEATURES, **settings, **KINDS[request.param]), "m.rf"
+    )
 
 
 def answers(model, x):
@@ -43,13 +44,18 @@ def test_shap_values_add_up_in_the_unit_of_the_link(model):
     elif model.options.loss == "softmax":
         assert np.exp(scores) / np.exp(scores).sum(1, keepdims=True) == pytest.approx(expected)
     else:
-        assert scores == pytest.approx(np.log(expected) if model.options.loss == "poisson" else expected)
+        assert scores == pytest.approx(
+            np.log(expected) if model.options.loss == "poisson" else expected
+        )
     sizes = result["mean_absolute"]
     assert sizes["size"] > 3 * sizes["noise"]
 
 
 def test_importance_finds_the_noise(model):
-    for result in analyze.importance(model, "test.csv", per_class=True), analyze.importance(model, impurity=True):
+    for result in (
+        analyze.importance(model, "test.csv", per_class=True),
+        analyze.importance(model, impurity=True),
+    ):
         size, colour, noise = result["importance"]
         assert min(size, colour) > 2 * abs(noise)
 

@@ -43,7 +43,7 @@ def shapley_values(model, row):
         for i in range(n)
     ]
     return np.array(values) / (
-        1 if model.options.method == "gradient" else model.tree_weights.sum()
+        0.5 if model.options.method == "gradient" else model.tree_weights.sum()
     )
 
 
@@ -82,7 +82,7 @@ def test_shap_values_add_up_to_the_prediction(settings):
     model = rfcli.train(x, frame["score"] > 0, trees=20, **settings)
     expected = model.response(x) if "method" in settings else model.predict_proba(x)[:, 1]
     found = explain(model, x, jobs=2)["prediction"]
-    assert (np.tanh(found) if model.options.method == "gradient" else found) == pytest.approx(
+    assert (np.tanh(found / 2) if model.options.method == "gradient" else found) == pytest.approx(
         expected
     )
     assert np.array_equal(found, explain(model, x, jobs=1)["prediction"])

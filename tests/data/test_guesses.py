@@ -140,7 +140,7 @@ def test_infinity_is_high_by_every_route(method):
         [np.array(x)[:, None], y],
         [np.array(x[:3] * 9)[:, None], y[:3] * 9],
     ):
-        model = rfcli.train(*given, method=method, trees=5)
+        model = rfcli.train(*given, method=method, trees=30)
         for rows in frame[["v"]][3:4], np.array([[np.inf]]), "t.data", {"v": ["inf"]}:
             assert model.predict(rows).tolist() == ["high"]
         assert model.predict([-np.inf]) == "low"

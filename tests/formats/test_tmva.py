@@ -126,14 +126,19 @@ def test_other_tasks_are_exported_for_the_real_reader():
     names = [f"{number}.xml" for number in range(len(models))]
     for model, name in zip(models, names, strict=True):
         model.save(name)
-    subprocess.run([Path(root).with_name("python"), RECORDED[0].with_name("record.py"), *names], check=True)
+    subprocess.run(
+        [Path(root).with_name("python"), RECORDED[0].with_name("record.py"), *names], check=True
+    )
     for model, found in zip(models, json.loads(Path("answers.json").read_text()), strict=True):
         assert answers(model, rows) == pytest.approx(np.squeeze(found), rel=1e-6, abs=1e-6)
 
 
 def test_a_regression_takes_tmvas_loss():
     x = np.random.default_rng(0).normal(size=(200, 2))
-    for option, loss in ("HuberQuantile=0.8", ("huber", 0.8)), ("RegressionLossFunctionBDTG=LeastSquares", ("squared", -1)):
+    for option, loss in (
+        ("HuberQuantile=0.8", ("huber", 0.8)),
+        ("RegressionLossFunctionBDTG=LeastSquares", ("squared", -1)),
+    ):
         options = rfcli.train(x, x.sum(1), tmva_options=f"BoostType=Grad:NTrees=2:{option}").options
         assert (options.loss, options.quantile) == loss
 

@@ -19,6 +19,12 @@ IMPURITY = {
 }
 
 
+ON_GRID = {
+    "adaboost": {"method": "adaboost"},
+    "gradient": {"method": "gradient", "cuts": 50, "l2": 0, "bagged_boost": False},
+}
+
+
 def sides_of(column, n_cuts):
     """Every allowed set of rows to send left, in the order that settles ties."""
     is_missing, known = np.isnan(column), np.unique(column[~np.isnan(column)])
@@ -92,7 +98,7 @@ def test_responses_are_those_of_the_definition(
     weight = rng.uniform(0.5, 2, len(y))
     weight[:3] *= -0.1 if negative else 1
     settings = (
-        {"method": "gradient", "shrinkage": 0.3, "balance_classes": False}
+        {"method": "gradient", "shrinkage": 0.3, "l2": 0, "bagged_boost": False}
         if kind == "variance"
         else {"method": "adaboost", "separation": kind}
     )
@@ -186,7 +192,7 @@ def test_weights_that_are_refused():
 @pytest.mark.parametrize(("method", "reason"), [("adaboost", "error of 0"), ("gradient", "fitted")])
 def test_separable_data_ends_early(method, reason, caplog):
     x, y = np.r_[0:20, 30:50][:, None], np.arange(40) >= 20
-    model = rfcli.train(x, y, method=method, trees=2000)
+    model = rfcli.train(x, y, trees=2000, **ON_GRID[method])
     assert reason in caplog.text
     assert np.array_equal(model.predict(x), y)
 
@@ -195,7 +201,7 @@ def test_separable_data_ends_early(method, reason, caplog):
 def test_stumps_cannot_learn_xor(method):
     with pytest.raises(DataError, match="No tree helps"):
         rfcli.train(
-            [[0, 0], [0, 1], [1, 0], [1, 1]] * 25, [0, 1, 1, 0] * 25, method=method, max_depth=1
+            [[0, 0], [0, 1], [1, 0], [1, 1]] * 25, [0, 1, 1, 0] * 25, max_depth=1, **ON_GRID[method]
         )
 
 
@@ -264,7 +270,9 @@ def test_a_stump_finds_the_best_subset(seed):
 def test_training_and_prediction_send_rows_the_same_way(method, cuts):
     frame = mixed_frame(1500)
     x = frame[["size", "colour", "town"]]
-    model = rfcli.train(x, frame["score"] > 0, method=method, cuts=cuts, trees=60, max_depth=4)
+    model = rfcli.train(
+        x, frame["score"] > 0, trees=60, max_depth=4, **ON_GRID[method] | {"cuts": cuts}
+    )
     for nodes, leaves in zip(linked_trees(model.forest), model.apply(x).T, strict=True):
         assert np.bincount(leaves, minlength=len(nodes)).tolist() == [n.weight or 0 for n in nodes]
     assert (model.predict(x) == (frame["score"] > 0)).mean() > 0.88
@@ -277,7 +285,9 @@ def test_a_column_of_many_random_categories_is_hardly_used():
         "b": x[:, 1],
         "noise": np.random.default_rng(1).integers(500, size=3000),
     }
-    model = rfcli.train(columns, y, categorical=["noise"], method="gradient", trees=50)
+    model = rfcli.train(
+        columns, y, categorical=["noise"], method="gradient", trees=50, split_variables=3
+    )
     assert np.mean(model.forest.trees.feature == 2) < 0.02
 
 
@@ -306,6 +316,6 @@ def test_other_tasks_and_settings_are_refused():
     with pytest.raises(DataError, match="for two classes, but here there are 3"):
         rfcli.train(x, np.arange(60) % 3, task="classification", method="adaboost")
     with pytest.raises(DataError, match="regression"):
-        rfcli.train(x, x[:, 0], method="gradient")
+        rfcli.train(x, x[:, 0], method="adaboost")
     with pytest.raises(OptionError, match=r"Shrinkage.*gradient, not to adaboost"):
         rfcli.train(x, y, method="adaboost", shrinkage=0.3)

@@ -115,7 +115,9 @@ def test_the_ranking_puts_the_real_feature_first(method, least):
 
 def test_gradient_boosting_gives_its_own_reason_to_stop():
     x, y = np.repeat([0.0, 1.0], 100)[:, None], np.repeat([1, 0, 1, 0], [20, 80, 80, 20])
-    found = BoostedTreesClassifier(method="gradient", shrinkage=1).fit(x, y)
+    found = BoostedTreesClassifier(
+        800, method="gradient", cuts=9, shrinkage=1, bagged_boost=False
+    ).fit(x, y)
     assert found.stopped_because_ == "no allowed cut lowers the loss any further"
 
 

@@ -123,5 +123,8 @@ def test_tools_that_count_trees_alike_need_permission(format):
 
 def test_boosted_explanations_count_a_weight_as_repeated_rows():
     x, y = np.repeat([0.0, 1.0], 100)[:, None], np.repeat([1, 0, 1, 0], [20, 80, 80, 20])
-    model = rfcli.train(x, y, weight=1 + 8 * x[:, 0], method="gradient")
-    assert rfcli.analyze.explain(model, x)["base_value"][0] == pytest.approx(0.5545, abs=1e-4)
+    model = rfcli.train(
+        x, y, weight=1 + 8 * x[:, 0], method="gradient", trees=800, bagged_boost=False
+    )
+    base = rfcli.analyze.explain(model, x)["base_value"][0]
+    assert base == pytest.approx(0.8 * np.log(4), abs=1e-4)

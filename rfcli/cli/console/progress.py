@@ -43,8 +43,9 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         return Watcher(summaries.trees_between_lines(options.trees), self._show_score, bar)
 
     def _opening(self, given: Options, data: Dataset) -> list[str]:
-        options = given.for_data(len(data.schema.classes), data.schema.n_features, warns=False)
-        n_rows = len(data.y) - (int(held_out(data, options).sum()) if options.holdout else 0)
+        n_rows = len(data.y) - (int(held_out(data, given).sum()) if given.holdout else 0)
+        schema = data.schema
+        options = given.for_data(len(schema.classes), n_rows, schema.n_features, warns=False)
         block = summaries.data_block(data.schema, n_rows, "training")
         if not common.is_original():
             return [*block, *summaries.parameters(options)]

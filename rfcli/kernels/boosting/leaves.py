@@ -9,18 +9,17 @@ from rfcli.kernels.runtime.jit import helper, inline
 
 # Newton's step has no bound where a leaf's rows are confidently wrong. tanh(20) rounds to 1.
 _LONGEST_STEP = 20.0
-_LEAST_POISSON_RATIO = 0.01  # a leaf whose counts are all 0 would step without end
 
 
 @inline
 def _best_value(booster: Booster, node: int) -> float:
-    """One Newton step. For the Poisson loss the minimum itself is as simple."""
+    """One Newton step."""
     gradient, curvature = booster.node_gradient[node], booster.node_curvature[node]
     if not curvature > 0.0:  # negative weights can leave the loss without a minimum
         return 0.0
     step: float = gradient / (curvature + booster.rules.l2)
-    if booster.rules.loss == POISSON:
-        return math.log(max(1.0 + step, _LEAST_POISSON_RATIO))
+    if booster.rules.loss == POISSON and step > 1.0:  # the minimum lies at only log(1 + step)
+        return 1.0 + math.log(step)
     return step / 2.0 if booster.rules.loss == LOGISTIC else step
 
 

@@ -120,7 +120,9 @@ def _find_edges(
         ordered = np.array(x[rows, features].T, np.float32 if is_single else np.float64, order="C")
         ordered.sort()
         own_edges, values = edges[EDGE_STRIDE * features.start :], np.asarray(ordered, np.float64)
-        binning.find_edges(values, values.shape[1], len(values), most_bins, own_edges, n_known[features])
+        binning.find_edges(
+            values, values.shape[1], len(values), most_bins, own_edges, n_known[features]
+        )
 
     per_block = max(8, _SORTED_CELLS // min(len(x), most_rows))
     map_threads(find, blocks(n_features, min(per_block, -(-n_features // jobs))), jobs)

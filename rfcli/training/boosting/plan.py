@@ -33,7 +33,7 @@ class Plan:
     @staticmethod
     def of(data: Dataset, options: Options) -> "Plan":
         classes, signal = data.schema.classes, None
-        options = options.for_data(len(classes), data.schema.n_features)
+        options = options.for_data(len(classes), len(data.y), data.schema.n_features)
         is_gradient = options.method == "gradient"
         if is_gradient:
             check_loss(data, options)

@@ -20,8 +20,9 @@ _ROWS_FOR_FOLDS = {1500: 4, 6000: 2}
 _PATIENCE = 50
 # Between two looks at the loss, the learning rates add up to about this.
 _RATE_PER_LOOK, _MOST_ROUNDS_PER_LOOK = 0.5, 10
+_LOOKS_PER_WIDENING = 15  # in a long run, looks are a fifteenth of its length apart
 # A fall is a reason to go on if it is these shares of the lowest loss so far, and of the first.
-_LEAST_FALL, _LEAST_FALL_OF_FIRST = 3e-4, 1e-5
+_LEAST_FALL, _LEAST_FALL_OF_FIRST = 1e-3, 3e-5
 
 
 class Judge:
@@ -63,7 +64,9 @@ class Curve:
         options, most = self._plan.options, self._plan.most_rounds
         step = int(min(max(_RATE_PER_LOOK / options.shrinkage, 1), _MOST_ROUNDS_PER_LOOK))
         step = min(step, options.patience or step)
-        for n_rounds in (*range(after + step - after % step, most, step), most):
+        n_rounds = after
+        while n_rounds < most:
+            n_rounds = min(n_rounds + step * (1 + n_rounds // (_LOOKS_PER_WIDENING * step)), most)
             yield n_rounds
             if options.stops_early and n_rounds - self.best >= (options.patience or _PATIENCE):
                 return

@@ -55,7 +55,7 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
         )
     if data.unknown_labels:
         raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
-    options = options.for_data(len(data.schema.classes), data.schema.n_features)
+    options = options.for_data(len(data.schema.classes), len(data.y), data.schema.n_features)
     if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
         raise OptionError(
             f"The determinant criterion takes up to {MAX_DETERMINANT_TARGETS} targets."

@@ -8,8 +8,8 @@ from rfcli.kernels.runtime.memory import Longs
 from rfcli.kernels.sorting import POSITION_MASK, sort_by_score
 from rfcli.kernels.structs import GO_LEFT, GO_RIGHT
 
-# Each category beyond two is charged this share of `chance_gain`. In pure noise, the best subset
-# gains about 0.64 of that for each.
+# Each category beyond two is charged this share of `chance_gain`, since in pure noise the best
+# subset gains about 0.64 of that for each. Categories of one or two rows can gain all of it.
 _CHANCE_SHARE = 0.75
 
 
@@ -54,7 +54,8 @@ def subset_worth(
 ) -> float:
     """Lowered, since many categories can fit any noise. Two are no freer than a number."""
     ordered, _, n_present = _order(bins, scratch, node, sums, n_known)
-    by_chance = _CHANCE_SHARE * bins.chance_gain * max(0, n_present - 2)
+    per_row = n_present / count_of(bins, bins.node_cells[2 * node + 1])
+    by_chance = (_CHANCE_SHARE + per_row) * bins.chance_gain * max(0, n_present - 2)
     return float(best_worth(bins, node, 0, ordered, n_present) - by_chance)
 
 
