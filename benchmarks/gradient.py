@@ -1,8 +1,8 @@
 """Time gradient boosting beside LightGBM and XGBoost, with equal trees, depth, rate, bins and
 sampling.
 
-Each library runs in a process of its own, and takes the same float32 arrays. Memory is the peak of
-a fit above what the process held before it.
+Each library runs in a process of its own, and takes the same float32 arrays. The peak is that of
+the process during a fit, with the data and the library's imports.
 """
 
 import multiprocessing
@@ -134,7 +134,7 @@ def measure(library, name, jobs):
     Path("/proc/self/clear_refs").write_text("5")  # starts the peak anew
     before = megabytes("VmRSS")
     fit_seconds, model = best_time(lambda: fit(x, y), 1e-9)
-    memory = megabytes("VmHWM") - before
+    peak = megabytes("VmHWM")
     if fit_seconds < 4:
         fit_seconds = min(fit_seconds, best_time(lambda: fit(x, y), 2)[0])
     predict = model.predict_proba if is_classes else model.predict
@@ -145,23 +145,31 @@ def measure(library, name, jobs):
         loss = -np.log(answers[np.arange(TEST_ROWS), test_y].astype(float)).mean()
     else:
         loss = np.sqrt(np.square(answers - test_y).mean())
-    return fit_seconds, predict_seconds, memory, loss
+    return fit_seconds, predict_seconds, peak, peak - before, loss
 
 
 @click.command(help=__doc__)
 @click.option("-j", "--jobs", type=int, help="Threads for every library.")
 @click.argument("names", nargs=-1, type=click.Choice(list(JOBS)))
 def main(jobs, names):
-    titles = "Fit, s", "Ratio", "Predict, ms", "Ratio", "Memory, MB", "Test loss"
+    titles = (
+        "Fit, s",
+        "Ratio",
+        "Predict, ms",
+        "Ratio",
+        "Peak, MB",
+        "Of that by the fit",
+        "Test loss",
+    )
     print(f"Each cell has {' / '.join(LIBRARIES)}. A ratio is against the faster peer.\n")
-    print(f"| Data | Rows, depth, trees | {' | '.join(titles)} |\n" + "|---" * 8 + "|")
+    print(f"| Data | Rows, depth, trees | {' | '.join(titles)} |\n" + "|---" * 9 + "|")
     ratios = []
     for name in names or JOBS:
         found, job = [], JOBS[name]
         for library in LIBRARIES:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 found.append(pool.submit(measure, library, name, count_jobs(jobs)).result())
-        fit, predict, memory, loss = np.array(found).T
+        fit, predict, peak, added, loss = np.array(found).T
         ratios.append([seconds[1:].min() / seconds[0] for seconds in (fit, predict)])
         cells = [
             " / ".join(f"{value:{form}}" for value in values)
@@ -170,14 +178,15 @@ def main(jobs, names):
                 (ratios[-1][:1], ".1f"),
                 (1000 * predict, ".0f"),
                 (ratios[-1][1:], ".1f"),
-                (memory, ".0f"),
+                (peak, ".0f"),
+                (added, ".0f"),
                 (loss, ".4f"),
             ]
         ]
         sizes = f"{job.n_rows:,}, {job.depth}, {job.trees}"
         print(f"| {name} | {sizes} | {' | '.join(cells)} |", flush=True)
     fit, predict = np.exp(np.log(ratios).mean(axis=0))
-    print(f"| Geometric mean | | | {fit:.1f} | | {predict:.1f} | | |")
+    print(f"| Geometric mean | | | {fit:.1f} | | {predict:.1f} | | | |")
 
 
 if __name__ == "__main__":

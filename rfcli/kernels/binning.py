@@ -7,15 +7,35 @@ import numpy as np
 
 from rfcli.kernels.draft import ABOVE_ALL, cut_between
 from rfcli.kernels.runtime.jit import helper, inline, kernel
-from rfcli.kernels.runtime.lanes import load, mask_bits, mask_count
-from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Singles, Words, prefetch
+from rfcli.kernels.runtime.lanes import (
+    load,
+    longs,
+    mask_bits,
+    mask_count,
+    smaller,
+    store,
+    take,
+    to_bytes,
+    to_floats,
+    where,
+)
+from rfcli.kernels.runtime.memory import (
+    Bytes,
+    Floats,
+    Ints,
+    Longs,
+    Singles,
+    Words,
+    local_longs,
+    prefetch,
+)
 
 MOST_BINS = 255  # one more code stands for a missing value
 # A table of edges has 256 rising ones, filled up with infinity, and then every 16th of them again.
 EDGE_STRIDE = 256 + 16
 # The values that are not frequent get twice their share of the bins, and at least so many.
 _FEWEST_BINS = 32
-_STRIP_ROWS = 256  # that stay in the cache while one feature after another is read
+CACHED_ROWS = 64  # that stay in the cache while one feature after another is read
 
 
 @helper
@@ -23,9 +43,20 @@ def write_column(
     values: Any, step: int, n_rows: int, edges: Floats, n_edges: int, if_missing: int, codes: Bytes
 ) -> bool:
     """For every `step`-th value, the number of edges below it. Return whether any is missing."""
-    has_missing, coarse = False, load(edges, 256, 16)
-    for row in range(n_rows):
-        prefetch(values, row * step + 16)  # for the features to come
+    has_missing, coarse, places = False, load(edges, 256, 16), local_longs(8)
+    for lane in range(8):
+        places[lane] = lane * step
+    # With few edges, eight rows at once are compared with one after another.
+    n_abreast = n_rows & -8 if n_edges <= 16 else 0
+    for row in range(0, n_abreast, 8):
+        group = smaller(ABOVE_ALL, to_floats(take(values[row * step :], places, 0, 8)))
+        is_known = group == group
+        counts = where(is_known, longs(0, 8), if_missing)
+        for edge in range(n_edges):
+            counts = where(group > edges[edge], counts + 1, counts)
+        store(codes, row, to_bytes(counts))
+        has_missing |= mask_count(is_known) < 8
+    for row in range(n_abreast, n_rows):
         value: Any = np.float64(values[row * step])
         is_missing, value = value != value, ABOVE_ALL if value > ABOVE_ALL else value
         # Two comparisons of 16 lanes take the place of a binary search.
@@ -33,6 +64,14 @@ def write_column(
         code = first + mask_count(load(edges, first, 16) < value)
         codes[row], has_missing = if_missing if is_missing else code, has_missing | is_missing
     return has_missing
+
+
+@inline
+def fetch_ahead(x: Any, n_features: int, part: int, n_parts: int) -> None:
+    """A part of the rows that follow the cached ones. Read by column, they would arrive late."""
+    size = CACHED_ROWS * n_features
+    for place in range(size + size * part // n_parts, size + size * (part + 1) // n_parts, 8):
+        prefetch(x, place)
 
 
 @inline
@@ -126,10 +165,11 @@ def _write_codes(
     codes: Bytes,
 ) -> bool:
     has_missing = False
-    for first in range(0, n_rows, _STRIP_ROWS):
-        size = min(_STRIP_ROWS, n_rows - first)
+    for first in range(0, n_rows, CACHED_ROWS):
+        size = min(CACHED_ROWS, n_rows - first)
         for feature in range(n_features):
             values, own = x[first * n_features + feature :], codes[feature * stride + first :]
+            fetch_ahead(x[first * n_features :], n_features, feature, n_features)
             own_edges, n_known = edges[feature * EDGE_STRIDE :], n_bins[feature]
             if not is_categorical[feature]:
                 has_missing |= write_column(

@@ -167,7 +167,7 @@ def _validation(summary: dict[str, Any]) -> Iterator[str]:
     rows = ([trees, loss, "best" * (trees == best)] for trees, loss in points if trees in shown)
     yield from aligned(["Trees", curve["measure"], ""], rows)
     if curve["is_set_aside"]:
-        yield "The model was then trained on all rows, with a fifth more trees to match."
+        yield "The model was then trained again, on all rows."
 
 
 def original_training(summary: dict[str, Any], label: str = "") -> Iterator[str]:

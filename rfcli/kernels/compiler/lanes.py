@@ -236,6 +236,11 @@ def _emit_to_ints(context: Any, builder: Any, signature: Any, lanes: Any) -> Any
     return builder.fptosi(lanes, vector) if _is_float(lanes) else builder.zext(lanes, vector)
 
 
+@operation(declared.to_bytes, lambda lanes: LanesType(types.uint8, lanes.count), LanesType)
+def _emit_to_bytes(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
+    return builder.trunc(lanes, context.get_value_type(signature.return_type))
+
+
 @operation(declared.to_longs, lambda lanes: LanesType(types.int64, lanes.count), LanesType)
 def _emit_to_longs(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
     return builder.fptosi(lanes, context.get_value_type(signature.return_type))

@@ -13,7 +13,7 @@ A tree with too many leaves for a byte is cut into *pieces*. Each has some of it
 
 from typing import Any
 
-from rfcli.kernels.binning import EDGE_STRIDE, close_table, write_column
+from rfcli.kernels.binning import CACHED_ROWS, EDGE_STRIDE, close_table, fetch_ahead, write_column
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.runtime.jit import inline, kernel
 from rfcli.kernels.runtime.lanes import load, store, take, where
@@ -155,20 +155,28 @@ def _set_test(
 
 @inline
 def _write_columns(coded: CodedTrees, x: Any, n_rows: int, columns: Bytes) -> None:
+    step, table_start = coded.n_features, coded.table_start
+    for first in range(0, n_rows, CACHED_ROWS):
+        size = min(CACHED_ROWS, n_rows - first)
+        for table in range(coded.n_tables):
+            values, edges = (
+                x[first * step + coded.table_feature[table] :],
+                coded.edges[table * EDGE_STRIDE :],
+            )
+            fetch_ahead(x[first * step :], step, table, coded.n_tables)
+            n_edges = table_start[table + 1] - table_start[table]
+            write_column(
+                values, step, size, edges, n_edges, _MISSING, columns[2 * STRIP * table + first :]
+            )
     for table in range(coded.n_tables):
-        values, codes = x[coded.table_feature[table] :], columns[2 * STRIP * table :]
-        edges, n_edges = (
-            coded.edges[table * EDGE_STRIDE :],
-            coded.table_start[table + 1] - coded.table_start[table],
-        )
-        write_column(values, coded.n_features, n_rows, edges, n_edges, _MISSING, codes)
+        codes = columns[2 * STRIP * table :]
         store(codes, STRIP, where(load(codes, 0, STRIP) == _MISSING, 0, load(codes, 0, STRIP)))
     for place in range(2 * STRIP * coded.n_tables, STRIP * coded.n_columns):
         columns[place] = 0
     for place in range(coded.n_categorical):
         feature = coded.categorical[place]
         values, codes = x[feature:], columns[STRIP * coded.first_column[feature] :]
-        step, n_categories = coded.n_features, coded.n_categories[feature]
+        n_categories = coded.n_categories[feature]
         for row in range(n_rows):
             value = values[row * step]
             category = int(value) if 0 <= value < n_categories else n_categories

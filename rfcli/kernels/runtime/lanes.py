@@ -76,6 +76,10 @@ def to_ints(lanes: Any) -> Any:
     """The lanes as int32."""
 
 
+def to_bytes(lanes: Any) -> Any:
+    """The lowest byte of each whole number."""
+
+
 def to_longs(lanes: Any) -> Any:
     """The float lanes as int64."""
 

@@ -195,7 +195,6 @@ def _rows(plan: Plan, n_blocks: int) -> state.Rows:
 def _allocate(
     plan: Plan, rules: state.Rules, rows: state.Rows, n_leaves: int, depth: int, n_trees: int
 ) -> state.Booster:
-    """Pages that a loss does not need are never touched, and cost nothing."""
     schema, n_rows, n_nodes = plan.data.schema, rows.n_rows, 2 * n_leaves + 8
     member_room = min(n_leaves * max(schema.category_counts()), depth * n_rows)
     n_pairs = n_rows * (rules.loss in (state.HUBER, state.QUANTILE))
@@ -215,9 +214,9 @@ def _allocate(
         ),
         task_states=np.zeros(STATE_STRIDE * rows.n_blocks, np.int64),
         scores=floats(rows.stride * rows.n_outputs),
-        gradients=floats(2 * rows.stride),
-        softmax_shift=floats(rows.stride),
-        softmax_scale=floats(rows.stride),
+        gradients=floats(2 * rows.stride * (rules.loss != state.EXPONENTIAL)),
+        softmax_shift=floats(rows.stride * (rules.loss == state.SOFTMAX)),
+        softmax_scale=floats(rows.stride * (rules.loss == state.SOFTMAX)),
         leaf=ints(n_rows),
         chunk_figures=floats(state.N_FIGURES * (n_rows // state.CHUNK_ROWS + 1)),
         figures=floats(state.N_FIGURES),

@@ -65,7 +65,8 @@ def train_boosted(
     forest, reason = grow(dataclasses.replace(plan, options=fixed), features, jobs, on_trees)
     if not curve:
         return Boosted(forest, reason or "no rows could be set aside to find the best number")
-    return Boosted(_with_validation(forest, curve.validation), reason or curve.reason)
+    more = ", and all rows take a fifth more" * (curve.best < n_rounds == fixed.trees)
+    return Boosted(_with_validation(forest, curve.validation), reason or curve.reason + more)
 
 
 def grow(
