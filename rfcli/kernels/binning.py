@@ -94,29 +94,31 @@ def _run_end(values: Floats, start: int, n_known: int) -> int:
 def _place_edges(values: Floats, n_known: int, most_bins: int, edges: Floats) -> int:
     """From sorted values. Return the number of edges.
 
-    If the values are too many for a bin each, a *frequent* one, which would fill a bin, still gets
-    its own. The others are shared out evenly.
+    If the values are too many for a bin each, a *frequent* one, which would fill a bin, still
+    starts its own. The others are shared out evenly. Each run of them also starts a bin, if that
+    leaves enough.
     """
-    n_distinct = n_frequent = n_others = start = 0
+    n_distinct = n_frequent = n_others = n_runs = start = 0
+    was_frequent = False
     while start < n_known:
         size = _run_end(values, start, n_known) - start
         is_frequent = size * most_bins >= n_known
         n_distinct, n_frequent, start = n_distinct + 1, n_frequent + is_frequent, start + size
         n_others += 0 if is_frequent else size
+        n_runs, was_frequent = n_runs + (was_frequent and not is_frequent), is_frequent
+    parts_runs = 2 * n_runs <= most_bins - n_frequent
     n_shared = max(_FEWEST_BINS, 2 * most_bins * n_others // max(n_known, 1))
-    n_shared = min(n_shared, most_bins - n_frequent)
-    n_edges = in_bin = start = 0
-    was_frequent = False
-    while start < n_known and n_edges < most_bins - 1:
-        size = _run_end(values, start, n_known) - start
+    n_shared = min(n_shared, most_bins - n_frequent - n_runs * parts_runs)
+    n_edges = n_passed = share = start = 0
+    while start < n_known:
+        size, last_share = _run_end(values, start, n_known) - start, share
         is_frequent = n_distinct <= most_bins or size * most_bins >= n_known
-        is_full = in_bin > 0 and (2 * in_bin + size) * n_shared >= 2 * n_others
-        if start and (is_frequent or was_frequent or is_full):
+        if not is_frequent:  # the share in which its middle row lies
+            share, n_passed = (2 * n_passed + size) * n_shared // (2 * n_others), n_passed + size
+        if start and (is_frequent or (was_frequent and parts_runs) or share > last_share):
             low, high = max(values[start - 1], -ABOVE_ALL), min(values[start], ABOVE_ALL)
             edges[n_edges] = cut_between(low, high)
             n_edges += low < high
-            n_others, n_shared, in_bin = n_others - in_bin, n_shared - (in_bin > 0), 0
-        in_bin += 0 if is_frequent else size
         was_frequent, start = is_frequent, start + size
     return n_edges
 

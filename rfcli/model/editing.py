@@ -124,7 +124,7 @@ def trim(forest: Forest, n_trees: int) -> Forest:
         runs += [(seed, min(count, n_left))] * (n_left > 0)
         n_left -= count
     boosting = forest.boosting and dataclasses.replace(
-        forest.boosting, gain=None, tmva_ranking=None, ranking_sums=None
+        forest.boosting, gain=None, tmva_ranking=None, ranking_sums=None, validation=None
     )
     return dataclasses.replace(
         forest,

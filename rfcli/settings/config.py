@@ -52,9 +52,14 @@ def options_to_resume(
     """A model's `own` options with more trees. Any others that are given must be the same."""
     given = _layers(config, tmva_options, values, own.loss not in ("auto", "logistic", "softmax"))
     options = Options.from_values(own.in_use(), *given)
+    # Gradient boosting's patience only says how long one run may be.
+    changed = {
+        name: getattr(options, name)
+        for name in ("trees", "patience")[: 1 + (own.method == "gradient")]
+    }
     for name, value in options.in_use().items():
         is_open = value in (-1, "", "auto") and name != "cuts"  # stored as it was worked out
-        if name != "trees" and not is_open and value != getattr(own, name):
+        if name not in changed and not is_open and value != getattr(own, name):
             raise OptionError(
                 f"The model has {SETTINGS[name].element} {getattr(own, name)}. Resuming cannot"
                 " change that."
@@ -65,4 +70,4 @@ def options_to_resume(
             Option("trees"),
             ".",
         )
-    return dataclasses.replace(own, trees=options.trees)
+    return dataclasses.replace(own, **changed)

@@ -117,10 +117,8 @@ def translate(given: dict[str, str], is_regression: bool = False) -> dict[str, A
 
 
 def _regression_loss(given: dict[str, str]) -> dict[str, Any]:
-    name, share = (
-        given.get("RegressionLossFunctionBDTG", "Huber"),
-        given.get("HuberQuantile", "0.7"),
-    )
+    name = given.get("RegressionLossFunctionBDTG", "Huber")
+    share = given.get("HuberQuantile", "0.7")
     with _refusing("RegressionLossFunctionBDTG", name):
         loss = check_choice(name, ("huber", "squared", "absolute"), "it")
     with _refusing("HuberQuantile", share):

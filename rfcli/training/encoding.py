@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.kernels import encode, ranking
 from rfcli.kernels.forest.state import Targets
+from rfcli.kernels.runtime.memory import ELEMENT_TYPES
 from rfcli.kernels.structs import PADDING, Columns
 from rfcli.model.trees import starts_of
 from rfcli.parallel import blocks, map_threads
@@ -111,6 +112,12 @@ def encode_columns(
     strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else []
     map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
     return columns
+
+
+def no_columns() -> Columns:
+    hints = Columns.__annotations__.items()
+    empty: Any = {k: 0 if hint is int else np.empty(0, ELEMENT_TYPES[hint]) for k, hint in hints}
+    return Columns(**empty)
 
 
 def _by_row_limit(n_rows: int, row_width: int) -> int:

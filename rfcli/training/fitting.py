@@ -40,10 +40,7 @@ def fit(
         _check_validation(validation, options, sketch)
     if options.is_boosted:
         from rfcli.training.boosting.calibration import calibrated
-        from rfcli.training.boosting.driver import (
-            train_boosted,
-            warn_of_weak_model,
-        )
+        from rfcli.training.boosting.driver import train_boosted, warn_of_weak_model
 
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")

@@ -12,7 +12,10 @@ from support import all_leaf_values, linked_trees, mixed_frame, reloaded, run, r
 
 import rfcli
 from rfcli import DataError, OptionError
+from rfcli.data.inputs import training_data
+from rfcli.settings.reading import Reading
 from rfcli.training.boosting import booster
+from rfcli.training.boosting.bins import BinnedFeatures
 
 SEARCHES = pytest.mark.parametrize("search", [{}, {"cuts": 20}, {"cuts": -1}], ids=str)
 TASKS = {"logistic": "classification", "softmax": "classification"}
@@ -68,6 +71,8 @@ def plain_answers(x, y, weight, loss, n_rounds, l2, least):
     truth = np.eye(y.max() + 1)[y] if is_classes else y[:, None]
     mean = np.average(truth, 0, weight)
     scores = np.tile(mean if loss == "squared" else np.log(mean), (len(y), 1))
+
+    l2 = l2 * mean[0] if loss == "poisson" else l2
 
     def linked():
         powers = scores if loss == "squared" else np.exp(scores)
@@ -193,19 +198,20 @@ def test_a_quantile_has_its_share_below_it(level, search):
 @pytest.mark.parametrize("loss", ["huber", "absolute"])
 def test_robust_losses_ignore_outliers(loss):
     x, _ = sample("squared")
-    y = x[:, 0] + 1000 * (np.arange(2000) % 40 == 0)
+    y = x[:, 0] + 100_000 * (np.arange(2000) % 40 == 0)
     errors = [np.abs(boost(x, y, each).predict(x) - x[:, 0]).mean() for each in (loss, "squared")]
     assert errors[0] < 0.2 < 10 < errors[1]
 
 
 @SEARCHES
-def test_poisson_keeps_the_total_and_stays_positive(search):
+def test_poisson_keeps_the_total_and_stays_positive_in_any_unit(search):
     x, y = sample("poisson")
     y[x[:, 1] > 1] = 0
     predicted = boost(x, y, "poisson", **search).predict(x)
     assert predicted.min() > 0
     assert predicted.sum() == pytest.approx(y.sum(), rel=0.03)
     assert predicted[x[:, 1] > 1].mean() < 0.25
+    assert boost(x, y / 2**20, "poisson", **search).predict(x) * 2**20 == pytest.approx(predicted)
 
 
 @SEARCHES
@@ -325,6 +331,8 @@ def test_groups_and_twins_are_set_aside_whole(is_declared):
 @pytest.mark.parametrize("loss", ["logistic", "softmax", "huber"])
 def test_resuming_goes_on_from_the_saved_trees(loss, search, monkeypatch):
     x, y = sample(loss, 500)
+    weight = np.random.default_rng(0).lognormal(0, 5, 500)
+    search = search | {"weight": weight}
     boost(x, y, loss, trees=30, **search).save("whole")
     begun, grown, copy = (
         reloaded(boost(x, y, loss, trees=20, **search), "m"),
@@ -334,7 +342,7 @@ def test_resuming_goes_on_from_the_saved_trees(loss, search, monkeypatch):
     monkeypatch.setattr(
         booster, "copy_trees", lambda *given: grown.append(copy(*given)) or grown[-1]
     )
-    rfcli.train(x, y, resume=begun, trees=30).save("m")
+    rfcli.train(x, y, weight=weight, resume=begun, trees=30).save("m")
     assert sum(map(len, grown)) == begun.n_trees / 2
     assert Path("m").read_bytes() == Path("whole").read_bytes()
 
@@ -347,6 +355,37 @@ def test_the_flags_of_the_changelog_give_the_earlier_model():
     assert rfcli.load("m").response(rows) == pytest.approx(earlier.response(rows), abs=1e-12)
     resumed = rfcli.train(rows, resume=earlier.trim(5), trees=20)
     assert resumed.response(rows) == pytest.approx(earlier.response(rows), abs=1e-12)
+
+
+@given(
+    seed=st.integers(0, 999), n_common=st.integers(1, 400), rare=st.sampled_from([0.01, 0.3, 0.9])
+)
+def test_no_bin_holds_much_more_than_its_share(seed, n_common, rare):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(n_common, size=20_000) + rng.random(20_000) * (rng.random(20_000) < rare)
+    data = training_data((x[:, None], x + 0.5), Reading(), "regression")
+    codes = BinnedFeatures.encode(data, 255, 1).binned.by_feature[: len(x)]
+    assert (np.diff(codes[np.argsort(x)].astype(int)) >= 0).all()
+    assert np.bincount(codes).max() <= np.unique(x, return_counts=True)[1].max() + len(x) / 30
+
+
+@pytest.mark.parametrize("loss", ["softmax", "absolute"])
+@SEARCHES
+def test_an_empty_bag_gives_a_leaf(loss, search):
+    x, y = sample(loss, 40)
+    model = boost(x, y, loss, trees=300, bagged_fraction=0.05, min_samples_leaf=1, **search)
+    assert reloaded(model, "m").options.trees == 300
+
+
+def test_a_resumed_run_can_stop_early():
+    x, y = sample("squared")
+    given = {"validation": (x[1000:], y[1000:]), "patience": 20}
+    begun, whole = (boost(x[:1000], y[:1000], trees=n, **given) for n in (20, 900))
+    resumed = rfcli.train(x[:1000], y[:1000], resume=begun, trees=900, **given)
+    assert np.array_equal(resumed.predict(x), whole.predict(x))
+    assert (
+        rfcli.train(x[:1000], y[:1000], resume=whole, trees=900, **given).n_trees == whole.n_trees
+    )
 
 
 def test_tiny_and_constant_data(caplog):
@@ -366,6 +405,7 @@ def test_tiny_and_constant_data(caplog):
         ("softmax", {"signal_class": 1}, "two classes"),
         ("squared", {"loss": "softmax"}, "is for classification"),
         ("squared", {"loss": "poisson"}, "counts and rates"),
+        ("squared", {"shrinkage": 3}, "below 2"),
         ("squared", {"quantile": 0.3}, "quantile and huber"),
         ("squared", {"balance_classes": True}, "no classes"),
         ("squared", {"cuts": 20, "bins": 30}, "different searches"),

@@ -19,13 +19,17 @@ def read(content: bytes) -> Forest:
         booster = learner["gradient_booster"]
         if booster["name"] == "gblinear":
             raise ModelError("it is a linear model of XGBoost's, which has no trees.")
+        trees = booster.get("gbtree", booster)["model"]
         # Treelite refuses a model that has these.
-        encoder = booster.get("gbtree", booster)["model"].pop("cats", {}).get("enc", [])
+        encoder = trees.pop("cats", {}).get("enc", [])
         categories = {place: words for place, each in enumerate(encoder) if (words := _words(each))}
         model = treelite.frontend.from_xgboost_json(json.dumps(document))
         names = [str(name) for name in learner.get("feature_names", [])]
         forest = convert(model, Described("XGBoost", names, categories))
-        best = int(learner.get("attributes", {}).get("best_iteration", forest.n_rounds)) + 1
+        per_round = int(trees["gbtree_model_param"].get("num_parallel_tree", 1))
+        best = (
+            int(learner.get("attributes", {}).get("best_iteration", forest.n_rounds)) + 1
+        ) * per_round
     if best < forest.n_rounds:
         log.warning(
             f"XGBoost found {best} of these {forest.n_rounds} rounds best. All are used, as by its"

@@ -94,7 +94,7 @@ def _add_tree(booster: Booster, block: int) -> None:
 
 @inline
 def _weigh_leaves(booster: Booster, block: int) -> None:
-    totals, weight = booster.block_weights[block * booster.n_nodes :], booster.rows.own_weight
+    totals, weight = booster.block_weights[block * booster.node_room :], booster.rows.own_weight
     leaf = booster.leaf
     for node in range(booster.draft.n_nodes):
         totals[node] = 0.0
@@ -111,7 +111,7 @@ def _weigh_nodes(booster: Booster) -> None:
         total = 0.0
         if draft.feature[node] == LEAF:
             for block in range(booster.rows.n_blocks):
-                total += booster.block_weights[block * booster.n_nodes + node]
+                total += booster.block_weights[block * booster.node_room + node]
         else:
             total = draft.weight[draft.left[node]] + draft.weight[draft.left[node] + 1]
         draft.weight[node] = max(total, 0.0)

@@ -17,7 +17,7 @@ def _best_value(booster: Booster, node: int) -> float:
     gradient, curvature = booster.node_gradient[node], booster.node_curvature[node]
     if not curvature > 0.0:  # negative weights can leave the loss without a minimum
         return 0.0
-    step: float = gradient / (curvature + booster.rules.l2)
+    step: float = gradient / (curvature + booster.rules.l2[booster.output])
     if booster.rules.loss == POISSON and step > 1.0:  # the minimum lies at only log(1 + step)
         return 1.0 + math.log(step)
     return step / 2.0 if booster.rules.loss == LOGISTIC else step

@@ -36,7 +36,7 @@ from rfcli.kernels.runtime.lanes import (
     where,
 )
 
-_LARGEST_EXPONENT = 230.0  # about 1e100
+LARGEST_EXPONENT = 230.0  # about 1e100
 _LOG2_E = math.log2(math.e)
 # ln 2 in two parts, of which the first times a whole exponent is exact.
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
@@ -45,7 +45,7 @@ _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 @inline
 def _exp(x: Lanes) -> Lanes:
     """To about 1e-14, and the same on every machine, which the C library's is not."""
-    x = larger(smaller(x, _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
+    x = larger(smaller(x, LARGEST_EXPONENT), -LARGEST_EXPONENT)
     whole = math.floor(x * _LOG2_E + 0.5)
     r = x - whole * _LN2_HIGH - whole * _LN2_LOW
     # Taylor's series, in groups that do not wait for each other.

@@ -109,4 +109,4 @@ def set_quantile_values(booster: Booster) -> None:
             for i in range(count):
                 excess += pairs[2 * i + 1] * min(max(pairs[2 * i] - value, -limit), limit)
             value += excess / weight
-        booster.node_value[node] = value * weight / (weight + rules.l2)
+        booster.node_value[node] = value * weight / (weight + rules.l2[booster.output])

@@ -11,7 +11,7 @@ taken in a fixed order, so the model is the same for any number of threads.
 from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
 from rfcli.kernels.structs import Draft, Grown
 
-# The losses. The exponential one is AdaBoost's.
+# The losses. The exponential one is AdaBoost's. Those for classes come before SQUARED.
 EXPONENTIAL, LOGISTIC, SOFTMAX, SQUARED, POISSON, HUBER, QUANTILE = range(7)
 # Why boosting has ended.
 GOING, PERFECT, NO_BETTER, UNDERFLOW, OUTWEIGHED, FITTED = range(6)
@@ -28,7 +28,7 @@ class Rules(Struct):
     loss: int
     max_depth: int
     rate: float  # AdaBoostBeta or Shrinkage
-    l2: float
+    l2: Floats  # per output
     least_rows: int  # in each child
     n_drawn: int  # features at each node
     split_noise: float
@@ -99,7 +99,7 @@ class Booster(Struct):
     node_lowest: Floats  # the bounds on that value which keep the model monotone
     node_highest: Floats
     node_step: Floats  # what a leaf adds to the score; 0 for other nodes
-    n_nodes: int  # that there is room for
+    node_room: int
     block_weights: Floats  # per block and node: the sum of `own_weight`
     # Per feature, over all trees
     gain: Floats

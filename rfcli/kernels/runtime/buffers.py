@@ -1,15 +1,11 @@
 """Buffers for kernels, with the room that their vectors need."""
 
-import functools
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.kernels.runtime.memory import ELEMENT_TYPES, Struct
 from rfcli.kernels.structs import PADDING
-
-SomeStruct = TypeVar("SomeStruct", bound=Struct)
 
 
 def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
@@ -32,13 +28,6 @@ def longs(size: int) -> NDArray[np.int64]:
 
 def codes(size: int) -> NDArray[np.uint8]:
     return _aligned_zeros(size, np.uint8)
-
-
-@functools.cache
-def unused(kind: type[SomeStruct]) -> SomeStruct:
-    """For an argument or a field that the kernel will not read."""
-    hints = kind.__annotations__.items()
-    return kind(**{k: np.empty(0, ELEMENT_TYPES[h]) if h in ELEMENT_TYPES else 0 for k, h in hints})
 
 
 def singles_or_doubles(x: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float64], bool]:

@@ -69,7 +69,7 @@ class BinnedFeatures(NamedTuple):
             count_bits=(2 * rows.n_rows).bit_length(),  # a trial cut may count a bin twice
             lists=ints(2 * rows.n_rows),
             block_start=starts_of(block_sizes.astype(np.int64)),
-            spans=longs(state.SPAN_SIZE * booster.n_nodes * rows.n_blocks),
+            spans=longs(state.SPAN_SIZE * booster.node_room * rows.n_blocks),
             raw_size=raw_size,
             raw=longs(raw_size * rows.n_blocks),
             summed=longs(2 * int(binned.bin_start[-1]) * (depth + 2)),
@@ -77,10 +77,10 @@ class BinnedFeatures(NamedTuple):
             results=floats(state.RESULT_STRIDE * rows.n_blocks),
             root_cells=longs(state.RESULT_STRIDE * rows.n_blocks),
             is_drawn=codes(2 * booster.n_features),
-            node_cells=longs(2 * booster.n_nodes),
-            node_column=ints(booster.n_nodes),
-            node_last_left=ints(booster.n_nodes),
-            is_moved=codes(booster.n_nodes),
+            node_cells=longs(2 * booster.node_room),
+            node_column=ints(booster.node_room),
+            node_last_left=ints(booster.node_room),
+            is_moved=codes(booster.node_room),
         )
         return lambda: functools.partial(boost_on_bins, bins, self._new_scratch())
 

@@ -28,19 +28,19 @@ Features: TypeAlias = BinnedFeatures | GridFeatures
 # Ctrl-C waits for a call to the kernel, so one has at most about this many cells times trees.
 _WORK_PER_CALL = 1 << 26
 _MOST_TREES_PER_CALL = 200
+_WORK_PER_NODE = 16  # which also bounds the room that a call needs for its trees
 # Each block gets several runs, so that it has its share of every part of a sorted file.
 _RUNS_PER_BLOCK = 8
 # A thread needs about this many cells of the data to earn its keep.
 _CELLS_PER_JOB = 1 << 14
-# The least that a run takes beside the data.
-_BYTES_PER_ROW, _BYTES_PER_OUTPUT, _BYTES_PER_CELL = 40, 8, 2
+# About what a run takes beside the data.
+_BYTES_PER_ROW, _BYTES_PER_OUTPUT, _BYTES_PER_CELL = 50, 8, 2
 
 
 def encode_features(plan: Plan, jobs: int) -> Features:
     data, options = plan.data, plan.options
-    per_row = (
-        _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs + _BYTES_PER_CELL * data.x.shape[1]
-    )
+    per_row = _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs
+    per_row += _BYTES_PER_CELL * data.schema.n_features
     if (needed := data.x.nbytes + len(data.y) * per_row) > (limit := memory_limit()):
         raise DataError(
             f"Boosting these {len(data.y):,} rows needs about {needed / 1e9:.1f} GB on one machine,"
@@ -54,7 +54,7 @@ def encode_features(plan: Plan, jobs: int) -> Features:
     return GridFeatures.encode(data, options, jobs)
 
 
-class Grown(NamedTuple):
+class TreesSoFar(NamedTuple):
     """A run's trees so far."""
 
     batches: list[Trees]
@@ -62,7 +62,7 @@ class Grown(NamedTuple):
     ranking_sums: NDArray[np.float64] | None  # unless the run began from a model without them
 
 
-class Booster(contextlib.AbstractContextManager["Booster"]):
+class BoostingRun(contextlib.AbstractContextManager["BoostingRun"]):
     """One run of boosting. Its threads wait for work while the context lasts."""
 
     def __init__(
@@ -72,19 +72,25 @@ class Booster(contextlib.AbstractContextManager["Booster"]):
         self.n_trees, self.ending, self._knows_ranking = 0, state.GOING, True
         self._batches: list[Trees] = []
         self._tree_weights: list[NDArray[np.float64]] = []
-        self._per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // (n_rows * n_features)))
         n_blocks = min(jobs, 1 + n_rows * n_features // _CELLS_PER_JOB)
         if isinstance(features, GridFeatures):
             n_blocks = min(n_blocks, most_threads(n_features, options))
         rules = _rules(plan)
         n_leaves = min(n_rows, 2 ** min(options.max_depth, 31))
         depth = min(options.max_depth, n_leaves)
-        self._state = _allocate(plan, rules, _rows(plan, n_blocks), n_leaves, depth, self._per_call)
+        # A subset is the smaller side, which a row can be on only so often.
+        most_smaller = min(depth, (state.MOST_COPIES * n_rows).bit_length())
+        member_room = min(n_leaves * max(plan.data.schema.category_counts()), most_smaller * n_rows)
+        work = max(n_rows * n_features, _WORK_PER_NODE * (n_leaves + member_room))
+        self._per_call = max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // work))
+        self._state = _allocate(
+            plan, rules, _rows(plan, n_blocks), n_leaves, member_room, self._per_call
+        )
         self._new_kernel = features.new_search(self._state, depth, options, jobs)
         if begun and plan.loss:  # AdaBoost's weights are not in its model, so it starts again
             self._resume(begun, Answerer(begun).predictor.sums(plan.data.x, jobs))
 
-    def __enter__(self) -> "Booster":
+    def __enter__(self) -> "BoostingRun":
         self._kernel, n_threads = self._new_kernel(), self._state.rows.n_blocks
         self._kernel(0, 0, 0)  # compiles here, where Ctrl-C stops it
         self._pool = ThreadPoolExecutor(n_threads)
@@ -114,9 +120,11 @@ class Booster(contextlib.AbstractContextManager["Booster"]):
                 on_trees(self.n_trees // n_outputs)
         return Trees.join(self._batches[first:] or [copy_trees(booster.grown, [0] * 6)])
 
-    def grown(self) -> Grown:
+    def grown(self) -> TreesSoFar:
         sums = np.array([self._state.gain, self._state.tmva_ranking])
-        return Grown(self._batches[:], self._tree_weights[:], sums if self._knows_ranking else None)
+        return TreesSoFar(
+            self._batches[:], self._tree_weights[:], sums if self._knows_ranking else None
+        )
 
     def _help(self, thread: int) -> None:
         try:
@@ -151,7 +159,9 @@ def _rules(plan: Plan) -> state.Rules:
         loss=plan.loss.code if plan.loss else state.EXPONENTIAL,
         max_depth=options.max_depth,
         rate=options.shrinkage if plan.loss else options.beta,
-        l2=options.l2,
+        # A row's curvature is its predicted mean there, and L2 is to count in rows.
+        l2=options.l2
+        * (np.exp(plan.start) if options.loss == "poisson" else np.ones(plan.n_outputs)),
         least_rows=least_rows,
         n_drawn=options.split_variables if plan.loss else plan.data.schema.n_features,
         split_noise=max(0.0, options.split_noise),
@@ -193,10 +203,9 @@ def _rows(plan: Plan, n_blocks: int) -> state.Rows:
 
 
 def _allocate(
-    plan: Plan, rules: state.Rules, rows: state.Rows, n_leaves: int, depth: int, n_trees: int
+    plan: Plan, rules: state.Rules, rows: state.Rows, n_leaves: int, member_room: int, n_trees: int
 ) -> state.Booster:
     schema, n_rows, n_nodes = plan.data.schema, rows.n_rows, 2 * n_leaves + 8
-    member_room = min(n_leaves * max(schema.category_counts()), depth * n_rows)
     n_pairs = n_rows * (rules.loss in (state.HUBER, state.QUANTILE))
     n_pairs *= state.MOST_COPIES if rules.is_bagged and not plan.options.uses_bins else 1
     per_node = "gradient", "curvature", "gain", "rank", "value", "lowest", "highest", "step"
@@ -222,7 +231,7 @@ def _allocate(
         figures=floats(state.N_FIGURES),
         **{f"node_{name}": floats(n_nodes) for name in per_node},  # type: ignore[arg-type]
         node_feature=ints(n_nodes),
-        n_nodes=n_nodes,
+        node_room=n_nodes,
         block_weights=floats(n_nodes * rows.n_blocks),
         gain=np.zeros(schema.n_features),
         tmva_ranking=np.zeros(schema.n_features),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.errors import DataError, NoTreeHelpsError, log
+from rfcli.errors import DataError, NoTreeHelpsError, OptionError, log
 from rfcli.kernels.boosting import state
 from rfcli.kernels.marks import LEAF
 from rfcli.model.boosting import Boosting, Validation
@@ -18,7 +18,8 @@ from rfcli.model.trees import Trees
 from rfcli.notes import Option, Remark
 from rfcli.parallel import map_threads
 from rfcli.settings.options import Options
-from rfcli.training.boosting.booster import Booster, Features, Grown, encode_features
+from rfcli.training.boosting.booster import BoostingRun, Features, TreesSoFar, encode_features
+from rfcli.training.boosting.losses import check_loss
 from rfcli.training.boosting.plan import Plan
 from rfcli.training.boosting.stopping import N_PARTS, Curve, Judge, rows_to_set_aside
 
@@ -32,7 +33,11 @@ _ENDINGS = {
     state.FITTED: "the training events are fitted to within rounding",
 }
 _GRADIENT_ENDINGS = {state.NO_BETTER: "no allowed cut lowers the loss any further"}
-
+_GRADIENT_REMEDY = "smaller leaves (", Option("min_samples_leaf"), ") or deeper trees."
+_ADABOOST_REMEDY = (
+    *("smaller leaves (", Option("min_node_size"), "), ", Option("balance_classes", True)),
+    *(", or ", Option("method", "gradient"), " with deeper trees."),
+)
 
 OnTrees = Callable[[int], None]  # the rounds so far
 
@@ -55,9 +60,16 @@ def train_boosted(
     plan, on_trees = Plan.of(data, options), on_trees or (lambda n_rounds: None)
     features = encode_features(plan, jobs)
     if validation:
+        check_loss(validation, plan.options)
         return _grow_validated(plan, features, jobs, on_trees, begun, Judge(plan, validation))
     if not options.stops_early:
         return grow(plan, features, jobs, on_trees, begun)
+    if begun:
+        raise OptionError(
+            "To stop early, a resumed run needs ",
+            Option("validation"),
+            ": its trees have seen all rows.",
+        )
     curve = _try_out(plan, features, jobs, on_trees, twins)
     # More rows bear more trees, in about the same proportion.
     n_rounds = round(curve.best * N_PARTS / (N_PARTS - 1)) if curve else _BLIND_ROUNDS
@@ -65,7 +77,7 @@ def train_boosted(
     forest, reason = grow(dataclasses.replace(plan, options=fixed), features, jobs, on_trees)
     if not curve:
         return Boosted(forest, reason or "no rows could be set aside to find the best number")
-    more = ", and all rows take a fifth more" * (curve.best < n_rounds == fixed.trees)
+    more = ", and all rows take more in proportion" * (curve.best < fixed.trees)
     return Boosted(_with_validation(forest, curve.validation), reason or curve.reason + more)
 
 
@@ -77,24 +89,25 @@ def grow(
     begun: Forest | None = None,
 ) -> Boosted:
     """As many trees as are asked for, unless boosting ends by itself."""
-    with Booster(plan, features, jobs, begun) as booster:
-        booster.grow_to(plan.most_rounds, on_trees)
-    return Boosted(_assemble(plan, features, booster.grown()), _ending(plan, booster))
+    with BoostingRun(plan, features, jobs, begun) as run:
+        run.grow_to(plan.most_rounds, on_trees)
+    return Boosted(_assemble(plan, features, run.grown()), _ending(plan, run))
 
 
 def _grow_validated(
     plan: Plan, features: Features, jobs: int, on_trees: OnTrees, begun: Forest | None, judge: Judge
 ) -> Boosted:
     curve, stops_early = Curve(plan, judge.n_rows, is_set_aside=False), plan.options.stops_early
-    with Booster(plan, features, jobs, begun) as booster:
+    with BoostingRun(plan, features, jobs, begun) as run:
+        kept = run.grown()
         if begun:
             curve.add(begun.n_rounds, judge.loss_with(begun.trees))
         for n_rounds in curve.looks(begun.n_rounds if begun else 0):
-            curve.add(n_rounds, judge.loss_with(booster.grow_to(n_rounds, on_trees)))
+            curve.add(n_rounds, judge.loss_with(run.grow_to(n_rounds, on_trees)))
             if curve.best == n_rounds or not stops_early:
-                kept = booster.grown()
+                kept = run.grown()
     forest = _with_validation(_assemble(plan, features, kept), curve.validation)
-    return Boosted(forest, curve.reason if stops_early else _ending(plan, booster))
+    return Boosted(forest, curve.reason if stops_early else _ending(plan, run))
 
 
 def _try_out(
@@ -103,23 +116,20 @@ def _try_out(
     """The mean curve of runs that each leave some rows out. None if the data is too small."""
     folds = rows_to_set_aside(plan.data, plan.options.seed, twins)
     with contextlib.ExitStack() as stack:
-        runs: list[tuple[Booster, Judge]] = []
+        runs: list[tuple[BoostingRun, Judge]] = []
         for is_aside in folds:
             trial = dataclasses.replace(plan, is_left_out=is_aside)
             with contextlib.suppress(DataError):  # negative weights outweigh the others there
                 judge = Judge(trial, plan.data.rows(is_aside))
-                runs.append(
-                    (
-                        stack.enter_context(Booster(trial, features, max(1, jobs // len(folds)))),
-                        judge,
-                    )
-                )
+                run = BoostingRun(trial, features, max(1, jobs // len(folds)))
+                runs.append((stack.enter_context(run), judge))
         if not runs:
             return None
         curve = Curve(plan, sum(judge.n_rows for _, judge in runs), is_set_aside=True)
 
-        def look(run: tuple[Booster, Judge]) -> float:
-            return run[1].loss_with(run[0].grow_to(n_rounds))
+        def look(trial: tuple[BoostingRun, Judge]) -> float:
+            run, judge = trial
+            return judge.loss_with(run.grow_to(n_rounds))
 
         for n_rounds in curve.looks():
             curve.add(n_rounds, float(np.mean(map_threads(look, runs, min(jobs, len(runs))))))
@@ -127,29 +137,16 @@ def _try_out(
     return curve
 
 
-def _ending(plan: Plan, booster: Booster) -> str | None:
+def _ending(plan: Plan, run: BoostingRun) -> str | None:
     endings = _ENDINGS | _GRADIENT_ENDINGS if plan.loss else _ENDINGS
-    return (
-        endings.get(booster.ending) if booster.n_trees < plan.most_rounds * plan.n_outputs else None
-    )
+    is_short = run.n_trees < plan.most_rounds * plan.n_outputs
+    return endings.get(run.ending) if is_short else None
 
 
-def _assemble(plan: Plan, features: Features, grown: Grown) -> Forest:
+def _assemble(plan: Plan, features: Features, grown: TreesSoFar) -> Forest:
     trees = Trees.join(grown.batches)
     if (trees.feature == LEAF).all() and plan.data.schema.classes:
-        remedy = (
-            ("smaller leaves (", Option("min_samples_leaf"), ") or deeper trees.")
-            if plan.loss
-            else (
-                *(
-                    "smaller leaves (",
-                    Option("min_node_size"),
-                    "), ",
-                    Option("balance_classes", True),
-                ),
-                *(", or ", Option("method", "gradient"), " with deeper trees."),
-            )
-        )
+        remedy = _GRADIENT_REMEDY if plan.loss else _ADABOOST_REMEDY
         raise NoTreeHelpsError(
             "No tree helps: no allowed cut separates the classes better than chance. Try ", *remedy
         )

@@ -13,14 +13,14 @@ from rfcli.kernels.boosting.grid import state
 from rfcli.kernels.boosting.grid.grow import boost_on_grid
 from rfcli.kernels.boosting.grid.rows import BAND_FEATURES, LANES, STRIP_ROWS
 from rfcli.kernels.boosting.state import EXPONENTIAL, Booster
-from rfcli.kernels.runtime.buffers import codes, floats, ints, unused
+from rfcli.kernels.runtime.buffers import codes, floats, ints, singles_or_doubles
 from rfcli.kernels.runtime.workers import STATE_STRIDE
 from rfcli.kernels.structs import Columns
 from rfcli.model.trees import starts_of
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.training.drafts import new_sorter
-from rfcli.training.encoding import encode_columns
+from rfcli.training.encoding import encode_columns, no_columns
 
 _MOST_GRID_CELLS = 1 << 26  # in all threads together
 _CELLS_PER_SCAN = 1 << 20
@@ -43,13 +43,13 @@ class GridFeatures(NamedTuple):
     @staticmethod
     def encode(data: Dataset, options: Options, jobs: int) -> "GridFeatures":
         x = with_infinities_nearby(data.x) if np.isinf(data.x).any() else data.x
-        is_single = np.can_cast(x.dtype, np.float32)
-        cells = np.ascontiguousarray(x, np.float32 if is_single else np.float64).ravel()
+        singles, doubles, is_single = singles_or_doubles(x)
+        cells: NDArray[Any] = (singles if is_single else doubles).ravel()
         if data.schema.n_features < LANES:
             cells = np.pad(cells, (0, LANES))
         is_categorical = data.schema.is_categorical()
         is_coded = is_categorical | (options.cuts == EXACT_CUTS)
-        columns = unused(Columns)
+        columns = no_columns()
         if is_coded.any():
             coded = x if is_coded.all() else x[:, is_coded]
             rows = np.arange(len(coded), dtype=np.int32)
@@ -62,7 +62,7 @@ class GridFeatures(NamedTuple):
     ) -> Callable[[], Any]:
         """A function that gives a thread the kernel, with scratch of its own."""
         events, is_gradient = self._events(booster, jobs), booster.rules.loss != EXPONENTIAL
-        n_rows, n_features, n_nodes = booster.rows.n_rows, booster.n_features, booster.n_nodes
+        n_rows, n_features, n_nodes = booster.rows.n_rows, booster.n_features, booster.node_room
         n_slots, n_blocks = max(0, options.cuts) + 2, events.n_blocks
         span_stride, extremes_size = 2 * (depth + 2) + STATE_STRIDE, 2 * max(n_features, LANES)
         weight = booster.rows.weight

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError, OptionError
 from rfcli.kernels.boosting import state
+from rfcli.kernels.boosting.losses import LARGEST_EXPONENT
 from rfcli.model.output import Pooling
 from rfcli.notes import Option, quoted
 from rfcli.settings.options import Options
@@ -69,7 +70,7 @@ def _pinball(truth: Truth, scores: NDArray[np.float64]) -> Any:
 
 def _poisson(truth: Truth, scores: NDArray[np.float64]) -> Any:
     logs = np.log(np.where(truth.y > 0, truth.y, 1.0))
-    return 2 * (truth.y * (logs - scores - 1) + np.exp(np.minimum(scores, 230)))
+    return 2 * (truth.y * (logs - scores - 1) + np.exp(np.minimum(scores, LARGEST_EXPONENT)))
 
 
 def _absolute(truth: Truth, scores: NDArray[np.float64]) -> Any:
@@ -118,6 +119,11 @@ def check_loss(data: Dataset, options: Options) -> None:
         )
     if options.loss == "logistic" and len(schema.classes) > 2:
         raise OptionError(loss, f" is for two classes. For {len(schema.classes)}, take softmax.")
+    if not schema.classes and options.shrinkage >= 2:
+        raise OptionError(
+            Option("shrinkage"),
+            " must be below 2 in a regression, or each step overshoots further.",
+        )
     if options.loss == "poisson" and data.y.min() < 0:
         row, target = np.argwhere(data.y < 0)[0]
         raise DataError(

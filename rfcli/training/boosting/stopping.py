@@ -16,13 +16,14 @@ from rfcli.training.holdout import shuffle_units
 
 # One of so many parts is set aside. With few rows, several are in turn, since one tells little.
 N_PARTS = 6
-_ROWS_FOR_FOLDS = {1500: 4, 6000: 2}
+_FOLDS_BELOW_ROWS = {1500: 4, 6000: 2}
 _PATIENCE = 50
 # Between two looks at the loss, the learning rates add up to about this.
 _RATE_PER_LOOK, _MOST_ROUNDS_PER_LOOK = 0.5, 10
 _LOOKS_PER_WIDENING = 15  # in a long run, looks are a fifteenth of its length apart
-# A fall is a reason to go on if it is these shares of the lowest loss so far, and of the first.
-_LEAST_FALL, _LEAST_FALL_OF_FIRST = 1e-3, 3e-5
+# A fall is a reason to go on if it is the first share of the loss or of its whole fall so far, and
+# the second share of that whole fall. Outliers can add a part to the loss that never falls.
+_LEAST_FALL, _LEAST_OF_WHOLE_FALL = 1e-3, 3e-5
 
 
 class Judge:
@@ -74,7 +75,8 @@ class Curve:
     def add(self, n_rounds: int, loss: float) -> None:
         self._points[n_rounds] = loss
         least, first = self._points.get(self.best, np.inf), next(iter(self._points.values()))
-        fall = max(_LEAST_FALL * abs(loss), _LEAST_FALL_OF_FIRST * abs(first))
+        whole = max(0.0, first - loss)
+        fall = max(_LEAST_FALL * min(abs(loss), whole), _LEAST_OF_WHOLE_FALL * whole)
         if not self.best or loss < least - fall:
             self.best = n_rounds
 
@@ -114,7 +116,7 @@ def rows_to_set_aside(
         )
     unit, rank, sizes = shuffle_units(data, seed)
     n_parts, weight = min(N_PARTS, sizes.max()), data.weight_or_ones
-    n_folds = next((n for most, n in _ROWS_FOR_FOLDS.items() if len(unit) < most), 1)
+    n_folds = max([1, *(n for most, n in _FOLDS_BELOW_ROWS.items() if len(unit) < most)])
     # The last parts are taken, which a class of very few rows does not reach.
     part = np.where(sizes > 1, n_parts - 1 - rank % n_parts, -1)[unit]
     folds = (part == fold for fold in range(min(n_folds, n_parts)))

@@ -23,7 +23,7 @@ from rfcli.kernels.structs import GO_LEFT
 
 @inline
 def span_of(bins: Bins, block: int, node: int) -> Longs:
-    return bins.spans[SPAN_SIZE * (block * bins.booster.n_nodes + node) :]
+    return bins.spans[SPAN_SIZE * (block * bins.booster.node_room + node) :]
 
 
 @inline

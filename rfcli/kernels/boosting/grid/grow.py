@@ -83,10 +83,12 @@ def _grow_tree(grid: Grid, scratch: GridScratch) -> int:
         job.gradient_scale = _scale_to_one(booster.figures[LARGEST_TERM])
         job.curvature_scale = _scale_to_one(booster.figures[CURVATURE_SIZE] / grid.most_weight)
     ending = _weigh(grid, scratch)
-    if ending != GOING:
+    if ending != GOING and not grid.is_gradient:
         return ending
+    if ending != GOING:  # this bag has no weight, so its tree is a leaf of 0
+        store(root, 0, floats(0.0, 4))
     _grow_draft(grid, scratch)
-    if booster.rules.loss != LOGISTIC:
+    if booster.rules.loss != LOGISTIC or ending != GOING:
         return GOING
     if booster.tree > 0 and abs(root[CURVATURE]) < ROUNDING * root[WEIGHT]:
         return FITTED
@@ -138,6 +140,8 @@ def _weigh(grid: Grid, scratch: GridScratch) -> int:
             total += load(results, 0, 4)
             magnitude, least = magnitude + results[MAGNITUDE], min(least, results[LEAST_BOOST])
         store(grid.node_cells, 0, total)
+        if grid.is_gradient:  # its weights never change
+            break
         is_coarse = grid.most_weight > _LOOSEST_BOUND * magnitude
         grid.most_weight, job.applies_factors = magnitude, False
         if not is_coarse:
