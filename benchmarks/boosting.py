@@ -24,8 +24,9 @@ PEER_SETTINGS = {"n_estimators": 800, "max_depth": 3, "learning_rate": 0.05}
 OURS = {
     "rfcli, adaboost": {"method": "adaboost"},
     "rfcli, TMVA's defaults": {"tmva_options": ""},
-    "rfcli, gradient": {"method": "gradient"},
-    "rfcli, gradient, exact cuts": {"method": "gradient", "cuts": -1},
+    "rfcli, gradient": {"method": "gradient", "trees": 800, "max_depth": 3},
+    "rfcli, gradient, exact cuts": {"method": "gradient", "trees": 800, "max_depth": 3, "cuts": -1},
+    "rfcli, gradient's defaults": {"method": "gradient"},
 }
 
 

@@ -122,3 +122,11 @@ def test_keywords_on_reading_and_a_mask_of_categories():
     forest.fit(frame, np.arange(20.0) % 2)
     assert [feature.kind for feature in forest.model_.features] == ["number", "category"]
     assert forest.predict(frame)[:2].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("monotone", [[0, -1], {1: "-"}, {"b": -1}, "b=-"], ids=str)
+def test_monotone_counts_from_zero(monotone):
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])
+    found = BoostedTreesRegressor(60, monotone=monotone).fit(x, x["a"] + x["b"])
+    low, more_a, more_b = found.predict(pd.DataFrame({"a": [-1, 1, -1], "b": [-1, -1, 1]}))
+    assert more_b <= low < more_a - 1

@@ -19,13 +19,14 @@ from rfcli.evaluation.samples import check_resumable, labelled_rows
 from rfcli.evaluation.testing import training_figures
 from rfcli.files import PathLike
 from rfcli.model.forest import Forest
-from rfcli.notes import Note, Option
+from rfcli.notes import Note, Option, quoted
 from rfcli.parallel import count_jobs
 from rfcli.settings.config import gather_options, options_to_resume
 from rfcli.settings.options import Backend, Options, TaskName
 from rfcli.settings.reading import Choice, Reading, TrainingValues
 from rfcli.settings.setting import Setting, check_choice
 from rfcli.tables.source import read_header_file
+from rfcli.tables.spelling import label_text
 from rfcli.training.fitting import fit
 from rfcli.training.forest.stages import Trained, Watcher
 from rfcli.training.workers import open_workers
@@ -172,7 +173,25 @@ def _validation_rows(data: Any, training: Dataset, reading: Reading) -> Dataset:
     form = dataclasses.replace(
         reading, target=(), features=(), categorical=(), numeric=(), weight=(), group=(), ignore=()
     )
-    return labelled_data(training.schema, data, form, usual_signal(training.schema))
+    if isinstance(data, list) and len(data) == 1 and isinstance(data[0], tuple):
+        data = data[0]  # as other libraries' eval_set has it
+    rows = labelled_data(
+        training.schema, data, form, usual_signal(training.schema), with_groups=True
+    )
+    if rows.unknown_labels:  # no number of trees gets those right
+        rows = dataclasses.replace(rows.rows(rows.y < len(rows.schema.classes)), unknown_labels=())
+    if shared := _group_texts(rows) & _group_texts(training):
+        log.warning(
+            f"{len(shared)} group(s) of the validation rows, such as {quoted(min(shared))}, are in"
+            " the training data too. That can hide overtraining on new groups."
+        )
+    return rows
+
+
+def _group_texts(data: Dataset) -> set[str]:
+    if data.group is None or not len(data.group_names):
+        return set()
+    return set(map(label_text, np.asarray(data.group_names)[np.unique(data.group)].tolist()))
 
 
 def _run_partitioned(
@@ -209,7 +228,9 @@ def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, R
         values.pop(name, None) for name in ("task", "config", "tmva_options")
     )
     task = task if task is None else check_choice(task, get_args(TaskName), "task")
-    return task, Reading.take_from(values), gather_options(config, tmva_options, values, data)
+    reading = Reading.take_from(values)
+    options = gather_options(config, tmva_options, values, data)
+    return task or options.task, reading, options
 
 
 def prepare_training(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:

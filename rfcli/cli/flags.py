@@ -17,6 +17,7 @@ def setting_options(function: Function, is_hidden: bool = False) -> Function:
     """One flag for each training setting. A flag that is not given has the value None."""
 
     def check(context: click.Context, option: click.Parameter, value: Any) -> Any:
+        value = (",".join(value) or None) if option.multiple else value
         try:
             SETTINGS[str(option.name)].check(value, "it")
         except OptionError as error:
@@ -30,6 +31,7 @@ def setting_options(function: Function, is_hidden: bool = False) -> Function:
             type=setting.kind if setting.kind in (int, bool, float) and not setting.unit else str,
             metavar=f"[{'|'.join(setting.choices)}]" if setting.choices else None,
             default=None,
+            multiple=setting.kind is dict,
             callback=check,
             hidden=is_hidden,
             help=f"{setting.help} [{_describe_setting(name)}]",

@@ -49,7 +49,12 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
     lines = [f"format: {format}", f"task: {schema.task}", f"target: {listed(schema.target_names)}"]
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
-    lines += [f"trees: {len(forest.trees)}", summaries.tree_sizes(facts), "settings:"]
+    lines += [
+        f"trees: {len(forest.trees)}"
+        + f" ({summaries.tree_count(facts)})" * (forest.trees_per_round > 1),
+        summaries.tree_sizes(facts),
+        "settings:",
+    ]
     lines += [f"  {line}" for line in summaries.setting_lines(forest.known(forest.options.shown()))]
     lines.append(f"features: {schema.n_features}")
     for feature in schema.features if schema.layout else ():

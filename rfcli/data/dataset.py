@@ -25,6 +25,7 @@ class Dataset:
     schema: Schema
     weight: NDArray[np.float64] | None = None
     group: NDArray[np.intp] | None = None  # numbered from 0
+    group_names: Sequence[Any] = ()  # by those numbers, if one column holds them
     notes: Sequence[Note] = ()  # how its table was read
     unknown_labels: tuple[str, ...] = ()  # in test data: those at places past `schema.classes`
     first_negative: str | None = None  # where the first negative weight stands, if there is one

@@ -110,7 +110,7 @@ def _from_arrays(
             return None
     fields = {} if weight is None else check_weights(weight.astype(np.float64), "weight[{}]".format)
     if group is not None:
-        fields["group"] = np.unique(group, return_inverse=True)[1]
+        fields["group_names"], fields["group"] = np.unique(group, return_inverse=True)
     answers = answers_from_numbers(y.reshape(len(x), -1), np.ones(len(x), bool), task)
     return answers.dataset(x, None, **fields)
 

@@ -210,14 +210,15 @@ def row_fields(
 
         with np.errstate(over="ignore", invalid="ignore"):
             fields |= check_weights(np.prod(factors, axis=0), place)
-    if codes := [_group_codes(cells, reading) for cells in roles.groups]:
-        is_single = len(codes) == 1
-        fields["group"] = codes[0] if is_single else np.unique(codes, True, True, axis=1)[2].ravel()
+    if len(found := [_groups(cells, reading) for cells in roles.groups]) == 1:
+        fields["group"], fields["group_names"] = found[0]
+    elif found:
+        fields["group"] = np.unique([codes for codes, _ in found], True, True, axis=1)[2].ravel()
     return fields
 
 
-def _group_codes(cells: Cells, reading: Reading) -> NDArray[np.intp]:
-    places = Inference(cells.table, reading).categories(cells).numbers
-    if np.isnan(places).any():
-        raise DataError(f"{cells.place(int(np.isnan(places).argmax()))}: the group is missing.")
-    return places.astype(np.intp)
+def _groups(cells: Cells, reading: Reading) -> tuple[NDArray[np.intp], Sequence[str]]:
+    found = Inference(cells.table, reading).categories(cells)
+    if (is_missing := np.isnan(found.numbers)).any():
+        raise DataError(f"{cells.place(int(is_missing.argmax()))}: the group is missing.")
+    return found.numbers.astype(np.intp), found.feature.categories

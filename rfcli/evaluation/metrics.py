@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.evaluation.separation import Roc, Sample
-from rfcli.settings.options import TaskName
+from rfcli.settings.options import Options, TaskName
 
 Weights: TypeAlias = NDArray[np.float64] | None
 # A wrong answer given with certainty costs this probability's logarithm, not infinity.
@@ -27,6 +27,24 @@ def measure(data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
         rates = [1 - row[i] / sum(row) if any(row) else None for i, row in enumerate(counts)]
         summary |= {"classes": labels, "class_error_rates": rates, "confusion": counts}
     return summary
+
+
+def own_metrics(options: Options, data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
+    """Per target, for a model whose loss the usual figures would misjudge."""
+    if options.loss not in ("quantile", "poisson") or (
+        options.loss == "poisson" and data.y.min() < 0
+    ):
+        return {}
+    from rfcli.training.boosting.losses import LOSSES, Truth
+
+    truth = Truth(data.y, data.weight_or_ones, data.schema.n_targets, options.quantile)
+    losses = LOSSES[options.loss].values(
+        truth, np.log(answers) if options.loss == "poisson" else answers
+    )
+    found = {"poisson_deviance": losses}
+    if options.loss == "quantile":
+        found = {"pinball_loss": losses, "share_below": data.y <= answers}
+    return {name: np.average(values, 0, data.weight).tolist() for name, values in found.items()}
 
 
 def confusion(

@@ -10,7 +10,7 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.batches import Request, answers_on_cluster
-from rfcli.evaluation.metrics import measure
+from rfcli.evaluation.metrics import measure, own_metrics
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import find_parts, labelled_rows, new_rows
 from rfcli.evaluation.study import Study
@@ -86,6 +86,7 @@ def _result(study: Study, answers: NDArray[np.float64]) -> Result:
         **study.facts(),
         "trees": len(forest.trees),
         **measure(data, answers),
+        **own_metrics(forest.options, data, answers),
     }
     if len(schema.classes) == 2 and (forest.output.has_response or data.weight is not None):
         summary["events"] = event_table(data, forest.signal)
@@ -98,7 +99,12 @@ def training_figures(trained: Trained, data: Dataset, jobs: int) -> dict[str, An
     forest, answerer, summary = trained.forest, Answerer(trained.forest), dict[str, Any]()
 
     def judge(rows: Dataset) -> dict[str, Any]:
-        return {"rows": len(rows.y), **measure(rows, answerer.answer(rows.x, jobs).values)}
+        answers = answerer.answer(rows.x, jobs).values
+        return {
+            "rows": len(rows.y),
+            **measure(rows, answers),
+            **own_metrics(forest.options, rows, answers),
+        }
 
     if forest.options.holdout:
         is_held = held_out(data, forest.options)

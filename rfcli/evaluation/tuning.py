@@ -96,6 +96,7 @@ def tune(
 ) -> Result:
     """`options` is the starting point, which runs to the end for comparison."""
     data = data.rows(~held_out(data, options)) if options.holdout else data
+    stops_early = options.stops_early
     if options.is_boosted:  # the folds tell the best number of trees
         options = dataclasses.replace(
             options, trees=options.trees if options.trees > 0 else _MOST_ROUNDS, patience=0
@@ -135,12 +136,14 @@ def tune(
     table["loss"] = np.array(
         [trial.loss if np.isfinite(trial.loss) else np.nan for trial in ranked]
     )
+    start = trials[0]
     summary = {
         "measure": measure,
         "best": {name: getattr(best, name) for name in (*grid, "trees")},
         "best_loss": alive[0].loss,
-        "starting_loss": (trials[0].curves and np.mean(trials[0].curves, axis=0)[-1])
-        or trials[0].loss,
+        "starting_loss": np.mean(start.curves, axis=0)[-1]
+        if start.curves and not stops_early
+        else start.loss,
         "settings": {"method": best.method}
         | best.changed()
         | {name: getattr(best, name) for name in (*grid, "trees")},

@@ -76,7 +76,11 @@ def choose_format(
             ".",
         )
     if format == "tmva" and (schema.n_targets > 1 or options.loss == "poisson"):
-        lacked = "several targets" if schema.n_targets > 1 else "the poisson loss"
+        lacked = (
+            "several targets"
+            if schema.n_targets > 1
+            else "a logarithmic link, as of the poisson loss"
+        )
         raise RfcliError(
             f"{path}: TMVA's trees cannot hold {lacked}. Use the native format, as in model.rf."
         )
@@ -150,6 +154,8 @@ def _read(stream: Any, start: bytes) -> tuple[Forest, str]:
         return _module("native").read(stream), "native"
     if _XGBOOST_START.match(start):
         return _module("boosters.xgboost").read(stream.read()), "xgboost"
+    if re.match(rb'\{\s*"name":\s*"tree"', start):
+        raise ModelError("it is what LightGBM's dump_model gives. Save the model with save_model.")
     if _LIGHTGBM_START.match(start):
         return _module("boosters.lightgbm").read(stream.read()), "lightgbm"
     if (storage := _module("opencv.storage")).is_storage(start):

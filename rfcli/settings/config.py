@@ -21,6 +21,8 @@ def gather_options(
     """`values` win over a TMVA option string, and that over the config file."""
     layers = _layers(config, tmva_options, values, is_regression)
     options = Options.from_values(*layers)
+    if values.get("bagged_fraction") not in (None, -1, 1) and not options.bagged_boost:
+        raise OptionError(Option("bagged_fraction"), " needs ", Option("bagged_boost", True), ".")
     # The sizes of separate samples say nothing of how often signal occurs.
     if options.is_boosted and isinstance(data, Samples):
         return Options.from_values({"balance_classes": True}, *layers)
@@ -50,7 +52,7 @@ def options_to_resume(
     own: Options, config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
 ) -> Options:
     """A model's `own` options with more trees. Any others that are given must be the same."""
-    given = _layers(config, tmva_options, values, own.loss not in ("auto", "logistic", "softmax"))
+    given = _layers(config, tmva_options, values, own.task == "regression")
     options = Options.from_values(own.in_use(), *given)
     # Gradient boosting's patience only says how long one run may be.
     changed = {

@@ -413,6 +413,13 @@ class Options:
         return self.method != "forest"
 
     @property
+    def task(self) -> TaskName | None:
+        """If the loss tells it."""
+        if self.loss == "auto":
+            return None
+        return "classification" if self.loss in ("logistic", "softmax") else "regression"
+
+    @property
     def uses_bins(self) -> bool:
         return self.method == "gradient" and self.bins > 0
 
@@ -433,7 +440,10 @@ class Options:
     def changed(self) -> dict[str, Any]:
         """Those of them that differ from its defaults."""
         defaults = Options.defaults(self.method)
-        return {k: value for k, value in self.in_use().items() if value != getattr(defaults, k)}
+        changed = {k: value for k, value in self.in_use().items() if value != getattr(defaults, k)}
+        return {
+            k: value for k, value in changed.items() if k != "bagged_fraction" or self.bagged_boost
+        }
 
     def shown(self) -> dict[str, Any]:
         """Those worth showing. A forest has many, so the original's and those that were changed."""

@@ -68,7 +68,7 @@ class Estimator(BaseEstimator):
         return self.model_.apply(self._checked(X), jobs=self._jobs(), **(self.reading or {}))
 
     def _categorical(self) -> list[Choice]:
-        """From names, positions from 0, or a mask. Positions from the end are no column's name."""
+        """From names, positions from 0, or a mask."""
         chosen, width = (
             list(() if self.categorical_features is None else self.categorical_features),
             self.n_features_in_,
@@ -79,9 +79,14 @@ class Estimator(BaseEstimator):
             if len(chosen) != width:
                 raise ValueError(f"As a mask, categorical_features needs {width} values.")
             chosen = np.flatnonzero(chosen).tolist()
-        if not all(isinstance(each, str) or -width <= each < width for each in chosen):
-            raise ValueError(f"categorical_features has a position outside 0 to {width - 1}.")
-        return [each if isinstance(each, str) else int(each) % width - width for each in chosen]
+        return [self._column(each, "categorical_features") for each in chosen]
+
+    def _column(self, chosen: Any, parameter: str) -> Choice:
+        """From a name, or a position from 0. Positions from the end are no column's name."""
+        width = self.n_features_in_
+        if not (isinstance(chosen, str) or -width <= chosen < width):
+            raise ValueError(f"{parameter} has a position outside 0 to {width - 1}.")
+        return chosen if isinstance(chosen, str) else int(chosen) % width - width
 
     def _checked(self, X: Any, reset: bool = False) -> Any:
         """Frames pass as they are, since their columns may hold text."""

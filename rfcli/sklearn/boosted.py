@@ -43,8 +43,19 @@ class _Boosted(Estimator):
 
     def _options(self, n_rows: int, n_features: int) -> Options:
         values = {name: value for name, value in self.get_params().items() if name in SETTINGS}
+        values["monotone"] = self._directions(values["monotone"])
         values |= {"trees": self.n_estimators, "seed": self._seed(), **self._own_settings()}
         return gather_options(None, self.tmva_options, values, None, self._task == "regression")
+
+    def _directions(self, given: Any) -> Any:
+        """From a text, a dict by name or position from 0, or a list with one for each feature."""
+        if given is None or isinstance(given, str):
+            return given
+        if not isinstance(given, Mapping):
+            if len(given) != self.n_features_in_:
+                raise ValueError(f"As a list, monotone needs {self.n_features_in_} values.")
+            given = dict(enumerate(given))
+        return {self._column(each, "monotone"): sign for each, sign in given.items()}
 
     def _own_settings(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -68,7 +79,7 @@ class BoostedTreesClassifier(Classifier, _Boosted):
         min_samples_leaf: int | None = None,
         split_variables: int | None = None,
         split_noise: float | None = None,
-        monotone: str | Mapping[str, str | int] | None = None,
+        monotone: Any = None,
         patience: int | None = None,
         bins: int | None = None,
         cuts: int | None = None,
@@ -144,7 +155,7 @@ class BoostedTreesRegressor(Regressor, _Boosted):
         min_samples_leaf: int | None = None,
         split_variables: int | None = None,
         split_noise: float | None = None,
-        monotone: str | Mapping[str, str | int] | None = None,
+        monotone: Any = None,
         patience: int | None = None,
         bins: int | None = None,
         cuts: int | None = None,

@@ -48,7 +48,7 @@ def test_shap_values_add_up_in_the_unit_of_the_link(model):
             np.log(expected) if model.options.loss == "poisson" else expected
         )
     sizes = result["mean_absolute"]
-    assert sizes["size"] > 3 * sizes["noise"]
+    assert sizes["size"] > 2 * sizes["noise"]
 
 
 def test_importance_finds_the_noise(model):

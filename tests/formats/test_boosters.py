@@ -20,6 +20,7 @@ TARGETS = {
     "three classes": np.digitize(SCORE, [-1, 1]),
     "amount": 1000 + 100 * SCORE,
     "count": np.rint(np.exp(SCORE / 2)),
+    "rate": 1 / (1 + np.exp(SCORE)),
     "two amounts": np.column_stack([SCORE, SCORE**2]),
 }
 NAMED = FRAME[["size", "colour", "other", "town"]].astype(
@@ -66,6 +67,8 @@ def answers(model, x):
         ("LightGBM", "count", {"objective": "poisson"}),
         ("LightGBM", "two classes", {"sigmoid": 2.5, "boosting_type": "dart"}),
         ("LightGBM", "amount", {"objective": "quantile", "use_missing": False}),
+        ("LightGBM", "rate", {"objective": "cross_entropy"}),
+        ("ubj", "rate", {"objective": "reg:logistic"}),
         ("ubj", "count", {"objective": "count:poisson"}),
         ("ubj", "two classes", {"booster": "dart", "rate_drop": 0.3}),
         ("ubj", "three classes", {"num_parallel_tree": 2, "subsample": 0.7}),

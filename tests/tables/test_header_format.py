@@ -42,7 +42,7 @@ def _block_size(request, monkeypatch):
         HEADER + ROWS.replace(" ", "\n"),
         HEADER + ROWS.replace("\n", " "),
         HEADER + ROWS.replace("1 7", "1.0 +7."),
-        gzip.compress((HEADER + ROWS).encode()),
+        gzip.compress((HEADER + ROWS).encode(), mtime=0),
     ],
 )
 def test_forms_of_the_same_file(content):
@@ -82,7 +82,7 @@ def test_targets_come_first():
         (HEADER[:21] + ROWS, "line 2: expected"),
         ("", "no header"),
         ((HEADER + ROWS).encode("utf-16"), "UTF-8"),
-        (gzip.compress((HEADER + ROWS).encode())[:-9], "cut short"),
+        (gzip.compress((HEADER + ROWS).encode(), mtime=0)[:-9], "cut short"),
     ],
 )
 def test_faults_are_located(content, message):

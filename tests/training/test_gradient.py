@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import metrics
 from support import all_leaf_values, linked_trees, mixed_frame, reloaded, run, run_json
 
 import rfcli
@@ -305,7 +306,7 @@ def test_a_validation_file_gives_the_curve_and_the_trees(loss):
     frame = pd.DataFrame(x).add_prefix("v").assign(y=y, w=1 + np.arange(1600) % 2)
     frame[:1000].to_csv("train.csv", index=False)
     frame[1000:].iloc[:, ::-1].to_csv("check.csv", index=False)
-    flags = "--method", "gradient", "--loss", loss, "-p", int(loss not in TASKS), "--weight", "w"
+    flags = "--method", "gradient", "--loss", loss, "--weight", "w"
     flags += "-d", "train.csv", "--target", "y", "--validation", "check.csv"
     found = run_json("rf-train", *flags, "-o", "m.rf")
     curve, tested = found["validation"], run_json("rf-test", "-c", "m.rf", "-d", "check.csv")
@@ -388,6 +389,41 @@ def test_a_resumed_run_can_stop_early():
     )
 
 
+def test_a_validation_table_with_a_new_label_and_old_groups(caplog):
+    x, y = sample("softmax", 900)
+    frame = pd.DataFrame(
+        {"v": x[:, 0], "y": np.array(["a", "b", "c"])[y], "shop": np.arange(900) // 20}
+    )
+    frame.loc[890:, "y"] = "d"
+    given = {"method": "gradient", "target": "y", "group": "shop"}
+    assert (
+        rfcli.train(frame[:600], validation=frame[600:], **given).info()["validation"]["rows"]
+        == 290
+    )
+    assert "group(s)" not in caplog.text
+    rfcli.train(frame[:610], validation=frame[610:], **given)
+    assert "1 group(s) of the validation rows, such as '30'" in caplog.text
+
+
+@pytest.mark.parametrize("loss", ["quantile", "poisson"])
+def test_a_model_is_judged_by_its_own_loss(loss):
+    x, y = sample("poisson")
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y.astype(int)})
+    frame[:1000].to_csv("train.csv", index=False)
+    frame[1000:].to_csv("test.csv", index=False)
+    flags = "--method", "gradient", "--loss", loss, "--monotone", "a=+", "--monotone", "b=-"
+    assert (
+        run_json("rf-train", *flags, "-d", "train.csv", "-o", "m")["settings"]["monotone"]
+        == "a=+,b=-"
+    )
+    name, peer = {
+        "quantile": ("pinball_loss", metrics.mean_pinball_loss),
+        "poisson": ("poisson_deviance", metrics.mean_poisson_deviance),
+    }[loss]
+    expected = peer(y[1000:], rfcli.load("m").predict("test.csv"))
+    assert f"{name}: {expected:g}" in run("rf-test", "-c", "m", "-d", "test.csv").stdout
+
+
 def test_tiny_and_constant_data(caplog):
     assert boost([[1.0]], [2.5]).predict([7.0]) == 2.5
     assert boost(np.arange(50.0)[:, None], np.full(50, 0.5), "huber").predict([7.0]) == 0.5
@@ -406,6 +442,7 @@ def test_tiny_and_constant_data(caplog):
         ("squared", {"loss": "softmax"}, "is for classification"),
         ("squared", {"loss": "poisson"}, "counts and rates"),
         ("squared", {"shrinkage": 3}, "below 2"),
+        ("squared", {"bagged_boost": False, "bagged_fraction": 0.3}, "needs bagged_boost"),
         ("squared", {"quantile": 0.3}, "quantile and huber"),
         ("squared", {"balance_classes": True}, "no classes"),
         ("squared", {"cuts": 20, "bins": 30}, "different searches"),

@@ -118,7 +118,7 @@ def tree_sizes(facts: dict[str, Any]) -> str:
 def training(summary: dict[str, Any]) -> Iterator[str]:
     """From the same figures as `--json` prints."""
     if reason := summary["stopped_because"]:
-        yield f"Stopped at {_tree_count(summary)}: {reason}."
+        yield f"Stopped at {tree_count(summary)}: {reason}."
     if "training" in summary:
         yield from _boosting(summary)
     elif "never_oob_share" in summary:
@@ -139,7 +139,7 @@ def training(summary: dict[str, Any]) -> Iterator[str]:
             yield from (f"  {line}" for line in _metric_lines(found, names))
 
 
-def _tree_count(summary: dict[str, Any]) -> str:
+def tree_count(summary: dict[str, Any]) -> str:
     if (per_round := summary["trees_per_round"]) == 1:
         return f"{summary['trees']} trees"
     outputs = "classes" if summary["classes"] else "targets"
@@ -154,7 +154,7 @@ def _boosting(summary: dict[str, Any]) -> Iterator[str]:
     if "ranking" in summary:
         yield from (*ranking(summary, "gain"), "")
     seconds = summary["seconds"]["fit"]
-    yield f"Boosted {_tree_count(summary)} in {seconds:.3g} s; {tree_sizes(summary)}"
+    yield f"Boosted {tree_count(summary)} in {seconds:.3g} s; {tree_sizes(summary)}"
 
 
 def _validation(summary: dict[str, Any]) -> Iterator[str]:
@@ -234,6 +234,8 @@ def _metric_lines(summary: dict[str, Any], names: list[str]) -> Iterator[str]:
             for v in (summary[name], (unweighted or summary)[name])
         )
         yield f"{name}: {ours}" + (f" (weighted)  {plain} (unweighted)" if unweighted else "")
+    for name in filter(summary.__contains__, ("pinball_loss", "share_below", "poisson_deviance")):
+        yield f"{name}: {_per_target(summary[name], gap)}"
 
 
 def _class_errors(summary: dict[str, Any], title: str | None) -> Iterator[str]:

@@ -43,6 +43,7 @@ class Described(NamedTuple):
     categories: dict[
         int, list[Any]
     ]  # by feature, in the order of their codes, where they are known
+    is_rate: bool = False  # its target lies between 0 and 1, and is no label
 
 
 @contextlib.contextmanager
@@ -75,7 +76,8 @@ def convert(model: Any, described: Described) -> Forest:
         _POOLINGS[link],
         float(header("sigmoid_alpha")[0]) if link == "sigmoid" else 1.0,
     )
-    if link == "sigmoid" and header("task_type")[0] == _TWO_CLASSES and len(start) == 1:
+    has_labels = header("task_type")[0] == _TWO_CLASSES and not described.is_rate
+    if link == "sigmoid" and has_labels and len(start) == 1:
         pooling, scale = "tanh", scale / 2
     by_output, gain = [list[Trees]() for _ in start], np.zeros(n_features)
     for place, output in enumerate(

@@ -21,7 +21,8 @@ def read(content: bytes) -> Forest:
         is_named = names != [f"Column_{place}" for place in range(len(names))]
         Path(folder, "model").write_bytes(text.encode())
         model = treelite.frontend.load_lightgbm_model(Path(folder, "model"))
-        return convert(model, Described("LightGBM", names * is_named, _categories(text)))
+        is_rate = _line(text, "objective=").strip() == "cross_entropy"
+        return convert(model, Described("LightGBM", names * is_named, _categories(text), is_rate))
 
 
 def _line(text: str, start: str) -> str:
@@ -58,7 +59,7 @@ def _categories(text: str) -> dict[int, list[Any]]:
     if len(places := sorted({*map(int, declared), *used})) != len(lists):
         raise ModelError(
             f"it lists categories for {len(lists)} columns of a frame, but takes {len(places)}"
-            " features as categorical, so they cannot be matched. Train it with every categorical"
-            " column unordered, or on codes."
+            " features as categorical, so they cannot be matched. Give all of them the unordered"
+            " type category, or train on codes."
         )
     return dict(zip(places, lists, strict=True))

@@ -127,7 +127,7 @@ def _directions(data: Dataset, options: Options) -> NDArray[np.int32]:
     monotone, features = Option("monotone"), data.schema.features
     if options.loss == "softmax":
         raise OptionError(monotone, " needs one score to order, which softmax does not have.")
-    names = Names("The data's features", [feature.name for feature in features])
+    names = Names("The model", [feature.name for feature in features])
     for name, sign in directions_in(options.monotone):
         for place in names.find([name]):
             shown = quoted(features[place].name)
