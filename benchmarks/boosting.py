@@ -21,11 +21,12 @@ from rfcli.parallel import count_jobs
 
 FILES = {"magic": "Classification/magic.data", "higgs": "Classification/higgs.data.gz"}
 PEER_SETTINGS = {"n_estimators": 800, "max_depth": 3, "learning_rate": 0.05}
+OUR_SETTINGS = {"trees": 800, "max_depth": 3, "shrinkage": 0.05}
 OURS = {
     "rfcli, adaboost": {"method": "adaboost"},
     "rfcli, TMVA's defaults": {"tmva_options": ""},
-    "rfcli, gradient": {"method": "gradient", "trees": 800, "max_depth": 3},
-    "rfcli, gradient, exact cuts": {"method": "gradient", "trees": 800, "max_depth": 3, "cuts": -1},
+    "rfcli, gradient": {"method": "gradient", **OUR_SETTINGS},
+    "rfcli, gradient, exact cuts": {"method": "gradient", **OUR_SETTINGS, "cuts": -1},
     "rfcli, gradient's defaults": {"method": "gradient"},
 }
 

@@ -41,6 +41,7 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
         "min_node_size": 0.0,
         "bagged_boost": True,
         "bagged_fraction": -1.0,
+        "shrinkage": -1.0,
     },
 }
 _QUANTILES = {"quantile": 0.5, "huber": 0.9}
@@ -290,11 +291,10 @@ class Options:
     shrinkage: float = _setting(
         0.05,
         "Shrinkage",
-        "The learning rate.",
+        "The learning rate. The default is 0.08, or 0.05 for small data.",
         kind=float,
         least=1e-6,
         most=10,
-        negative="refused",
         methods=_GRADIENT,
     )
     loss: LossName = _setting(
@@ -482,6 +482,7 @@ class Options:
             leaf_rows = round(_TAIL_ROWS / min(level, 1 - level))
         defaults = {
             "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
+            "shrinkage": 0.05 if is_small else 0.08,
             "max_depth": 4 if is_small else 6,
             "bagged_fraction": 0.6 if is_small else 0.8,
             "quantile": _QUANTILES.get(self.loss, -1.0),

@@ -351,6 +351,7 @@ def test_resuming_goes_on_from_the_saved_trees(loss, search, monkeypatch):
 def test_the_flags_of_the_changelog_give_the_earlier_model():
     rows, saved = (Path(__file__).parents[1] / f"models/v4/gradient.{e}" for e in ("csv", "model"))
     flags = "--cuts 50 --max-depth 3 --min-node-size 0.5 --l2 0 --no-bagged-boost --trees 20"
+    flags += " --shrinkage 0.05"
     run("rf-train", "--method", "gradient", "-d", rows, "--target", "y", *flags.split(), "-o", "m")
     earlier = rfcli.load(saved)
     assert rfcli.load("m").response(rows) == pytest.approx(earlier.response(rows), abs=1e-12)

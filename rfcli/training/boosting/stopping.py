@@ -19,7 +19,7 @@ N_PARTS = 6
 _FOLDS_BELOW_ROWS = {1500: 4, 6000: 2}
 _PATIENCE = 50
 # Between two looks at the loss, the learning rates add up to about this.
-_RATE_PER_LOOK, _MOST_ROUNDS_PER_LOOK = 0.5, 10
+_RATE_PER_LOOK, _MOST_ROUNDS_PER_LOOK = 1.0, 10
 _LOOKS_PER_WIDENING = 15  # in a long run, looks are a fifteenth of its length apart
 # A fall is a reason to go on if it is the first share of the loss or of its whole fall so far, and
 # the second share of that whole fall. Outliers can add a part to the loss that never falls.
@@ -58,7 +58,7 @@ class Curve:
     def __init__(self, plan: Plan, n_rows: int, is_set_aside: bool) -> None:
         self._plan, self._n_rows, self._is_set_aside = plan, n_rows, is_set_aside
         self._points: dict[int, float] = {}
-        self.best = 0
+        self.best, self._patience = 0, plan.options.patience or _PATIENCE
 
     def looks(self, after: int = 0) -> Iterator[int]:
         """The numbers of rounds at which to `add` the loss. They end once the best is long past."""
@@ -69,15 +69,16 @@ class Curve:
         while n_rounds < most:
             n_rounds = min(n_rounds + step * (1 + n_rounds // (_LOOKS_PER_WIDENING * step)), most)
             yield n_rounds
-            if options.stops_early and n_rounds - self.best >= (options.patience or _PATIENCE):
+            if options.stops_early and n_rounds - self.best >= self._patience:
                 return
 
     def add(self, n_rounds: int, loss: float) -> None:
+        gap = n_rounds - next(reversed(self._points), 0)
         self._points[n_rounds] = loss
         least, first = self._points.get(self.best, np.inf), next(iter(self._points.values()))
         whole = max(0.0, first - loss)
         fall = max(_LEAST_FALL * min(abs(loss), whole), _LEAST_OF_WHOLE_FALL * whole)
-        if not self.best or loss < least - fall:
+        if not self.best or loss < least - fall * max(1.0, gap / self._patience):
             self.best = n_rounds
 
     @property
