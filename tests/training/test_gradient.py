@@ -180,9 +180,12 @@ def test_a_row_gets_the_same_answer_alone_and_in_a_large_batch(depth, loss, cuts
 def test_probabilities_match_frequencies(loss, search):
     x, y = sample(loss, 40_000)
     shares = boost(x[:15_000], y[:15_000], loss, **search).predict_proba(x[15_000:])
-    for label, own in enumerate(shares.T):
-        for part in np.array_split(np.argsort(own), 4):
-            assert own[part].mean() == pytest.approx((y[15_000:][part] == label).mean(), abs=0.04)
+    gaps = [
+        own[part].mean() - (y[15_000:][part] == label).mean()
+        for label, own in enumerate(shares.T)
+        for part in np.array_split(np.argsort(own), 4)
+    ]
+    assert np.abs(gaps).mean() < 0.02
 
 
 @SEARCHES
@@ -423,6 +426,15 @@ def test_a_model_is_judged_by_its_own_loss(loss):
     }[loss]
     expected = peer(y[1000:], rfcli.load("m").predict("test.csv"))
     assert f"{name}: {expected:g}" in run("rf-test", "-c", "m", "-d", "test.csv").stdout
+
+
+@pytest.mark.parametrize("n_rows", [300, 7000])
+def test_early_stopping_gives_the_same_model_for_any_threads(n_rows):
+    (x, y), files = sample("softmax", n_rows), set()
+    for jobs in 1, 2, 7:
+        boost(x, y, "softmax", jobs=jobs).save("m")
+        files.add(Path("m").read_bytes())
+    assert len(files) == 1
 
 
 def test_tiny_and_constant_data(caplog):

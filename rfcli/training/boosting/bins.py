@@ -149,19 +149,17 @@ def _lay_out(
     )
     feature = np.concatenate([dense, sparse, wide])
     n_bins = (n_known[feature] + 8) // 8 * 8
-    # The last group is filled up with repeats, whose sums nobody reads.
-    padded = np.resize(dense, -(-len(dense) // state.GROUP) * state.GROUP)
     raw_start = np.concatenate(
         [
             np.arange(len(dense)) * state.DENSE_STRIDE,
-            len(padded) * state.DENSE_STRIDE + starts_of(n_bins[len(dense) :]),
+            len(dense) * state.DENSE_STRIDE + starts_of(n_bins[len(dense) :]),
         ]
     )
-    by_row, parts = codes(n_rows * len(padded)), blocks(n_rows, -(-n_rows // jobs))
+    by_row, parts = codes(n_rows * len(dense)), blocks(n_rows, -(-n_rows // jobs))
 
     def copy(rows: slice) -> None:
-        source, target = by_feature[rows.start :], by_row[rows.start * len(padded) :]
-        binning.copy_by_row(source, n_rows, padded, len(padded), rows.stop - rows.start, target)
+        source, target = by_feature[rows.start :], by_row[rows.start * len(dense) :]
+        binning.copy_by_row(source, n_rows, dense, len(dense), rows.stop - rows.start, target)
 
     map_threads(copy, parts, jobs)
     wide_codes = np.empty((len(wide), n_rows), np.int32)
@@ -184,7 +182,6 @@ def _lay_out(
         wide_place=np.where(is_wide, np.cumsum(is_wide) - 1, -1).astype(np.int32),
         by_feature=by_feature,
         wide_codes=wide_codes,
-        row_width=len(padded),
         by_row=by_row,
         entry_start=entry_start,
         entries=entries,
@@ -227,9 +224,9 @@ def _list_entries(
 
 
 def _share_columns(binned: state.Binned, n_tasks: int) -> NDArray[np.int64]:
-    """Dense columns in whole groups, and sparse ones by their bins."""
+    """Dense columns by their number, and sparse ones by their bins."""
     shares, n_dense = np.arange(n_tasks + 1) / n_tasks, binned.n_dense
-    dense = np.minimum(np.rint(shares * binned.row_width / state.GROUP) * state.GROUP, n_dense)
+    dense = np.rint(shares * n_dense)
     starts = binned.bin_start[n_dense:]
     sparse = n_dense + np.searchsorted(starts, starts[0] + shares * (starts[-1] - starts[0]))
     return np.column_stack([dense, sparse]).astype(np.int64)

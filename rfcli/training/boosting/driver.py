@@ -24,6 +24,7 @@ from rfcli.training.boosting.plan import Plan
 from rfcli.training.boosting.stopping import N_PARTS, Curve, Judge, rows_to_set_aside
 
 _BLIND_ROUNDS = 100  # where no rows can tell how many would be best
+_CELLS_TO_SHARE_A_TREE = 1 << 20
 _LOPSIDED = 0.95
 _ENDINGS = {
     state.PERFECT: "the last tree has an error of 0, so there is nothing left to boost",
@@ -70,15 +71,7 @@ def train_boosted(
             Option("validation"),
             ": its trees have seen all rows.",
         )
-    curve = _try_out(plan, features, jobs, on_trees, twins)
-    # More rows bear more trees, in about the same proportion.
-    n_rounds = round(curve.best * N_PARTS / (N_PARTS - 1)) if curve else _BLIND_ROUNDS
-    fixed = dataclasses.replace(plan.options, trees=min(n_rounds, plan.most_rounds), patience=0)
-    forest, reason = grow(dataclasses.replace(plan, options=fixed), features, jobs, on_trees)
-    if not curve:
-        return Boosted(forest, reason or "no rows could be set aside to find the best number")
-    more = ", and all rows take more in proportion" * (curve.best < fixed.trees)
-    return Boosted(_with_validation(forest, curve.validation), reason or curve.reason + more)
+    return _grow_with_trials(plan, features, jobs, on_trees, twins)
 
 
 def grow(
@@ -110,31 +103,52 @@ def _grow_validated(
     return Boosted(forest, curve.reason if stops_early else _ending(plan, run))
 
 
-def _try_out(
+def _grow_with_trials(
     plan: Plan, features: Features, jobs: int, on_trees: OnTrees, twins: NDArray[np.uint64] | None
-) -> Curve | None:
-    """The mean curve of runs that each leave some rows out. None if the data is too small."""
-    folds = rows_to_set_aside(plan.data, plan.options.seed, twins)
+) -> Boosted:
+    """Trial runs, which each leave some rows out, tell how long the run on all rows should be."""
+    judges: list[tuple[Plan, Judge]] = []
+    for is_aside in rows_to_set_aside(plan.data, plan.options.seed, twins):
+        trial = dataclasses.replace(plan, is_left_out=is_aside)
+        with contextlib.suppress(DataError):  # negative weights outweigh the others there
+            judges.append((trial, Judge(trial, plan.data.rows(is_aside))))
+    if not judges:
+        forest, reason = grow(
+            plan.with_rounds(min(_BLIND_ROUNDS, plan.most_rounds)), features, jobs, on_trees
+        )
+        return Boosted(forest, reason or "no rows could be set aside to find the best number")
+    curve = Curve(plan, sum(judge.n_rows for _, judge in judges), is_set_aside=True)
+    # Threads that share a small tree mostly wait. There the run on all rows keeps pace instead.
+    keeps_pace = jobs > 1 and plan.data.x.size < _CELLS_TO_SHARE_A_TREE
+    own_jobs, kept = max(1, jobs // (len(judges) + keeps_pace)), None
+
+    def for_all_rows(n_rounds: int) -> int:
+        """More rows bear more trees, in about the same proportion."""
+        return min(round(n_rounds * N_PARTS / (N_PARTS - 1)), plan.most_rounds)
+
+    def advance(run_and_judge: tuple[BoostingRun, Judge | None]) -> float:
+        run, judge = run_and_judge
+        trees = run.grow_to(n_rounds if judge else for_all_rows(n_rounds))
+        return judge.loss_with(trees) if judge else 0.0
+
     with contextlib.ExitStack() as stack:
-        runs: list[tuple[BoostingRun, Judge]] = []
-        for is_aside in folds:
-            trial = dataclasses.replace(plan, is_left_out=is_aside)
-            with contextlib.suppress(DataError):  # negative weights outweigh the others there
-                judge = Judge(trial, plan.data.rows(is_aside))
-                run = BoostingRun(trial, features, max(1, jobs // len(folds)))
-                runs.append((stack.enter_context(run), judge))
-        if not runs:
-            return None
-        curve = Curve(plan, sum(judge.n_rows for _, judge in runs), is_set_aside=True)
-
-        def look(trial: tuple[BoostingRun, Judge]) -> float:
-            run, judge = trial
-            return judge.loss_with(run.grow_to(n_rounds))
-
+        runs = [
+            (stack.enter_context(BoostingRun(each, features, own_jobs)), judge)
+            for each, judge in [*[(plan, None)] * keeps_pace, *judges]
+        ]
         for n_rounds in curve.looks():
-            curve.add(n_rounds, float(np.mean(map_threads(look, runs, min(jobs, len(runs))))))
+            losses = map_threads(advance, runs, min(jobs, len(runs)))
+            curve.add(n_rounds, sum(losses) / len(judges))
+            if keeps_pace and curve.best == n_rounds:
+                kept = runs[0][0].grown()
             on_trees(n_rounds)
-    return curve
+    runs.clear()  # their memory is needed again
+    final = plan.with_rounds(for_all_rows(curve.best))
+    forest = (
+        _assemble(final, features, kept) if kept else grow(final, features, jobs, on_trees).forest
+    )
+    more = ", and all rows take more in proportion" * (curve.best < forest.n_rounds)
+    return Boosted(_with_validation(forest, curve.validation), curve.reason + more)
 
 
 def _ending(plan: Plan, run: BoostingRun) -> str | None:

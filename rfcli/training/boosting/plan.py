@@ -59,6 +59,10 @@ class Plan:
             )
         return plan
 
+    def with_rounds(self, n_rounds: int) -> "Plan":
+        options = dataclasses.replace(self.options, trees=n_rounds, patience=0)
+        return dataclasses.replace(self, options=options)
+
     @property
     def measure(self) -> str:
         """The name of the loss on other rows. Each of several targets is relative to its start."""

@@ -69,11 +69,8 @@ def _rows_of(bins: Bins, block: int, node: int) -> tuple[Ints, int]:
 def add_dense(bins: Bins, raw: Longs, block: int, node: int, low: int, high: int) -> Lanes:
     """For the columns from `low` to `high`, at the start of `raw`. Return the rows' total cell."""
     gradients, units, total = bins.booster.gradients, _cell_units(bins), longs(0, 2)
-    codes, width, n_groups = (
-        bins.binned.by_row[low:],
-        bins.binned.row_width,
-        (high - low + GROUP - 1) // GROUP,
-    )
+    codes, width = bins.binned.by_row[low:], bins.binned.n_dense
+    n_groups, n_left_over = (high - low) // GROUP, (high - low) % GROUP
     rows, n_rows = _rows_of(bins, block, node)
     for i in range(n_rows):
         ahead = rows[min(i + _ROWS_AHEAD, n_rows - 1)]
@@ -86,6 +83,9 @@ def add_dense(bins: Bins, raw: Longs, block: int, node: int, low: int, high: int
             for column in range(GROUP):
                 _add_cell(cells, 2 * (DENSE_STRIDE * column + own[column]), cell)
             own, cells = own[GROUP:], cells[2 * DENSE_STRIDE * GROUP :]
+        for column in range(GROUP - 1):
+            if column < n_left_over:
+                _add_cell(cells, 2 * (DENSE_STRIDE * column + own[column]), cell)
     return total
 
 

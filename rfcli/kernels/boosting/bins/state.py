@@ -15,7 +15,7 @@ from rfcli.kernels.boosting.state import Booster
 from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct, Words
 from rfcli.kernels.structs import Sorter
 
-# Dense columns are added up in groups of so many.
+# The loop over the dense columns is unrolled so far, and a thread should have at least so many.
 GROUP = 4
 # From one dense column to the next in a raw histogram, in cells. With 256, the low bins of all
 # columns would compete for the same places in the cache.
@@ -45,7 +45,6 @@ class Binned(Struct):
     # The codes
     by_feature: Bytes
     wide_codes: Ints
-    row_width: int
     by_row: Bytes  # of the dense columns
     entry_start: Longs  # per row
     entries: Words  # for each uncommon code of a sparse column: twice its raw bin

@@ -15,7 +15,6 @@ from rfcli.kernels.boosting.bins.state import (
     BEST_COLUMN,
     BEST_MERIT,
     DENSE_STRIDE,
-    GROUP,
     RESULT_STRIDE,
     Bins,
     BinScratch,
@@ -103,9 +102,6 @@ def _rate_columns(bins: Bins, scratch: BinScratch, task: int) -> None:
                     merit = _merit(bins, scratch, column, side)
                     if merit > results[BEST_MERIT + side]:
                         results[BEST_MERIT + side], results[BEST_COLUMN + side] = merit, column
-            if not is_added:  # clear the columns that fill up the last group
-                for place in range(0, 2 * DENSE_STRIDE * (-end % GROUP), 8):
-                    store(raw, 2 * DENSE_STRIDE * (end - first) + place, longs(0, 8))
 
 
 @inline
