@@ -1,6 +1,7 @@
 """XGBoost's and LightGBM's models, against those libraries."""
 
 import io
+import re
 from pathlib import Path
 
 import lightgbm
@@ -180,4 +181,23 @@ def test_a_file_that_is_cut_short(library):
     for size in 40, 900, len(content) // 2:
         Path("model").write_bytes(content[:size])
         with pytest.raises(ModelError):
+            rfcli.load("model")
+
+
+@pytest.mark.parametrize(
+    ("library", "field"),
+    [
+        *(
+            ("LightGBM", f"{name}=")
+            for name in ("left_child", "split_feature", "num_cat", "cat_boundaries")
+        ),
+        *(("json", f'"{name}":[') for name in ("left_children", "tree_info", "categories_sizes")),
+    ],
+)
+def test_indices_that_would_lead_treelite_astray(library, field):
+    fitted(library, "amount", NAMED)
+    text = Path("model").read_text()
+    for wrong in ["2000000000", "-70", *"0" * ("child" in field)]:
+        Path("model").write_text(re.sub(rf"({re.escape(field)})\d+", rf"\g<1>{wrong}", text))
+        with pytest.raises(ModelError, match="damaged"):
             rfcli.load("model")

@@ -61,28 +61,36 @@ def reading_with_treelite(library: str) -> Iterator[Any]:
         raise ModelError(f"it starts like a model of {library}'s, but is damaged.") from None
 
 
+def check_indices(*within: tuple[Any, int]) -> None:
+    """Each list must be from 0 to below its bound. Treelite follows a file's indices unchecked."""
+    for indices, bound in within:
+        if len(indices) and not 0 <= min(indices) <= max(indices) < bound:
+            raise ValueError
+
+
+def check_children(children: list[int], n_nodes: int) -> None:
+    """Node 0 is the root. No other has two parents, so no path returns."""
+    check_indices((children, n_nodes))
+    if len({0, *children}) <= len(children):
+        raise ValueError
+
+
 def convert(model: Any, described: Described) -> Forest:
     header = model.get_header_accessor().get_field
-    n_features, link, start = (
-        int(header("num_feature")[0]),
-        header("postprocessor"),
-        header("base_scores"),
-    )
+    n_features, link = int(header("num_feature")[0]), header("postprocessor")
+    start = header("base_scores")
     if link not in _POOLINGS:
         raise ModelError(f"rfcli lacks its rule for answers, which Treelite calls {quoted(link)}.")
     if not (n_features <= MAX_FEATURES and 1 <= len(start) <= MAX_OUTPUTS and model.num_tree):
         raise ModelError("it has no trees, or too many features or outputs.")
-    pooling, scale = (
-        _POOLINGS[link],
-        float(header("sigmoid_alpha")[0]) if link == "sigmoid" else 1.0,
-    )
+    pooling = _POOLINGS[link]
+    scale = float(header("sigmoid_alpha")[0]) if link == "sigmoid" else 1.0
     has_labels = header("task_type")[0] == _TWO_CLASSES and not described.is_rate
     if link == "sigmoid" and has_labels and len(start) == 1:
         pooling, scale = "tanh", scale / 2
     by_output, gain = [list[Trees]() for _ in start], np.zeros(n_features)
-    for place, output in enumerate(
-        np.maximum(header("class_id"), 0) + np.maximum(header("target_id"), 0)
-    ):
+    outputs = np.maximum(header("class_id"), 0) + np.maximum(header("target_id"), 0)
+    for place, output in enumerate(outputs):
         field = model.get_tree_accessor(place).get_field
         for offset, tree in enumerate(_read_tree(field, described.library == "XGBoost")):
             by_output[output + offset].append(tree)
@@ -101,7 +109,9 @@ def convert(model: Any, described: Described) -> Forest:
         stored_options({"method": "gradient", "loss": _LOSSES.get(pooling), **settings}),
         0,
         Output(pooling, tree_weight=np.ones(len(trees))),
-        boosting=Boosting(gain / gain.sum() if gain.any() else None, trained_by=described.library),
+        boosting=Boosting(
+            gain / gain.sum() if 0 < gain.sum() < np.inf else None, trained_by=described.library
+        ),
     )
 
 
