@@ -49,6 +49,7 @@ def test_it_encodes_once_drops_early_and_finds_what_matters(monkeypatch):
 
 def test_boosting_is_tuned_by_folds():
     arguments = "-d", EVENTS, "--method", "gradient", "--trees", 100, "--sweep", "MaxDepth=1,4"
+    arguments += "--max-depth", 2  # the starting point competes too
     assert "--max-depth 4" in run("rf-tune", *arguments, "-o", "best.xml").stdout
     assert run_json("rf-train", "-c", "best.xml", "-d", EVENTS)["settings"]["max_depth"] == 4
 
