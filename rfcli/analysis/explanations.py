@@ -121,7 +121,7 @@ def _leaf_sizes(answerer: Answerer, x: NDArray[Any], jobs: int) -> NDArray[np.fl
     if trees.leaf_weight.any():
         return np.where(trees.leaf_rows, trees.leaf_rows, trees.leaf_weight)
     log.warning("The model does not hold its leaves' sizes, so they are counted on these rows.")
-    return answerer.leaf_totals(x, np.ones(len(x)), jobs)
+    return answerer.leaf_counts(x, jobs)
 
 
 def _covers(

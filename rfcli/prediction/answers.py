@@ -75,15 +75,13 @@ class Answerer:
     def leaves(self, rows: NDArray[Any], jobs: int) -> NDArray[np.int32]:
         return self.predictor.leaves(self.as_seen(rows), jobs)
 
-    def leaf_totals(
-        self, rows: NDArray[Any], weight: NDArray[np.float64], jobs: int
-    ) -> NDArray[np.float64]:
-        """For each leaf, the weight of the rows that reach it."""
+    def leaf_counts(self, rows: NDArray[Any], jobs: int) -> NDArray[np.float64]:
+        """For each leaf, the number of rows that reach it."""
         trees = self.forest.trees
 
         def add_block(block: slice) -> NDArray[np.float64]:
-            nodes, weights = self.leaves(rows[block], 1).ravel(), weight[block].repeat(len(trees))
-            return np.bincount(nodes, weights, len(trees.feature)).astype(np.float64, copy=False)
+            nodes = self.leaves(rows[block], 1).ravel()
+            return np.bincount(nodes, minlength=len(trees.feature)).astype(np.float64)
 
         size = 1 + max(_WALKS_PER_BLOCK, len(trees.feature)) // len(trees)
         with results_in_order(add_block, blocks(len(rows), size), jobs) as parts:
