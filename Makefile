@@ -88,6 +88,7 @@ experiments: $(VENV)/installed
 
 bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/peers.py --data '$(PUBLISHED)' $(SETS)
+	$(BIN)/python benchmarks/stand_in.py
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/reading.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'

@@ -7,7 +7,16 @@ from rfcli.errors import DataError, ModelError, OptionError, RfcliError
 from rfcli.settings.reading import Samples
 
 if TYPE_CHECKING:
-    from rfcli.api import Model, evaluate, load, merge, predict_table, read_data, train
+    from rfcli.api import (
+        Model,
+        evaluate,
+        from_sklearn,
+        load,
+        merge,
+        predict_table,
+        read_data,
+        train,
+    )
 
 __version__ = "0.4.0"
 __all__ = [
@@ -18,6 +27,7 @@ __all__ = [
     "RfcliError",
     "Samples",
     "evaluate",
+    "from_sklearn",
     "load",
     "merge",
     "predict_table",

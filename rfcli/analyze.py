@@ -26,7 +26,6 @@ from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import (
     any_rows,
     feature_rows,
-    find_features,
     find_parts,
     labelled_rows,
     without_seen_rows,
@@ -37,6 +36,7 @@ from rfcli.notes import Option
 from rfcli.parallel import count_jobs
 from rfcli.report import figures, page
 from rfcli.settings.config_file import write_config
+from rfcli.settings.defaults import for_data
 from rfcli.settings.options import Backend, ProximityKind
 from rfcli.settings.reading import Reading
 from rfcli.settings.setting import Setting, check_choice
@@ -205,7 +205,7 @@ def dependence(
     """The mean prediction for a `sample` of rows, at some `points` of one or two features."""
     forest = model.forest
     chosen, rows = (
-        find_features(forest.schema, features),
+        forest.schema.find_features(features),
         any_rows(forest, data, Reading.of(values)),
     )
     sizes = _whole(points, "points", 2, 1000), _whole(sample, "sample", 1)
@@ -242,9 +242,7 @@ def tune(
     """
     fixed = {name for name, value in settings.items() if value is not None}
     dataset, options = prepare_training(data, settings)
-    options = options.for_data(
-        len(dataset.schema.classes), len(dataset.y), dataset.schema.n_features
-    )
+    options = for_data(options, dataset.schema.n_classes, len(dataset.y), dataset.schema.n_features)
     grid = tuning.default_grid(options, dataset.schema.n_features)
     grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
     backend = check_choice(backend, get_args(Backend), "backend")

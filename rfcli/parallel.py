@@ -10,7 +10,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rfcli.errors import OptionError
 from rfcli.settings.options import MAX_JOBS
@@ -124,6 +127,13 @@ def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
         return kept.value
 
     return own
+
+
+def starts_of(sizes: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each of these consecutive ranges starts, and then where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
 
 
 def blocks(total: int, size: int) -> list[slice]:

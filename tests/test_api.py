@@ -72,7 +72,7 @@ def test_every_option_is_a_typed_keyword():
         (X, [np.inf] + [0.5] * 19, {}, "Rescale"),
         (X, [np.nan] * 20, {}, "no row with a target"),
         (X, ["a"] * 20, {"task": "regression"}, "y, row 0: 'a' is not a number"),
-        (X, X, {"task": "classification"}, "one column"),
+        (X, X, {"task": "classification", "method": "gradient"}, "one column"),
         (X, X * 1e200, {}, "Rescale"),
         (X, X, {"tres": 3}, "Did you mean trees"),
         (X, X, {"trees": 2.5}, "whole number"),

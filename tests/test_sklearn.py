@@ -17,17 +17,24 @@ import rfcli
 from rfcli.sklearn import (
     BoostedTreesClassifier,
     BoostedTreesRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
 
 # scikit-learn's own forests are excused from these too.
-EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "a bootstrap draws rows, not weight"}
+EXCUSED = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
 
 
 @parametrize_with_checks(
-    [RandomForestClassifier(10), RandomForestRegressor(10)],
-    expected_failed_checks=lambda _: EXCUSED,
+    [
+        RandomForestClassifier(10),
+        RandomForestRegressor(10),
+        ExtraTreesClassifier(10),
+        ExtraTreesRegressor(10),
+    ],
+    expected_failed_checks=lambda _: dict.fromkeys(EXCUSED, "a bootstrap draws rows, not weight"),
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -39,9 +46,7 @@ def test_scikit_learns_checks(estimator, check):
         BoostedTreesClassifier(30, method="gradient", shrinkage=0.3),
         BoostedTreesRegressor(),
     ],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "MinNodeSize counts events too"
-    },
+    expected_failed_checks=lambda _: dict.fromkeys(EXCUSED, "MinNodeSize counts events too"),
 )
 def test_scikit_learns_checks_on_boosting(estimator, check):
     check(estimator)

@@ -17,6 +17,7 @@ from rfcli.model.forest import Forest
 from rfcli.notes import Option
 from rfcli.parallel import blocks
 from rfcli.prediction.answers import Answerer
+from rfcli.tables.matrix import has_missing_value, stored_values, with_columns
 
 _CELLS_PER_CALL = 1 << 22
 
@@ -29,10 +30,10 @@ def dependence(
     schema, answerer = forest.schema, Answerer(forest)
     is_used = data.weight_or_ones != 0
     if not forest.output.answers_missing:
-        is_used &= ~np.isnan(data.x).any(axis=1)
+        is_used &= ~has_missing_value(data.x)
     used = np.flatnonzero(is_used)
     rows = used[some_rows(len(used), most_rows)]
-    x, weight = data.x[rows].astype(np.float64), data.weight_or_ones[rows]
+    x, weight = data.x[rows], data.weight_or_ones[rows]
     if weight.sum() <= 0:
         raise DataError("The rows in use have no positive weight. Raise ", Option("sample"), ".")
     chosen = [schema.features[feature] for feature in features]
@@ -40,9 +41,9 @@ def dependence(
         _grid(data.x[used, place], f, n_points) for place, f in zip(features, chosen, strict=True)
     ]
     grid, means = np.array(list(itertools.product(*axes))), []
-    for block in blocks(len(grid), 1 + _CELLS_PER_CALL // x.size):
-        changed = np.tile(x, (len(grid[block]), 1))
-        changed[:, features] = grid[block].repeat(len(x), axis=0)
+    for block in blocks(len(grid), 1 + _CELLS_PER_CALL // (len(x) + stored_values(x).size)):
+        copies = x[np.tile(np.arange(len(x)), len(grid[block]))]
+        changed = with_columns(copies, features, grid[block].repeat(len(x), axis=0))
         answers = answerer.answer(changed, jobs)
         values = answers.values if answers.responses is None else answers.responses
         means.append(
@@ -51,7 +52,7 @@ def dependence(
     names = (
         ["response"]
         if forest.output.has_response
-        else [f"{'p' if schema.classes else 'mean'}_{name}" for name in schema.output_names]
+        else [f"{'p' if schema.n_classes else 'mean'}_{name}" for name in schema.output_names]
     )
     outputs = dict(zip(names, np.concatenate(means).T, strict=True))
     table = {

@@ -13,10 +13,11 @@ from rfcli.kernels.marks import LEAF
 from rfcli.kernels.runtime.buffers import floats, ints
 from rfcli.model.forest import Forest
 from rfcli.model.output import ON_ARRAYS
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import Option
-from rfcli.parallel import blocks, map_threads, per_thread
+from rfcli.parallel import blocks, map_threads, per_thread, starts_of
 from rfcli.prediction.answers import Answerer
+from rfcli.tables.matrix import Matrix, dense, has_missing_value
 
 MOST_VALUES = 500_000_000
 _SHORT_STEP = 1e-9
@@ -30,14 +31,14 @@ _UNITS = {
 }
 
 
-def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) -> Result:
+def explain(forest: Forest, x: Matrix, rows: NDArray[np.intp], jobs: int) -> Result:
     """Explain these rows of `x`."""
     schema, output, answerer = forest.schema, forest.output, Answerer(forest)
     if output.pooling == "median":
         raise OptionError("TMVA's AdaBoostR2 takes a median of its trees, and SHAP needs a sum.")
     if output.mixes_features:
         raise OptionError("This model's trees see decorrelated variables, which SHAP cannot part.")
-    if not output.answers_missing and np.isnan(x[rows]).any():
+    if not output.answers_missing and has_missing_value(x[rows]).any():
         raise OptionError("TMVA's trees have no response to explain for a row with missing values.")
     if len(rows) * schema.n_features * forest.leaf_schema.n_outputs > MOST_VALUES:
         raise OptionError(
@@ -48,7 +49,7 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     base: Any = np.bincount(
         trees.entry_output, trees.entry_value * np.repeat(reach, trees.leaf_size), n_sums
     )
-    seen = np.ascontiguousarray(finite(answerer.as_seen(x[rows])), np.float64)
+    seen = np.ascontiguousarray(finite(dense(answerer.as_seen(x[rows]))), np.float64)
     values = _shap_values(answerer, trees, cover, seen, jobs)
 
     base, values = _through_output(forest, base, values)
@@ -75,7 +76,7 @@ def explain(forest: Forest, x: NDArray[Any], rows: NDArray[np.intp], jobs: int) 
     }
     details = {
         "values": values,
-        "x": x[rows].astype(np.float64) if output.transforms else seen,
+        "x": dense(x[rows]).astype(np.float64) if output.transforms else seen,
         "schema": schema,
         "shown": shown,
         "outputs": names,
@@ -115,7 +116,7 @@ def _through_output(forest: Forest, base: Any, values: Any) -> tuple[Any, Any]:
     return as_ratios(powers, values, slice(None), slice(None))
 
 
-def _leaf_sizes(answerer: Answerer, x: NDArray[Any], jobs: int) -> NDArray[np.float64]:
+def _leaf_sizes(answerer: Answerer, x: Matrix, jobs: int) -> NDArray[np.float64]:
     """A forest's votes hold the rows' weights already, so there the rows are counted."""
     trees = answerer.forest.trees
     if trees.leaf_weight.any():
@@ -141,7 +142,7 @@ def _shap_values(
     answerer: Answerer, trees: Trees, cover: NDArray[np.float64], x: NDArray[np.float64], jobs: int
 ) -> NDArray[np.float64]:
     """Summed over the trees, as (rows, features, outputs)."""
-    packed, n_levels = answerer.predictor.packed, 1 + int(trees.depths().max())
+    packed, n_levels = answerer.predictor.linked, 1 + int(trees.depths().max())
     n_features, n_outputs = packed.n_features, packed.n_outputs
     # n points are exact up to the degree 2n - 1, and a path's degree is its features less one.
     n_points = max(1, (min(n_levels - 1, n_features) + 1) // 2)

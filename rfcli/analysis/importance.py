@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
+from rfcli.settings.options import Options
 
 _CELLS_PER_GROUP = 1 << 22
 
@@ -13,6 +14,21 @@ def split_importance(forest: Forest) -> NDArray[np.float64] | None:
     """Shares that sum to 1. None for another tool's file that does not hold what they need."""
     shares = forest.boosting.gain if forest.boosting else impurity_importance(forest)
     return shares if shares is not None and shares.any() else None
+
+
+def split_gains(
+    options: Options,
+    weight: NDArray[np.float64],
+    means: NDArray[np.float64],
+    inner: NDArray[np.intp],
+    left: NDArray[np.intp],
+) -> NDArray[np.float64]:
+    """The fall in impurity times the weight, summed over the outputs. Logarithms are natural."""
+    if options.criterion not in ("entropy", "poisson"):
+        squares = np.square(means[left] - means[left + 1]).sum(axis=1)
+        return np.asarray(weight[left] * weight[left + 1] / weight[inner] * squares)
+    scores = weight * (means * np.log(np.where(means > 0, means, 1.0))).sum(axis=1)
+    return np.maximum(scores[left] + scores[left + 1] - scores[inner], 0.0)
 
 
 def impurity_importance(forest: Forest) -> NDArray[np.float64]:
@@ -26,8 +42,8 @@ def impurity_importance(forest: Forest) -> NDArray[np.float64]:
         inner, left = (
             nodes[(weight[left] > 0) & (weight[left + 1] > 0)] for nodes in (inner, left)
         )
-        gap = sums[left] / weight[left, None] - sums[left + 1] / weight[left + 1, None]
-        gain = weight[left] * weight[left + 1] / weight[inner] * np.square(gap).sum(axis=1)
+        means = sums / np.where(weight, weight, 1.0)[:, None]
+        gain = split_gains(forest.options, weight, means, inner, left)
         tree = np.repeat(np.arange(len(trees)), trees.tree_size)[inner]
         totals = np.bincount(tree, gain)
         shares += np.bincount(

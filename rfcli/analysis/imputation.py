@@ -18,6 +18,7 @@ from rfcli.kernels.analysis.proximity import Neighbours, fill_row
 from rfcli.settings.options import Options
 from rfcli.settings.reading import Reading
 from rfcli.tables.columns import Column
+from rfcli.tables.matrix import dense
 from rfcli.tables.table import Table
 from rfcli.training.forest.stages import train_forest
 from rfcli.training.workers import Workers
@@ -34,6 +35,7 @@ def impute_table(
     before = data.x
     if data.row_numbers is not None:
         before = Matcher(schema, reading).features(without_totals(table, reading))
+    before = dense(before, "Imputation")
     after, columns = _impute(data, before, options, rounds, jobs), list(table.columns)
     filled = {}
     for place, feature in enumerate(schema.features):

@@ -17,6 +17,7 @@ from rfcli.model.facts import ranked, rankings
 from rfcli.model.forest import Forest
 from rfcli.model.output import NO_RESPONSE
 from rfcli.prediction.answers import Answerer, Answers
+from rfcli.tables.matrix import dense, stored_values
 
 # A model is called overtrained if either class's test has a probability below this.
 LIMIT = 0.001
@@ -40,7 +41,9 @@ def overtraining(
     for role, place in zip(ROLES, (signal, 1 - signal), strict=True):
         is_same_size = np.count_nonzero(train.y == place) == np.count_nonzero(test.y == place) > 0
         if is_same_size and np.array_equal(
-            train.x[train.y == place], test.x[test.y == place], equal_nan=True
+            stored_values(train.x[train.y == place]),
+            stored_values(test.x[test.y == place]),
+            equal_nan=True,
         ):
             raise OptionError(f"The test sample has the same {role} events as the training sample.")
     n_trees = forest.n_rounds
@@ -142,7 +145,7 @@ def _ranking(forest: Forest, train: Dataset, signal: int) -> dict[str, Any]:
         kind, shares = "TMVA's ranking", forest.boosting.tmva_ranking
     if shares is None:
         kind, shares = "own separation", np.zeros(forest.schema.n_features)
-        for feature, column in enumerate(train.x.T):
+        for feature, column in enumerate(dense(train.x, "Ranking by separation").T):
             samples = _by_class(column.astype(np.float64), train, signal)
             low, high = np.fmin.reduce(column) / 2, np.fmax.reduce(column) / 2
             if low < high and all(sample.weight.sum() > 0 for sample in samples):

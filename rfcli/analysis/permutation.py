@@ -11,20 +11,26 @@ from rfcli.data.dataset import Dataset, finite
 from rfcli.data.schema import Schema
 from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
-from rfcli.evaluation.samples import find_features
 from rfcli.evaluation.study import Study
-from rfcli.kernels.analysis.permutation import Permutation, permute_tree, write_all_keys
+from rfcli.kernels.analysis.permutation import (
+    Permutation,
+    permute_sparse_tree,
+    permute_tree,
+    write_all_keys,
+)
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import PackedTrees
 from rfcli.kernels.runtime.buffers import ints
 from rfcli.model.output import plain_pooling
 from rfcli.model.task import task_of
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import quoted
-from rfcli.parallel import per_thread, results_in_order
+from rfcli.parallel import per_thread, results_in_order, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.prediction.predictor import new_walkers
+from rfcli.prediction.sparse import link
 from rfcli.settings.options import Options
+from rfcli.tables.matrix import Matrix, SparseMatrix, with_columns
 from rfcli.training.forest.bagging import training_weights
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
@@ -41,7 +47,7 @@ class Groups(NamedTuple):
         features = schema.features
         of_feature = np.full(len(features), -1, np.int32)
         for number, choices in enumerate(named.values()):
-            members = find_features(schema, choices)
+            members = schema.find_features(choices)
             if taken := [features[m].name for m in members if of_feature[m] >= 0]:
                 raise OptionError(f"{quoted(taken[0])} is in two groups.")
             of_feature[members] = number
@@ -77,6 +83,7 @@ def permutation_importance(
             raise OptionError("The importances do not sum to more than 0, so they have no shares.")
         table |= {name: table[name] / total for name in table if name != "feature"}
     measure = "fall in accuracy" if schema.classes else "rise in MSE"
+    measure = "rise in the Brier score" if schema.label_classes else measure
     measure = f"share of the {measure}" if normalize else measure
     return Result("importance", study.facts() | {"measure": measure}, table)
 
@@ -96,10 +103,14 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     winner = np.zeros(len(trees.feature), np.int32)
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
-    packed = answerer.predictor.packed
-    x = np.ascontiguousarray(finite(answerer.as_seen(data.x)), np.float64)
-    keys = np.empty((n_rows, x.shape[1] + 1), np.uint32)
-    found = write_all_keys(packed, x, n_rows, keys)
+    seen, packed, sparse = answerer.as_seen(data.x), answerer.predictor.packed, None
+    if isinstance(seen, SparseMatrix):
+        sparse = link(trees, packed, seen.fill), seen.as_struct()
+        x, keys, found = np.empty((0, 0)), np.empty((0, 0), np.uint32), 0
+    else:
+        packed, x = answerer.predictor.linked, np.ascontiguousarray(finite(seen), np.float64)
+        keys = np.empty((n_rows, x.shape[1] + 1), np.uint32)
+        found = write_all_keys(packed, x, n_rows, keys)
     shared: dict[str, Any] = {
         "trees": packed,
         "winner": winner,
@@ -124,7 +135,10 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     def permute(tree: int) -> tuple[NDArray[np.float64], NDArray[Any], float]:
         """The losses, and the weight of the tree's rows by output and in all."""
         is_used, losses = (copies[tree] == 0) & (weight != 0), np.zeros((n_groups, n_outputs))
-        permute_tree(job(), tree, is_used.view(np.uint8), losses)
+        if sparse:
+            permute_sparse_tree(job(), *sparse, tree, is_used.view(np.uint8), losses)
+        else:
+            permute_tree(job(), tree, is_used.view(np.uint8), losses)
         used = weight * is_used
         by_output = (
             np.bincount(data.y, used, n_outputs)[:n_outputs]
@@ -179,15 +193,19 @@ def _scratch(
 def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     """A boosted tree means nothing by itself, so here the mean and its error are over the rows."""
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
-    x, weight, n_groups = data.x.copy(), data.weight_or_ones, len(groups.names)
+    x, weight, n_groups = data.x, data.weight_or_ones, len(groups.names)
     task, n_outputs = task_of(forest.schema), forest.schema.n_outputs
     found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, n_outputs)))
 
-    def losses() -> NDArray[np.float64]:
-        answers = answerer.answer(x, study.jobs).values
-        return task.losses(data.y, answers).astype(np.float64).reshape(len(x), -1)
+    def losses(rows: Matrix, y: NDArray[Any]) -> NDArray[np.float64]:
+        answers = answerer.answer(rows, study.jobs).values
+        return (
+            task.losses(y, answers)
+            .astype(np.float64)
+            .reshape(len(y), 1 if y.ndim == 1 else n_outputs)
+        )
 
-    unshuffled, is_mixed = losses(), forest.output.mixes_features
+    unshuffled, is_mixed = losses(x, data.y), forest.output.mixes_features
     used = (
         groups.of_feature
         if is_mixed
@@ -196,9 +214,11 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     for group in np.unique(used):
         members = np.flatnonzero(groups.of_feature == group)
         donors = np.argsort(np.random.PCG64([seed, group]).random_raw(len(x)))
-        x[:, members] = data.x[np.ix_(donors, members)]
-        rises = losses() - unshuffled
-        x[:, members], rise = data.x[:, members], rises.sum(axis=1)
+        own, rises = x[:, members], np.zeros_like(unshuffled)
+        changed = np.flatnonzero((own != own[donors]).any(axis=1))
+        shuffled = with_columns(x[changed], members, own[donors[changed]])
+        rises[changed] = losses(shuffled, data.y[changed]) - unshuffled[changed]
+        rise = rises.sum(axis=1)
         found.mean[group] = mean = np.average(rise, weights=weight)
         found.spread[group] = np.linalg.norm(weight * (rise - mean)) / weight.sum()
         if forest.schema.classes:

@@ -11,8 +11,7 @@ from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import Study, some_rows
 from rfcli.kernels.analysis.proximity import Members, Neighbours, list_members, list_neighbours
-from rfcli.model.trees import starts_of
-from rfcli.parallel import blocks, map_threads
+from rfcli.parallel import blocks, map_threads, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ProximityKind
 from rfcli.training.forest.bagging import training_weights

@@ -78,7 +78,7 @@ def predict_table(
             "predict_table takes a file's name, and writes to a name or a binary stream. For rows"
             " in memory, use Model.predict."
         )
-    if proba and not forest.schema.classes:
+    if proba and not forest.schema.n_classes:
         raise OptionError(Option("proba", True), " needs a classifier, not a regression model.")
     if interval is not None:
         Answerer(forest).check_interval(interval)

@@ -17,16 +17,18 @@ from rfcli.files import PathLike, check_output, write_whole
 from rfcli.model import editing
 from rfcli.model.facts import forest_facts, rankings
 from rfcli.model.forest import Forest
-from rfcli.model.trees import starts_of
+from rfcli.model.task import SeveralLabels
 from rfcli.notes import Option
-from rfcli.parallel import count_jobs
+from rfcli.parallel import count_jobs, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ModelFormat, Options, TaskName, Voting
 from rfcli.settings.reading import Reading, ReadingValues
 from rfcli.settings.setting import check_choice
+from rfcli.tables.matrix import Matrix, dense
 from rfcli.training.forest.out_of_bag import BagScore
 
-# An array or list of rows, a pandas, Polars or Arrow frame, a dict of columns, or a file's name.
+# An array, a sparse matrix or a list of rows, a pandas, Polars or Arrow frame, a dict of columns,
+# or a file's name.
 Rows = Any
 
 
@@ -65,9 +67,14 @@ class Model:
         return self.forest.schema.features
 
     @functools.cached_property
-    def classes(self) -> NDArray[Any]:
-        """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
-        return np.array(self.forest.schema.classes)
+    def classes(self) -> Any:
+        """The labels, in the order of `predict_proba`'s columns. Empty for regression.
+
+        With several columns of labels, it is a list with an array for each.
+        """
+        return list(map(np.array, self.forest.schema.label_classes)) or np.array(
+            self.forest.schema.classes
+        )
 
     @property
     def options(self) -> Options:
@@ -94,25 +101,34 @@ class Model:
         """The label or the targets of each row of `x`.
 
         The result has one value per row, or the shape (rows, targets) if there are several
-        targets. For a single row, as a flat list or a dict, the first axis is left out.
-        Further keywords say how to read `x`, as rf-predict's flags do.
+        targets or columns of labels. For a single row, as a flat list or a dict, the first axis is
+        left out. Further keywords say how to read `x`, as rf-predict's flags do.
         """
         rows, is_one_row = self._rows(x, reading)
         if self.forest.schema.classes:
             places = self._answerer.winners(rows, jobs)
             return self.classes[places[0] if is_one_row else places]
-        result = per_target(self._answerer.answer(rows, jobs).values)
+        values = self._answerer.answer(rows, jobs).values
+        if self.forest.schema.label_classes:
+            values = pick_labels(
+                self.classes, SeveralLabels(self.forest.schema.label_spans).winners(values)
+            )
+        result = per_target(values)
         return result[0] if is_one_row else result
 
     def predict_proba(
         self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
-    ) -> NDArray[np.float64]:
-        """Each class's probability, as (rows, classes), or (classes,) for one row."""
+    ) -> Any:
+        """Each class's probability, as (rows, classes), or (classes,) for one row.
+
+        With several columns of labels, it is a list with such an array for each.
+        """
         if self.task != "classification":
             raise OptionError("predict_proba needs a classifier. Use predict for regression.")
         rows, is_one_row = self._rows(x, reading)
         shares = self._answerer.answer(rows, jobs).values
-        return shares[0] if is_one_row else shares
+        shares = shares[0] if is_one_row else shares
+        return [shares[..., span] for span in self.forest.schema.label_spans] or shares
 
     def response(
         self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
@@ -198,7 +214,7 @@ class Model:
         if verify is not None:
             from rfcli.evaluation import exports
 
-            rows = feature_rows(forest, verify, Reading.of(dict(reading)))
+            rows = dense(feature_rows(forest, verify, Reading.of(dict(reading))), "Verifying")
             write(forest, export)
             jobs = count_jobs(None)
             verdict = exports.verify(forest, export.getvalue(), format, prefix, rows, jobs)
@@ -224,8 +240,15 @@ class Model:
         format = format and check_choice(format, get_args(ModelFormat), "format")
         formats.save(self.forest, path, format, allow_changes)
 
-    def _rows(self, x: Rows, keywords: Any) -> tuple[NDArray[Any], bool]:
+    def _rows(self, x: Rows, keywords: Any) -> tuple[Matrix, bool]:
         return rows_to_predict(self.forest.schema, x, Reading.of(keywords) if keywords else PLAIN)
+
+
+def pick_labels(classes: Sequence[NDArray[Any]], places: NDArray[np.intp]) -> NDArray[Any]:
+    """As (rows, columns). Columns of different kinds make objects, lest numbers become text."""
+    is_mixed = len({own.dtype.kind for own in classes}) > 1
+    columns = (own[chosen] for own, chosen in zip(classes, places.T, strict=True))
+    return np.column_stack([column.astype(object) if is_mixed else column for column in columns])
 
 
 def per_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -244,3 +267,12 @@ def load(path: PathLike, *, voting: Voting | None = None) -> Model:
     `voting` replaces the rule that the model stores.
     """
     return Model(formats.load(path)[0].with_voting(voting))
+
+
+def from_sklearn(forest: Any) -> Model:
+    """A model that predicts what scikit-learn's fitted random forest or Extra-Trees predict."""
+    if isinstance(own := getattr(forest, "model_", None), Model):  # one of `rfcli.sklearn`
+        return own
+    from rfcli.formats.sklearn import convert
+
+    return Model(convert(forest))

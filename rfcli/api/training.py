@@ -25,6 +25,7 @@ from rfcli.settings.config import gather_options, options_to_resume
 from rfcli.settings.options import Backend, Options, TaskName
 from rfcli.settings.reading import Choice, Reading, TrainingValues
 from rfcli.settings.setting import Setting, check_choice
+from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_header_file
 from rfcli.tables.spelling import label_text
 from rfcli.training.fitting import fit
@@ -41,7 +42,7 @@ def read_data(path: PathLike) -> Data:
     """An `@header` file's features, and its labels or targets shaped like `predict`."""
     data = from_matrices(read_header_file(path))
     log_notes(data)
-    return Data(data.x, data.y if data.schema.classes else per_target(data.y))
+    return Data(dense(data.x), data.y if data.schema.classes else per_target(data.y))
 
 
 def train(

@@ -48,6 +48,8 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
         return
     lines = [f"format: {format}", f"task: {schema.task}", f"target: {listed(schema.target_names)}"]
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
+    for name, classes in zip(schema.target_names, schema.label_classes, strict=False):
+        lines.append(f"classes of {name}: {listed(list(map(label_text, classes)))}")
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
     lines += [
         f"trees: {len(forest.trees)}"

@@ -13,6 +13,7 @@ from rfcli.errors import DataError
 from rfcli.notes import Note, Option
 from rfcli.settings.options import TaskName
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, WEIGHT_RANGE
+from rfcli.tables.matrix import Matrix
 from rfcli.tables.spelling import label_text
 
 
@@ -20,7 +21,7 @@ from rfcli.tables.spelling import label_text
 class Dataset:
     """Features and what is to be learned from them."""
 
-    x: NDArray[Any]  # (rows, features); NaN where missing
+    x: Matrix  # (rows, features); NaN where missing
     y: NDArray[Any]  # int32 places in `schema.classes`, or float64 (rows, targets)
     schema: Schema
     weight: NDArray[np.float64] | None = None
@@ -36,9 +37,12 @@ class Dataset:
         if self.first_negative is None:
             return
         if not self.schema.classes:
-            raise DataError(
-                f"{self.first_negative}: the weight is negative. Regression takes none."
+            kind = (
+                "Several columns of labels take"
+                if self.schema.label_classes
+                else "Regression takes"
             )
+            raise DataError(f"{self.first_negative}: the weight is negative. {kind} none.")
         totals, labels = np.bincount(self.y, self.weight), self.schema.classes + self.unknown_labels
         for place in np.unique(self.y[totals[self.y] <= 0])[:1]:
             raise DataError(
@@ -141,12 +145,14 @@ class Answers(NamedTuple):
     y: NDArray[Any]  # as in `Dataset`, for the rows that have an answer
     classes: tuple[Label, ...]
     has_answer: NDArray[np.bool_]  # per row of the table
+    label_classes: tuple[tuple[Label, ...], ...] = ()
 
     def dataset(
-        self, x: NDArray[Any], layout: Layout | None, notes: Sequence[Note] = (), **fields: Any
+        self, x: Matrix, layout: Layout | None, notes: Sequence[Note] = (), **fields: Any
     ) -> Dataset:
         """`x` and `fields` are for the rows that have an answer."""
-        schema = Schema(x.shape[1], self.classes, 0 if self.classes else self.y.shape[1], layout)
+        n_targets = 0 if self.classes else self.y.shape[1]
+        schema = Schema(x.shape[1], self.classes, n_targets, layout, self.label_classes)
         numbers = None if self.has_answer.all() else np.flatnonzero(self.has_answer)
         return Dataset(x, self.y, schema, notes=notes, row_numbers=numbers, **fields)
 
@@ -162,6 +168,19 @@ def answers_from_labels(labels: Sequence[Label], places: NDArray[np.float64]) ->
     order = sorted(range(len(labels)), key=labels.__getitem__)
     y = np.argsort(order).astype(np.int32)[places[has_answer].astype(np.intp)]
     return Answers(y, tuple(labels[place] for place in order), has_answer)
+
+
+def indicators(places: NDArray[Any], n_classes: int) -> NDArray[np.float64]:
+    """A column for each class, with 1 in the rows that have it."""
+    return np.asarray(places[:, None] == np.arange(n_classes), np.float64)
+
+
+def answers_from_columns(columns: Sequence[Answers]) -> Answers:
+    """Of several columns of labels. A row needs all of them."""
+    _check_classes(sum(len(column.classes) for column in columns))
+    has_answer = np.logical_and.reduce([column.has_answer for column in columns])
+    y = np.hstack([indicators(c.y[has_answer[c.has_answer]], len(c.classes)) for c in columns])
+    return Answers(y, (), has_answer, tuple(column.classes for column in columns))
 
 
 def answers_from_numbers(
@@ -184,7 +203,8 @@ def answers_from_numbers(
             )
         return Answers(numbers.astype(np.float64), (), has_answer)
     if numbers.shape[1] > 1:
-        raise DataError(f"Classification takes one column of labels, not {numbers.shape[1]}.")
+        columns = (numbers[:, [place]] for place in range(numbers.shape[1]))
+        return answers_from_columns([answers_from_numbers(c, has_answer, task) for c in columns])
     classes, places = np.unique(numbers[:, 0], return_inverse=True)
     _check_classes(len(classes))
     return Answers(places.astype(np.int32), tuple(classes.tolist()), has_answer)

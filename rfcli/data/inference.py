@@ -311,8 +311,9 @@ class Inference:
     def _gaps_among_numbers(self) -> set[str]:
         """The words that this file uses where a number is missing."""
         gaps: set[str] = set()
-        for column, is_declared in zip(self._table.columns, self._table.is_declared, strict=True):
+        for place, is_declared in enumerate(self._table.is_declared):
             if not is_declared:
+                column = self._table.columns[place]
                 first = [clean(word) for word in column[:20].drop_null().to_pylist()]
                 filled = [word for word in first if word not in self.markers]
                 if filled and all(map(is_number, filled)):

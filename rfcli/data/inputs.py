@@ -24,6 +24,7 @@ from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import RowsLeftOut
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading
+from rfcli.tables.matrix import Matrix, SparseMatrix, stacked
 from rfcli.tables.readers.header_format import Matrices
 from rfcli.tables.source import read_blocks, read_table, read_whole
 from rfcli.tables.values import PERCENT
@@ -96,7 +97,7 @@ def _training_parts(
 
 
 def _from_arrays(
-    x: NDArray[Any], y: Any, weight: Any, group: Any, task: TaskName | None
+    x: Matrix, y: Any, weight: Any, group: Any, task: TaskName | None
 ) -> Dataset | None:
     """None unless the others too are arrays of finite numbers, one for each row."""
     for array, most_axes in (y, 2), (weight, 1), (group, 1):
@@ -155,7 +156,7 @@ def labelled_data(
     if _is_parts(data):
         x, y, weight, group = (*data, None, None)[:4]
         rows = _rows_as_they_are(x, model, reading)
-        x = _table(x, matcher.reading) if rows is None else rows.reshape(-1, model.n_features)
+        x = _table(x, matcher.reading) if rows is None else _as_rows(rows)
         return matcher.labelled_parts(x, y, weight, group)
     if table is None and not reading.target and _plain_numbers(data) is not None:
         raise NoTargetError("Pass the labels or targets too, as (x, y).")
@@ -177,10 +178,10 @@ def _fitting(found: Matrices, model: Schema) -> Dataset:
     return dataclasses.replace(data, schema=model)
 
 
-def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[NDArray[Any], bool]:
+def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Matrix, bool]:
     """The model's features as (rows, features), and whether `x` was a single row."""
     if (numbers := _rows_as_they_are(x, model, reading)) is not None:
-        return numbers.reshape(-1, model.n_features), numbers.ndim == 1
+        return _as_rows(numbers), numbers.ndim == 1
     if type(x) is dict and reading is PLAIN and (row := _plain_row(x, model)) is not None:
         return row, True
     from rfcli.data.matching import Matcher
@@ -189,7 +190,7 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[ND
     matcher, is_one_row = Matcher(model, reading), False
     if isinstance(x, FILE_TYPES):
         blocks = read_blocks(x, wanted_by(model, reading, only_to_predict=True))
-        rows = np.concatenate(list(map(matcher.features, blocks)))
+        rows = stacked(list(map(matcher.features, blocks)))
     else:
         if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1:  # a row of a pandas frame
             x = x.to_dict()
@@ -202,7 +203,11 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[ND
     return rows, is_one_row
 
 
-def _rows_as_they_are(x: Any, model: Schema, reading: Reading) -> NDArray[Any] | None:
+def _as_rows(x: Matrix) -> Matrix:
+    return x if x.ndim == 2 else x[None]
+
+
+def _rows_as_they_are(x: Any, model: Schema, reading: Reading) -> Matrix | None:
     """`x` as one row or several, if it holds the model's features and has nothing to interpret."""
     if not model.takes_numbers_as_they_are or (reading is not PLAIN and reading != PLAIN):
         return None
@@ -253,15 +258,16 @@ def _table(x: Any, reading: Reading) -> "Table":
     from rfcli.tables.readers.memory import table_from_memory
 
     reading.refuse_unused("data in memory")
+    x = SparseMatrix.of_scipy(x) if hasattr(x, "tocsr") else x
     return table_from_memory(x, "x", reading.exact_spelling)
 
 
-def _plain_numbers(x: Any) -> NDArray[Any] | None:
-    """`x` as an array, if it is an array or a list of nothing but numbers."""
+def _plain_numbers(x: Any) -> Matrix | None:
+    """`x` as a matrix, if it is one or a list of nothing but numbers."""
     if type(x) is np.ndarray:
         return x if x.dtype.kind in "biuf" else None
-    if hasattr(x, "toarray"):
-        raise DataError("Sparse matrices are not supported. Pass x.toarray().")
+    if hasattr(x, "tocsr"):
+        return SparseMatrix.of_scipy(x).compact()
     if isinstance(x, np.ma.MaskedArray):
         return np.ma.filled(x.astype(np.float64), np.nan) if x.dtype.kind in "biuf" else None
     if not isinstance(x, np.ndarray | list | tuple):

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset
 from rfcli.errors import log
 from rfcli.notes import Option, Remark, quoted
+from rfcli.tables.matrix import without_empty_columns
 
 _MOST_DRAWN_ROWS = 5000
 _CHECKED_ROWS = 600
@@ -34,9 +35,10 @@ def warn_of_leaks(data: Dataset) -> None:
     rows = _sample(data)
     n_screened = max(_SCREENED_ROWS, _SCREENED_PER_CLASS * len(data.schema.classes))
     few = np.random.default_rng(0).permutation(rows[:n_screened])
-    screened = _changes(data.y[few], np.argsort(data.x[few].T, kind="stable")).sum(axis=1)
+    sample, places = without_empty_columns(data.x[few], _CANDIDATES)
+    screened = _changes(data.y[few], np.argsort(sample.T, kind="stable")).sum(axis=1)
     rows = np.random.default_rng(0).permutation(rows)  # equal values then stand in random order
-    for place in np.argsort(screened, kind="stable")[:_CANDIDATES].tolist():
+    for place in places[np.argsort(screened, kind="stable")[:_CANDIDATES]].tolist():
         feature = data.schema.features[place] if data.schema.layout else None
         if _predicts(data.x[rows, place], data.y[rows], bool(feature and feature.categories)):
             name = feature.name if feature else f"x{place + 1}"

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from rfcli.data.assembling import MatrixBuilder
 from rfcli.data.column_readers import CategoryReader, Markers, ValueReader
-from rfcli.data.dataset import Dataset, check_targets, complete_rows
+from rfcli.data.dataset import Dataset, check_targets, complete_rows, indicators
 from rfcli.data.inference import Inference
 from rfcli.data.locating import locate
 from rfcli.data.roles import (
@@ -19,12 +21,13 @@ from rfcli.data.roles import (
     row_fields,
     rows_without_answer,
 )
-from rfcli.data.schema import Feature, Layout, Schema
+from rfcli.data.schema import Feature, Label, Layout, Schema
 from rfcli.data.totals import without_totals
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import Note, Option, Remark, listed, quoted
 from rfcli.settings.reading import Choice, Reading
 from rfcli.tables.cells import Cells
+from rfcli.tables.matrix import Matrix
 from rfcli.tables.table import Table
 
 
@@ -36,11 +39,11 @@ class Matcher:
         self._layout = model.layout or Layout(model.features, is_named=False)
         self.reading = self._layout.extend(reading)
         self._markers = Markers(self.reading)
-        self._readers: dict[str, list[CategoryReader | ValueReader]] = {}  # by source
+        self._readers: dict[str, dict[int, CategoryReader | ValueReader]] = {}  # by source
         self._notes: dict[Note, None] = {}
         self._n_empty_rows = 0
 
-    def features(self, table: Table) -> NDArray[np.float64]:
+    def features(self, table: Table) -> Matrix:
         """As (rows, features), with NaN for what is missing."""
         places, _ = locate(table, self._model, self._layout, self.reading)
         if self._layout.mixes_conventions:
@@ -50,14 +53,17 @@ class Matcher:
         # Each file has its own spelling, so what one has shown does not hold for the next.
         if table.source not in self._readers:
             self._warn_of_cells()
-            self._readers = {table.source: list(map(self._new_reader, self._layout.features))}
-        x = np.empty((len(table), self._model.n_features), order="F")
-        for column, (reader, place) in enumerate(
-            zip(self._readers[table.source], places, strict=False)
-        ):
-            zeros = table.column_or_zeros(len(table.columns)) if place is None else None
-            x[:, column] = reader.read(Cells(table, place or 0, zeros))
-        return x
+            self._readers = {table.source: {}}
+        readers, x = self._readers[table.source], MatrixBuilder(table, self._model.n_features)
+        for feature, place in zip(self._layout.features, places, strict=False):
+            is_plain = feature.kind == "number" and not (feature.unit or self.reading.missing)
+            if is_plain and x.copy_stored(place):
+                continue
+            if x.width not in readers:
+                readers[x.width] = self._new_reader(feature)
+            zeros = pa.repeat(0.0, len(table)) if place is None else None
+            x.append(readers[x.width].read(Cells(table, place or 0, zeros)))
+        return x.finish()
 
     def report(self) -> None:
         for note in self._notes:
@@ -81,7 +87,7 @@ class Matcher:
                 log.warning(f"{block.source}: left out {len(block)} row(s) without a target.")
         self.report()
 
-    def labelled_parts(self, x: Table | NDArray[Any], y: Any, weight: Any, group: Any) -> Dataset:
+    def labelled_parts(self, x: Table | Matrix, y: Any, weight: Any, group: Any) -> Dataset:
         """An array `x` holds the model's features as they are."""
         given = (y, "y"), (weight, "weight"), (group, "group")
         roles = Roles(*(given_columns(values, name, len(x)) for values, name in given))
@@ -124,7 +130,7 @@ class Matcher:
         found = (names.named(name, self._layout.columns) for name in trained)
         return columns_of(table, [place for place in found if place is not None])
 
-    def _dataset(self, x: Table | NDArray[Any], roles: Roles) -> Dataset:
+    def _dataset(self, x: Table | Matrix, roles: Roles) -> Dataset:
         model, target_table = self._model, roles.targets[0].table
         y, unknown = self._answers(roles.targets)
         has_answer = complete_rows(y)
@@ -145,21 +151,25 @@ class Matcher:
         """As (rows, targets), and the labels that training never saw."""
         model, table = self._model, targets[0].table
         is_declared = table.task and [cells.index for cells in targets] == list(table.targets)
-        if is_declared:
+        if is_declared and not model.label_classes:
             n_targets = 0 if table.n_classes else len(targets)
             Schema(1, tuple(range(table.n_classes)), n_targets).check_outputs(model, table.source)
-        if len(targets) != (model.n_targets or 1):
-            raise DataError(
-                f"The model predicts {model.n_targets or 1} column(s), not {len(targets)}."
-            )
+        if len(targets) != (n_columns := len(model.target_names)):
+            raise DataError(f"The model predicts {n_columns} column(s), not {len(targets)}.")
+        if model.label_classes:
+            return np.hstack(list(map(self._indicators, targets, model.label_classes))), ()
         if model.classes and not is_declared:  # an @header's labels are places among the classes
-            places, unknown = match_labels(targets[0], model, self.reading, self._markers)
+            places, unknown = match_labels(targets[0], model.classes, self.reading, self._markers)
             return places[:, None], unknown
         trained = self._layout.targets or [None] * len(targets)
         columns = [
             self._numbers(c, [f] if f else [], True) for c, f in zip(targets, trained, strict=False)
         ]
         return np.column_stack(columns), ()
+
+    def _indicators(self, cells: Cells, classes: Sequence[Label]) -> NDArray[np.float64]:
+        places, _ = match_labels(cells, classes, self.reading, self._markers)
+        return np.where(np.isnan(places)[:, None], np.nan, indicators(places, len(classes)))
 
     def _numbers(
         self, cells: Cells, trained: Sequence[Feature], is_same_column: bool = False
@@ -181,6 +191,6 @@ class Matcher:
         self._notes |= {Remark(f"{table.source}: ", *note.parts()): None for note in notes}
 
     def _warn_of_cells(self) -> None:
-        for reader in (reader for readers in self._readers.values() for reader in readers):
+        for reader in (reader for readers in self._readers.values() for reader in readers.values()):
             for warning in reader.warnings():
                 log.warning(warning)

@@ -15,20 +15,21 @@ from numpy.typing import NDArray
 from rfcli.data.column_readers import CategoryReader, Markers, examples
 from rfcli.data.dataset import (
     Answers,
+    answers_from_columns,
     answers_from_labels,
     answers_from_numbers,
     check_weights,
     complete_rows,
 )
 from rfcli.data.inference import Inference
-from rfcli.data.schema import Feature, Schema
+from rfcli.data.schema import Feature, Label
 from rfcli.errors import DataError, NoAnswersError, log
 from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.readers.memory import is_scalar, table_from_memory, table_of_columns
-from rfcli.tables.spelling import Vocabulary, category_keys
+from rfcli.tables.spelling import Vocabulary, category_keys, label_text
 from rfcli.tables.table import Names, Table
 from rfcli.tables.wanted import USUAL_TARGET_NAMES
 
@@ -98,6 +99,11 @@ def learn_answers(
     """And how the targets' columns were read."""
     first, table = targets[0], targets[0].table
     inference = Inference(table, reading)
+    if len(targets) > 1 and (task or _task_of_columns(inference, targets)) == "classification":
+        found, features = zip(
+            *(learn_answers([c], reading, "classification") for c in targets), strict=True
+        )
+        return answers_from_columns(found), sum(features, ())
     if task != "regression" and len(targets) == 1 and _holds_labels(inference, first, task):
         feature, places = inference.categories(first, is_target=True)
         labels: list[Any] = list(feature.categories)
@@ -120,6 +126,12 @@ def learn_answers(
     title = f"{table.source}: the target {quoted(first.name)}" if table.source != "y" else "y"
     answers = answers_from_numbers(numbers, has_answer, task, title, n_classes)
     return answers, tuple(each.feature for each in learned)
+
+
+def _task_of_columns(inference: Inference, targets: Sequence[Cells]) -> TaskName:
+    """Several targets are amounts, unless they are all words."""
+    is_words = all(_holds_labels(inference, cells, None) for cells in targets)
+    return "classification" if is_words else "regression"
 
 
 def _holds_labels(inference: Inference, cells: Cells, task: TaskName | None) -> bool:
@@ -160,11 +172,11 @@ def _not_plain(cells: Cells, problem: str) -> DataError:
 
 
 def match_labels(
-    cells: Cells, model: Schema, reading: Reading, markers: Markers
+    cells: Cells, classes: Sequence[Label], reading: Reading, markers: Markers
 ) -> tuple[NDArray[np.float64], tuple[str, ...]]:
     """Each row's place among the model's classes, and the labels that training never saw. Those
     get the places after them."""
-    known, source = model.output_names, cells.table.source
+    known, source = tuple(map(label_text, classes)), cells.table.source
     reader = CategoryReader(
         Feature(cells.name, "category", known), Vocabulary(known), reading, markers
     )

@@ -2,19 +2,24 @@
 
 import dataclasses
 import functools
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import DataError, ModelError, OptionError
 from rfcli.settings.options import TaskName
-from rfcli.settings.reading import DateOrder, DecimalMark, PlainPercent, Reading
+from rfcli.settings.reading import Choice, DateOrder, DecimalMark, PlainPercent, Reading
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.spelling import Vocabulary, label_text
 from rfcli.tables.values import PERCENT
 from rfcli.tables.wanted import numbered
+
+if TYPE_CHECKING:
+    from rfcli.tables.table import Names
 
 Label: TypeAlias = int | float | str | bool
 # A date is seconds since 1970, a time seconds since midnight, a category a place in a list.
@@ -76,19 +81,33 @@ class Layout:
 @dataclass(frozen=True)
 class Schema:
     n_features: int
-    classes: tuple[Label, ...] = ()  # none for regression
-    n_targets: int = 0  # 0 for classification
+    classes: tuple[Label, ...] = ()  # of one column of labels
+    n_targets: int = 0  # 0 if it has those
     layout: Layout | None = None  # None for plain numbers without names
+    # The classes of several columns of labels. Trees learn those as a regression, with a target of
+    # 0 or 1 for each class, whose mean is its probability and whose variance is Gini's impurity.
+    label_classes: tuple[tuple[Label, ...], ...] = ()
 
     @property
     def task(self) -> TaskName:
-        return "classification" if self.classes else "regression"
+        return "classification" if self.classes or self.label_classes else "regression"
+
+    @property
+    def n_classes(self) -> int:
+        """Of all columns of labels together."""
+        return self.n_targets if self.label_classes else len(self.classes)
+
+    @property
+    def label_spans(self) -> list[slice]:
+        """For each of several columns of labels, its classes' places among the outputs."""
+        ends = itertools.accumulate(map(len, self.label_classes), initial=0)
+        return list(itertools.starmap(slice, itertools.pairwise(ends)))
 
     @property
     def n_outputs(self) -> int:
         return len(self.classes) or self.n_targets
 
-    @property
+    @functools.cached_property
     def features(self) -> tuple[Feature, ...]:
         if self.layout:
             return self.layout.features
@@ -98,11 +117,16 @@ class Schema:
     def target_names(self) -> tuple[str, ...]:
         if self.layout and self.layout.targets:
             return tuple(target.name for target in self.layout.targets)
-        return ("label",) if self.classes else numbered("y", self.n_targets)
+        return (
+            ("label",) if self.classes else numbered("y", len(self.label_classes) or self.n_targets)
+        )
 
     @property
     def output_names(self) -> tuple[str, ...]:
         """Of the classes, or of the targets."""
+        if self.label_classes:
+            pairs = zip(self.target_names, self.label_classes, strict=True)
+            return tuple(f"{name}_{label_text(c)}" for name, classes in pairs for c in classes)
         return tuple(map(label_text, self.classes)) or self.target_names
 
     @functools.cached_property
@@ -120,6 +144,16 @@ class Schema:
         features = self.layout.features if self.layout else ()
         return {f.name: Vocabulary(f.categories) for f in features if f.categories}
 
+    def find_features(self, choices: Sequence[Choice] | Choice) -> list[int]:
+        """By name, pattern or position from 1, as columns are chosen."""
+        return self._names.find([choices] if isinstance(choices, str | int) else choices)
+
+    @functools.cached_property
+    def _names(self) -> "Names":
+        from rfcli.tables.table import Names  # it imports PyArrow, which not every job needs
+
+        return Names("The model", [feature.name for feature in self.features])
+
     def category_counts(self) -> list[int]:
         """Per feature; 0 for those that are not categorical."""
         if self.layout is None:
@@ -127,7 +161,9 @@ class Schema:
         return [len(feature.categories) for feature in self.layout.features]
 
     def is_categorical(self) -> NDArray[np.bool_]:
-        return np.array(self.category_counts()) > 0
+        return (
+            np.array(self.category_counts()) > 0 if self.layout else np.zeros(self.n_features, bool)
+        )
 
     def check_outputs(self, model: "Schema", source: str) -> None:
         """Refuse to judge a model on a file whose header declares other answers."""
@@ -150,6 +186,7 @@ class Schema:
             "classes": self.classes,
             "n_targets": self.n_targets,
             "layout": layout,
+            "label_classes": self.label_classes,
         }
 
     @staticmethod
@@ -160,16 +197,23 @@ class Schema:
             n_features, n_targets = description["n_features"], description["n_targets"]
             if {type(n_features), type(n_targets)} != {int}:  # which excludes true and false
                 raise TypeError
+            label_classes = tuple(
+                _tuple_of(int | float | str, own) for own in description.get("label_classes", ())
+            )
             fields = description.get("layout")
             layout = fields and _restore_layout(_migrate(fields) if version < 4 else fields)
         except (AttributeError, KeyError, OptionError, TypeError, ValueError):
             raise ModelError("its description of the columns is damaged.") from None
         if not (1 <= n_features <= MAX_FEATURES and 0 <= n_targets <= MAX_OUTPUTS):
             raise ModelError("its number of features or targets is out of range.")
-        schema = Schema(n_features, classes, n_targets, layout or None)
-        if bool(classes) == bool(n_targets) or (
-            layout
-            and (len(layout.features), len(schema.target_names)) != (n_features, n_targets or 1)
+        schema = Schema(n_features, classes, n_targets, layout or None, label_classes)
+        shape = n_features, len(label_classes) or n_targets or 1
+        if (
+            bool(classes) == bool(n_targets)
+            or (layout and (len(layout.features), len(schema.target_names)) != shape)
+            or (
+                label_classes and (sum(map(len, label_classes)) != n_targets or () in label_classes)
+            )
         ):
             raise ModelError("its description of the columns is damaged.")
         return schema

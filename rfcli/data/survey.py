@@ -1,5 +1,6 @@
 """Agree on one schema for a table in many parts, from a few rows of each."""
 
+import copy
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -39,6 +40,9 @@ def _sample(table: Table, size: int) -> Table:
     that is rarely filled, or a rare class, shows too."""
     is_chosen = np.zeros(len(table), bool)
     is_chosen[np.argsort(np.random.PCG64(0).random_raw(len(table)))[:size]] = True
+    if table.is_sparse:  # its features are all numbers
+        is_chosen[_first_rows(table.columns[0])[:_FEW]] = True
+        return table.rows(is_chosen)
     for drawn, column in zip(table.rows(is_chosen).columns, table.columns, strict=True):
         if not pa.types.is_nested(column.type) and drawn is not column:
             is_chosen[_first_rows(column)[:_FEW] if len(pc.unique(drawn)) < _FEW else []] = True
@@ -48,7 +52,9 @@ def _sample(table: Table, size: int) -> Table:
 def _find_row_ids(table: Table, reading: Reading) -> dict[str, str]:
     """As `Table.suspects`."""
     inference, ids = Inference(table, reading), {}
-    for cells in (Cells(table, place) for place in range(len(table.columns))):
+    for cells in (
+        Cells(table, place) for place in range(0 if table.is_sparse else len(table.columns))
+    ):
         is_numbers = len(table) and (cells.type == "number" or inference.has_plain_numbers(cells))
         if is_numbers and (reason := reason_to_leave_out(cells, inference.numbers(cells), 0)):
             ids[cells.name] = reason
@@ -71,7 +77,7 @@ def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, 
 def draft_schema(reading: Reading, samples: Sequence[Table], task: TaskName | None) -> Dataset:
     """Of the sampled rows. It has the columns' kinds, but perhaps not every category."""
     # Joining empties its parts, and the samples are used again.
-    copies = [dataclasses.replace(sample, columns=list(sample.columns)) for sample in samples]
+    copies = [dataclasses.replace(sample, columns=copy.copy(sample.columns)) for sample in samples]
     data = from_table(join_parts(copies), reading, task)
     return dataclasses.replace(data, weight=None, first_negative=None)
 

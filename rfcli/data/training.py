@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from rfcli.data.assembling import MatrixBuilder
 from rfcli.data.conventions import DATE_ORDERS, DECIMAL_MARKS
 from rfcli.data.dataset import Dataset, check_size
 from rfcli.data.inference import Inference, Learned, is_free_text
@@ -30,6 +30,8 @@ from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
 from rfcli.tables.limits import MAX_CATEGORIES
+from rfcli.tables.matrix import Matrix
+from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.table import Table
 
 # Distinct whole numbers under such a name are ids. The last two are pandas' for its index.
@@ -60,7 +62,7 @@ def from_table(table: Table, reading: Reading, task: TaskName | None) -> Dataset
 
 
 def from_parts(
-    x: Table | NDArray[Any],
+    x: Table | Matrix,
     y: Any,
     weight: Any,
     group: Any,
@@ -81,7 +83,7 @@ def from_parts(
 
 
 def _learn(
-    table: Table | NDArray[Any],
+    table: Table | Matrix,
     roles: Roles,
     reading: Reading,
     task: TaskName | None,
@@ -137,7 +139,7 @@ def _learn(
 
 def _learn_features(
     table: Table, reading: Reading, reserved: set[int], judges_columns: bool
-) -> tuple[NDArray[Any], tuple[Feature, ...], list[Any]]:
+) -> tuple[Matrix, tuple[Feature, ...], list[Any]]:
     """The notes are one for each kind of feature, and then one on the columns left out."""
     names, inference = table.names, Inference(table, reading)
     chosen, ignored = names.find(reading.features), set(names.find(reading.ignore))
@@ -160,13 +162,22 @@ def _learn_features(
     }
     places = [i for i in places if names.all[i] not in left_out]
     judges_columns = judges_columns and not chosen and len(places) > 1
-    # Physics data is often large and float32, and boosting reads such rows where they lie.
-    is_single = all(_fits_float32(table.columns[i]) for i in places)
-    x = np.empty((len(table), len(places)), *(("f4", "C") if is_single else ("f8", "F")))
+    is_single = not isinstance(table.columns, SparseColumns) and all(
+        _fits_float32(table.columns[i]) for i in places
+    )
+    x = MatrixBuilder(table, len(places), is_single)
     features: list[Feature] = []
     counts: dict[str, list[ColumnCounts]] = {}
     for place in places:
-        cells, is_judged = Cells(table, place), judges_columns and place not in forced
+        name, is_judged = names.all[place], judges_columns and place not in forced
+        if x.is_stored(place) and place not in categorical and not reading.missing:
+            n_missing = x.n_missing[place]
+            if not (is_judged and (n_missing == len(table) or _may_be_row_id(name))):
+                x.copy_stored(place)
+                features.append(Feature(name))
+                counts.setdefault("number", []).append(ColumnCounts(name, 0, n_missing))
+                continue
+        cells = Cells(table, place)
         if cells.type == "other" and is_judged:
             left_out[cells.name] = f"holds {cells.column.type}"
             continue
@@ -181,22 +192,26 @@ def _learn_features(
         if len(feature.categories) > MAX_CATEGORIES:
             problem = f"{cells.title} has over {MAX_CATEGORIES:,} categories. Leave it out with "
             raise DataError(problem, Option("ignore", cells.name), ".")
-        x[:, len(features)] = numbers
+        x.append(numbers)
         features.append(feature)
         entry = ColumnCounts(feature.name, len(feature.categories), n_missing)
         counts.setdefault(feature.kind, []).append(entry)
     note = ColumnsLeftOut(tuple(left_out.items()))
     if not features:
         raise names.error(" has no column to learn from", f"; {note}." if left_out else ".")
-    check_size(len(x), len(features))
+    check_size(len(table), len(features))
     notes: list[Note] = [FeaturesNote(kind, tuple(entries)) for kind, entries in counts.items()]
-    return x[:, : len(features)], tuple(features), [*notes, note]
+    return x.finish(), tuple(features), [*notes, note]
 
 
 def _fits_float32(column: Column) -> bool:
     if pa.types.is_integer(column.type):
         return all(abs(end or 0) <= 2**24 for end in pc.min_max(column).as_py().values())
     return bool(pa.types.is_float32(column.type) or pa.types.is_boolean(column.type))
+
+
+def _may_be_row_id(name: str) -> bool:
+    return name == "column1" or bool(_ID_NAME.search(name) or _COUNTER_NAME.fullmatch(name))
 
 
 def reason_to_leave_out(cells: Cells, learned: Learned, n_missing: int) -> str | None:

@@ -17,6 +17,7 @@ from rfcli.data.schema import Schema
 from rfcli.errors import DataError, OptionError
 from rfcli.files import PathLike, list_parts
 from rfcli.model.forest import Forest
+from rfcli.model.task import SeveralLabels
 from rfcli.notes import quoted
 from rfcli.parallel import blocks
 from rfcli.prediction.answers import Answerer, Answers
@@ -134,6 +135,12 @@ def _columns(answers: Answers, schema: Schema, proba: bool) -> dict[str, Any]:
                 f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)
             }
         return columns
+    if schema.label_classes:
+        winners = SeveralLabels(schema.label_spans).winners(values).T
+        labels = zip(schema.target_names, schema.label_classes, winners, strict=True)
+        columns = {f"prediction_{name}": pa.array(own).take(places) for name, own, places in labels}
+        shares = zip(schema.output_names, values.T, strict=True) if proba else ()
+        return columns | {f"p_{name}": pa.array(own) for name, own in shares}
     parts = {"prediction": values}
     if half_widths is not None:
         parts |= {"lower": values - half_widths, "upper": values + half_widths}

@@ -16,7 +16,7 @@ from rfcli.evaluation.study import some_rows
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.task import task_of
-from rfcli.model.trees import starts_of
+from rfcli.parallel import starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ModelFormat
 

@@ -1,5 +1,6 @@
 """How well predictions match the truth. Rows count by their weight, if they have one."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.evaluation.separation import Roc, Sample
+from rfcli.model.task import SeveralLabels
 from rfcli.settings.options import Options, TaskName
 
 Weights: TypeAlias = NDArray[np.float64] | None
@@ -18,6 +20,8 @@ _LEAST_PROBABILITY = 1e-15
 def measure(data: Dataset, answers: NDArray[np.float64]) -> dict[str, Any]:
     """All the figures of rf-test."""
     metrics = _BY_TASK[data.schema.task]
+    if data.schema.label_classes:
+        metrics = functools.partial(label_metrics, SeveralLabels(data.schema.label_spans))
     summary: dict[str, Any] = {**metrics(data.y, answers, data.weight)}
     if data.weight is not None:
         summary["unweighted"] = metrics(data.y, answers, None)
@@ -77,6 +81,18 @@ def class_metrics(
             float(np.average(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), weights=weight))
         ),
     }
+
+
+def label_metrics(
+    task: SeveralLabels, y: NDArray[np.float64], shares: NDArray[np.float64], weight: Weights
+) -> dict[str, Any]:
+    """One value per column of labels, and the share of the rows that have all of them right."""
+    truths = task.truths(y).T
+    found = [
+        class_metrics(t, shares[:, s], weight) for t, s in zip(truths, task.spans, strict=True)
+    ]
+    all_right = float(np.average(task.losses(y, shares) == 0, weights=weight))
+    return {name: [own[name] for own in found] for name in found[0]} | {"exact_match": all_right}
 
 
 def roc_auc(

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset, check_size
 from rfcli.data.inputs import labelled_data, rows_to_predict
-from rfcli.data.schema import Schema
 from rfcli.errors import DataError, NoTargetError, OptionError, log
 from rfcli.model.forest import Forest
 from rfcli.model.seen import digest, find_seen
 from rfcli.notes import Option
 from rfcli.settings.reading import Reading
+from rfcli.tables.matrix import Matrix
 from rfcli.training.fitting import fingerprint
 from rfcli.training.holdout import held_out
 
@@ -30,7 +30,7 @@ def labelled_rows(
     return labelled_data(forest.schema, data, reading, signal, with_groups=True)
 
 
-def feature_rows(forest: Forest, data: Any, reading: Reading) -> NDArray[Any]:
+def feature_rows(forest: Forest, data: Any, reading: Reading) -> Matrix:
     """Every row, with or without a label."""
     x, _ = rows_to_predict(forest.schema, data[0] if isinstance(data, tuple) else data, reading)
     check_size(*x.shape)
@@ -46,16 +46,10 @@ def any_rows(forest: Forest, data: Any, reading: Reading) -> Dataset:
             raise
         x = feature_rows(forest, data, reading)
     return Dataset(
-        x, np.zeros((len(x), 0)), dataclasses.replace(forest.schema, classes=(), n_targets=0)
+        x,
+        np.zeros((len(x), 0)),
+        dataclasses.replace(forest.schema, classes=(), n_targets=0, label_classes=()),
     )
-
-
-def find_features(schema: Schema, choices: Sequence[Any] | str | int) -> list[int]:
-    """By name, pattern or position from 1, as columns are chosen."""
-    from rfcli.tables.table import Names
-
-    names = Names("The model", [feature.name for feature in schema.features])
-    return names.find([choices] if isinstance(choices, str | int) else choices)
 
 
 class Parts(NamedTuple):

@@ -90,6 +90,8 @@ def _result(study: Study, answers: NDArray[np.float64]) -> Result:
     }
     if len(schema.classes) == 2 and (forest.output.has_response or data.weight is not None):
         summary["events"] = event_table(data, forest.signal)
+    if schema.label_classes:
+        summary["targets"] = schema.target_names
     if schema.classes and not forest.boosting:
         summary["voting"] = forest.options.voting
     return Result("evaluate", summary, {"row": data.numbers}, {"data": data, "answers": answers})

@@ -18,6 +18,7 @@ from rfcli.evaluation.study import stage_ends
 from rfcli.notes import Option
 from rfcli.parallel import results_in_order
 from rfcli.prediction.answers import Answerer
+from rfcli.settings.defaults import for_data
 from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.training.forest.out_of_bag import Scorer
 from rfcli.training.forest.stages import grow_stages, make_plan
@@ -28,9 +29,13 @@ from rfcli.training.workers import Workers
 _SWEPT_IN_FORESTS = (
     "split_variables",
     "min_samples_split",
+    "min_samples_leaf",
     "randomness",
     "max_depth",
     "min_leaf_fraction",
+    "max_leaf_nodes",
+    "min_impurity_decrease",
+    "ccp_alpha",
     "cuts",
 )
 _SWEPT_IN_BOOSTING = (
@@ -81,6 +86,7 @@ def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
     return {
         "split_variables": sorted(drawn),
         "min_samples_split": (1, 5, 20),
+        "min_samples_leaf": (1, 5),
         "randomness": (1, 2, 3),
     }
 
@@ -111,8 +117,8 @@ def tune(
             {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
         )
         advance = _by_trees(data, options, jobs, workers)
-        losses = {0: "error", 1: "MSE"}  # by the number of targets
-        measure = "out-of-bag " + losses.get(data.schema.n_targets, "mean of MSE / variance")
+        mse = "MSE" if data.schema.n_targets == 1 else "mean of MSE / variance"
+        measure = "out-of-bag " + ("error" if data.schema.n_classes else mse)
     # One forest keeps a cluster busy, but one boosted model only a single thread of it.
     alive = trials
     n_at_once = workers.cluster.n_calls if workers.cluster and options.is_boosted else 1
@@ -170,8 +176,11 @@ def _candidates(
     if not 1 <= np.prod([len(values) for values in grid.values()], dtype=float) <= MOST_CANDIDATES:
         raise OptionError(f"A sweep takes 1 to {MOST_CANDIDATES:,} combinations.")
     found = [
-        Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))).for_data(
-            len(data.schema.classes), len(data.y), data.schema.n_features
+        for_data(
+            Options.from_values(options.in_use(), dict(zip(grid, values, strict=True))),
+            data.schema.n_classes,
+            len(data.y),
+            data.schema.n_features,
         )
         for values in itertools.product(*grid.values())
     ]
@@ -191,7 +200,7 @@ def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> A
     def advance(n_trees: int, trial: _Trial) -> None:
         trial.scorer, trial.best_trees = trial.scorer or Scorer(data, options), n_trees
         own = dataclasses.replace(plan, options=dataclasses.replace(trial.options, trees=n_trees))
-        for _, (trees, bags) in grow_stages(own, trial.effort, n_trees, jobs, workers):
+        for _, (trees, bags, _) in grow_stages(own, trial.effort, n_trees, jobs, workers):
             trial.scorer.add(trial.scorer.predictor(trees), bags, jobs)
         found = trial.scorer.score()
         if found.mse is not None:

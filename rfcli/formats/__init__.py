@@ -65,6 +65,11 @@ def choose_format(
     is_boosted = options.is_boosted
     by_ending = _BY_ENDING.get(Path(path).suffix.lower(), "native")
     format = format or ("tmva" if is_boosted and by_ending == "xml" else by_ending)
+    if schema.label_classes and format != "native":
+        raise RfcliError(
+            f"{path}: the {format} format cannot hold several columns of labels. Use the native"
+            " format, as in model.rf."
+        )
     if format not in ("native", *EXPORTS) and is_boosted != (format == "tmva"):
         held, other = ("random forests", "tmva") if is_boosted else ("boosted trees", "xml")
         raise RfcliError(f"{path}: the {format} format holds {held} only. Use native or {other}.")

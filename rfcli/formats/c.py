@@ -15,7 +15,7 @@ from rfcli.formats.terms import Term, widest
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.output import Output
-from rfcli.model.trees import starts_of
+from rfcli.parallel import starts_of
 
 _PER_LINE = 8
 

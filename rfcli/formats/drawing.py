@@ -10,8 +10,8 @@ from rfcli.data.schema import Feature
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
-from rfcli.model.trees import starts_of
 from rfcli.notes import listed
+from rfcli.parallel import starts_of
 
 # Deeper levels are numbered and not indented further, so that the text grows only linearly.
 _MOST_INDENTED_LEVELS = 40

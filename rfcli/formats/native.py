@@ -24,7 +24,7 @@ _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
 # The other arrays hold int32. All whole numbers are stored as that.
 _TYPES = {"threshold": float, "leaf_weight": float, "entry_value": float, "flags": np.uint8}
-_N_ARRAYS = {1: 7, 2: 10, 3: 10, 4: 11, 5: 11}  # by format version
+_N_ARRAYS = {1: 7, 2: 10, 3: 10, 4: 11, 5: 11, 6: 11}  # by format version
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:

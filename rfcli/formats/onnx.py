@@ -10,7 +10,8 @@ from rfcli.errors import RfcliError, import_extra
 from rfcli.formats.terms import Term, widest
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
+from rfcli.parallel import starts_of
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 5}, 10
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}

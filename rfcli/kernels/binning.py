@@ -91,27 +91,31 @@ def _run_end(values: Floats, start: int, n_known: int) -> int:
 
 
 @inline
-def _place_edges(values: Floats, n_known: int, most_bins: int, edges: Floats) -> int:
-    """From sorted values. Return the number of edges.
+def _place_edges(
+    values: Floats, n_values: int, n_more_zeros: int, most_bins: int, edges: Floats
+) -> int:
+    """From sorted values, among which 0 may stand for more. Return the number of edges.
 
     If the values are too many for a bin each, a *frequent* one, which would fill a bin, still
     starts its own. The others are shared out evenly. Each run of them also starts a bin, if that
     leaves enough.
     """
     n_distinct = n_frequent = n_others = n_runs = start = 0
-    was_frequent = False
-    while start < n_known:
-        size = _run_end(values, start, n_known) - start
+    was_frequent, n_known = False, n_values + n_more_zeros
+    while start < n_values:
+        end = _run_end(values, start, n_values)
+        size = end - start + n_more_zeros * (values[start] == 0.0)
         is_frequent = size * most_bins >= n_known
-        n_distinct, n_frequent, start = n_distinct + 1, n_frequent + is_frequent, start + size
+        n_distinct, n_frequent, start = n_distinct + 1, n_frequent + is_frequent, end
         n_others += 0 if is_frequent else size
         n_runs, was_frequent = n_runs + (was_frequent and not is_frequent), is_frequent
     parts_runs = 2 * n_runs <= most_bins - n_frequent
     n_shared = max(_FEWEST_BINS, 2 * most_bins * n_others // max(n_known, 1))
     n_shared = min(n_shared, most_bins - n_frequent - n_runs * parts_runs)
     n_edges = n_passed = share = start = 0
-    while start < n_known:
-        size, last_share = _run_end(values, start, n_known) - start, share
+    while start < n_values:
+        end, last_share = _run_end(values, start, n_values), share
+        size = end - start + n_more_zeros * (values[start] == 0.0)
         is_frequent = n_distinct <= most_bins or size * most_bins >= n_known
         if not is_frequent:  # the share in which its middle row lies
             share, n_passed = (2 * n_passed + size) * n_shared // (2 * n_others), n_passed + size
@@ -119,7 +123,7 @@ def _place_edges(values: Floats, n_known: int, most_bins: int, edges: Floats) ->
             low, high = max(values[start - 1], -ABOVE_ALL), min(values[start], ABOVE_ALL)
             edges[n_edges] = cut_between(low, high)
             n_edges += low < high
-        was_frequent, start = is_frequent, start + size
+        was_frequent, start = is_frequent, end
     return n_edges
 
 
@@ -132,9 +136,42 @@ def find_edges(
         values, own, n_known = ordered[feature * n_rows :], edges[feature * EDGE_STRIDE :], n_rows
         while n_known and math.isnan(values[n_known - 1]):
             n_known -= 1
-        n_edges = _place_edges(values, n_known, most_bins, own)
+        n_edges = _place_edges(values, n_known, 0, most_bins, own)
         close_table(own, n_edges)
         n_bins[feature] = n_edges + 1
+
+
+@kernel
+def find_listed_edges(
+    ordered: Floats,
+    start: Longs,
+    n_more_zeros: Longs,
+    n_features: int,
+    most_bins: int,
+    n_bins: Ints,
+    edges: Floats,
+) -> int:
+    """From each feature's sorted known values. Return the number of edges, which leave no gaps."""
+    n_edges = 0
+    for feature in range(n_features):
+        values, n_values = ordered[start[feature] :], start[feature + 1] - start[feature]
+        count = _place_edges(values, n_values, n_more_zeros[feature], most_bins, edges[n_edges:])
+        n_bins[feature], n_edges = count + 1, n_edges + count
+    return n_edges
+
+
+@kernel
+def write_listed_codes(
+    features: Ints, values: Floats, n_values: int, edges: Floats, edge_start: Longs, codes: Bytes
+) -> None:
+    """As `write_column` does, for values that each name their feature."""
+    for place in range(n_values):
+        first, end = edge_start[features[place]], edge_start[features[place] + 1]
+        low, high, value = first, end, values[place]
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if edges[middle] < value else (low, middle)
+        codes[place] = low - first if value == value else end - first + 1
 
 
 @kernel

@@ -3,9 +3,9 @@
 import numpy as np
 
 from rfcli.kernels.random import mix
-from rfcli.kernels.runtime.jit import kernel
+from rfcli.kernels.runtime.jit import inline, kernel
 from rfcli.kernels.runtime.memory import Floats, Ints
-from rfcli.kernels.structs import Columns
+from rfcli.kernels.structs import Columns, SparseRows
 
 _COLUMN_KEY = 0x5BE0CD19137E2179  # any odd number without a pattern
 
@@ -43,6 +43,12 @@ def copy_by_row(columns: Columns, first_row: int, end_row: int) -> None:
                     target[row * row_width + byte] = source[row * width + byte]
 
 
+@inline
+def _cell_hash(value: float, column: int) -> np.uint64:
+    value = value + 0.0 if value == value else np.inf  # one form for both zeros, and for every NaN
+    return mix(np.float64(value).view(np.uint64) + np.uint64((column + 1) * _COLUMN_KEY))
+
+
 @kernel
 def sum_hashes(
     cells: Floats, first_line: int, n_lines: int, line_length: int, lines_are_rows: bool
@@ -53,9 +59,23 @@ def sum_hashes(
         values = cells[(line - first_line) * line_length :]
         for cell in range(line_length):
             row, column = (line, cell) if lines_are_rows else (cell, line)
-            # One form for both zeros, and one for every NaN.
-            value = values[cell] + 0.0 if values[cell] == values[cell] else np.inf
-            hashed = mix(np.float64(value).view(np.uint64) + np.uint64((column + 1) * _COLUMN_KEY))
+            hashed = _cell_hash(values[cell], column)
             in_any_order += hashed
             in_order += hashed * np.uint64(2 * row + 1)
+    return np.int64(in_any_order), np.int64(in_order)  # type: ignore[return-value]
+
+
+@kernel
+def sum_sparse_hashes(matrix: SparseRows) -> tuple[int, int]:
+    """What `sum_hashes` gives for the dense form."""
+    of_empty_row = in_any_order = in_order = np.uint64(0)
+    for column in range(matrix.n_columns):
+        of_empty_row += _cell_hash(matrix.fill, column)
+    for row in range(matrix.n_rows):
+        hashed = of_empty_row
+        for entry in range(matrix.row_start[row], matrix.row_start[row + 1]):
+            column = matrix.columns[entry]
+            hashed += _cell_hash(matrix.values[entry], column) - _cell_hash(matrix.fill, column)
+        in_any_order += hashed
+        in_order += hashed * np.uint64(2 * row + 1)
     return np.int64(in_any_order), np.int64(in_order)  # type: ignore[return-value]

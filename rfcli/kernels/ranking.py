@@ -39,6 +39,7 @@ class Ranking(Struct):
     codes: Ints  # per column and row
     n_distinct: Longs  # per column; 0 until it is ranked
     n_lowest: Longs  # per column: the rows of its lowest value
+    n_zeros: Longs  # per column
     has_missing: Bytes  # per column
     lowest: Floats  # per column
     keys: Longs  # per row, for one unranked column after another
@@ -53,7 +54,7 @@ def count_or_key(job: Ranking, n_columns: int) -> int:
     n_rows, n_keyed = job.n_rows, 0
     for column in range(n_columns):
         values, codes = job.values[column * n_rows :], job.codes[column * n_rows :]
-        low, high, n_known, n_whole = _survey(values, n_rows)
+        low, high, n_known, n_whole, job.n_zeros[column] = _survey(values, n_rows)
         if low == -math.inf or high == math.inf:
             return -1
         job.has_missing[column], job.lowest[column] = n_known < n_rows, low
@@ -83,9 +84,10 @@ def _sortable(value: float) -> int:
 
 
 @inline
-def _survey(values: Floats, n_rows: int) -> tuple[float, float, int, int]:
-    """The extremes of the known values, their number, and how many are whole."""
-    lows, highs, n_known, n_whole = floats(math.inf, 8), floats(-math.inf, 8), 0, 0
+def _survey(values: Floats, n_rows: int) -> tuple[float, float, int, int, int]:
+    """The extremes of the known values, their number, and how many are whole, and zero."""
+    lows, highs = floats(math.inf, 8), floats(-math.inf, 8)
+    n_known = n_whole = n_zeros = 0
     for first in range(0, n_rows, 8):
         found = load(values, first, 8)
         if first + 8 > n_rows:
@@ -93,7 +95,8 @@ def _survey(values: Floats, n_rows: int) -> tuple[float, float, int, int]:
         lows, highs = smaller(found, lows), larger(found, highs)
         n_known += mask_count(found == found)
         n_whole += mask_count(found == math.floor(found))
-    return lane_min(lows), lane_max(highs), n_known, n_whole
+        n_zeros += mask_count(found == 0.0)
+    return lane_min(lows), lane_max(highs), n_known, n_whole, n_zeros
 
 
 @inline

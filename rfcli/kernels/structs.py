@@ -12,26 +12,50 @@ PADDING = 16
 GO_RIGHT, GO_LEFT, GO_HEAVIER = 0, 1, 2
 
 
+class SparseRows(Struct):
+    """A `tables.matrix.SparseMatrix`. An *entry* is one of its stored values."""
+
+    n_rows: int
+    n_columns: int
+    row_start: Longs
+    columns: Ints  # per entry; rising within a row
+    values: Floats
+    fill: float
+
+
 class Columns(Struct):
-    """The features as codes of 1, 2 or 4 bytes. Rows are in the order of `Targets.source_row`."""
+    """The features as codes of 1, 2 or 4 bytes. Rows are in the order of `Targets.source_row`.
+
+    A sparse matrix's columns with few stored values are *listed*: they have only the rows whose
+    code is not the common one.
+    """
 
     n_rows: int
     n_features: int
     codes: Bytes  # column after column, then perhaps the same again row after row
-    width: Longs  # per feature: bytes per code
+    width: Longs  # per feature: bytes per code, or 0 if it is listed
     column_start: Longs  # per feature: where its column starts in `codes`
     row_start: Longs  # per feature: where its first code lies in the second copy
     row_width: int  # bytes per row in the second copy
     by_row_limit: int  # nodes of up to this many rows read the second copy
     values: Floats  # each feature's distinct values, rising
     value_start: Longs  # per feature: where they start in `values`
-    sparse: Bytes  # per feature: code 0 is common enough to be worth leaving out
+    sparse: Bytes  # per feature: its common code is worth leaving out
+    common: Ints  # per feature: 0, or the code of zero if nearly all rows have that
     has_missing: Bytes  # per feature
     is_categorical: Bytes  # per feature; its values are then places in the list of categories
+    # Of a sparse matrix
+    has_lists: bool
+    list_start: Longs  # per feature
+    listed_rows: Ints  # rising within a feature
+    listed_codes: Ints
+    stored_start: Longs  # per row of the matrix, in its own order
+    stored_features: Ints  # those for which the row has a value
+    rows_marked_per_draw: float  # in the time that one feature's list takes to read
 
 
 class Sorter(Struct):
-    """`ordering.sort_keys` sorts `keys`. The rest is its scratch."""
+    """`sorting.sort_keys` sorts `keys`. The rest is its scratch."""
 
     keys: Longs
     spare_keys: Longs

@@ -15,7 +15,7 @@ from rfcli.tables.values import PERCENT
 
 # What the predictions depend on, besides the trees.
 _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
-    "classes": lambda forest: forest.schema.classes,
+    "classes": lambda forest: (forest.schema.classes, forest.schema.label_classes),
     "targets": lambda forest: forest.schema.target_names,
     "features or their categories": lambda forest: [
         (f.name, f.kind, f.categories, f.unit == PERCENT) for f in forest.schema.features
@@ -28,7 +28,7 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
     "voting": lambda forest: forest.options.voting,
     "precision": lambda forest: forest.output.single_precision,
 }
-_bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")
+bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")
 
 
 def _markers(schema: Schema) -> tuple[str, ...]:
@@ -53,8 +53,8 @@ def merge(forests: Sequence[Forest], names: Sequence[str]) -> Forest:
         raise ModelError(f"A model may have {MAX_TREES:,} trees at most.")
     # Different seeds hold out different rows, so together the trees have seen them all.
     is_alike = not first.options.holdout and all(
-        (forest.fingerprint, _bag_settings(forest.options))
-        == (first.fingerprint, _bag_settings(first.options))
+        (forest.fingerprint, bag_settings(forest.options))
+        == (first.fingerprint, bag_settings(first.options))
         for forest in forests
     )
     if not is_alike and any(forest.fingerprint for forest in forests):

@@ -13,7 +13,7 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
     validation = forest.boosting and forest.boosting.validation
     return {
         "task": forest.schema.task,
-        "classes": forest.schema.classes,
+        "classes": forest.schema.classes or forest.schema.label_classes,
         "targets": forest.schema.target_names,
         "n_features": forest.schema.n_features,
         "training_rows": forest.n_training_rows or None,

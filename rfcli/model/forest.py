@@ -22,7 +22,7 @@ from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 @dataclass(frozen=True)

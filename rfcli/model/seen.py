@@ -21,13 +21,14 @@ from rfcli.errors import ModelError
 from rfcli.kernels.hashing import OFFSET, Hashing, add_cell_hashes, hash_labels
 from rfcli.kernels.runtime.buffers import singles_or_doubles
 from rfcli.parallel import blocks, map_threads
+from rfcli.tables.matrix import Matrix, SparseMatrix, dense, without_empty_columns
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
 MOST_HASHES = 1 << 16  # of more rows, those with the lowest hashes are a random sample
 _SAMPLED_ROWS, _SAMPLED_CELLS = 256, 1 << 15
 # Features are taken, the most varied first, until they tell rows apart by this many bits.
-_WANTED_BITS, _MOST_FEATURES = 80, 500
+_WANTED_BITS, _FEW_FEATURES, _MOST_FEATURES = 80, 80, 500
 # The steps in a feature's spread, and in those of all features together, as powers of 2.
 _STEP_BITS, _ALL_STEP_BITS = 8, 40
 # A hash has this many bits fewer than a row. But it has this many more than it takes to count the
@@ -55,15 +56,15 @@ class Rounding:
     def of(data: Dataset) -> "Rounding":
         n_rows = min(len(data.y), max(32, min(_SAMPLED_ROWS, _SAMPLED_CELLS // data.x.shape[1])))
         rows = np.arange(n_rows) * len(data.y) // n_rows
-        sample = np.sort(np.nan_to_num(data.x[rows].astype(np.float64)), axis=0)
-        # Each value's run of equal ones, from which follows how often two rows agree.
-        places = np.arange(n_rows)[:, None]
-        is_new = np.concatenate([np.ones_like(sample[:1], bool), sample[1:] != sample[:-1]])
-        n_pairs = (places - np.maximum.accumulate(places * is_new)).sum(axis=0)
-        bits = np.log2(n_rows**2 / (2 * n_pairs + n_rows))
+        sample, places = without_empty_columns(data.x[rows], _MOST_FEATURES)
+        sample, n_pairs, bits = _variety(sample)
         order = np.argsort(-bits, kind="stable")[:_MOST_FEATURES]
         features = order[: 1 + np.searchsorted(np.cumsum(bits[order]), _WANTED_BITS)]
         sample = sample[:, features]
+        if len(features) > _FEW_FEATURES and len(data.y) >= 2 * _SAMPLED_ROWS:
+            # Of many features that seldom vary, the chosen ones have only been lucky in those rows.
+            others = (np.arange(_SAMPLED_ROWS) * len(data.y) + len(data.y) // 2) // _SAMPLED_ROWS
+            bits[features] = _variety(data.x[others][:, places[features]])[2]
         if not data.schema.classes:
             sample = np.column_stack([sample, np.sort(data.y[rows], axis=0)])
         # In halves, since a difference could overflow.
@@ -73,7 +74,7 @@ class Rounding:
         exponents = np.maximum(np.frexp(spread)[1] + 1 - step_bits, -1000)
         is_continuous = n_pairs[features] <= n_rows // 32
         row_bits = int(np.where(is_continuous, step_bits, bits[features]).sum())
-        return Rounding(tuple(features.tolist()), tuple(exponents.tolist()), row_bits)
+        return Rounding(tuple(places[features].tolist()), tuple(exponents.tolist()), row_bits)
 
     def hashes(self, data: Dataset, jobs: int = 1) -> Hashes:
         return self._hash(data, False, jobs)[0].view(np.uint64)
@@ -87,6 +88,9 @@ class Rounding:
         self, data: Dataset, finds_edges: bool, jobs: int
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         n_rows, tables = len(data.y), [(data.x, self.features, 0)]
+        if isinstance(data.x, SparseMatrix):
+            chosen, places = np.unique(self.features, return_inverse=True)
+            tables = [(data.x.select(chosen), tuple(places.tolist()), 0)]
         hashes, change = np.zeros(n_rows, np.int64), np.zeros(n_rows * finds_edges, np.int64)
         least_distance = np.full(len(change), _NEAR_EDGE)
         if data.schema.classes:
@@ -118,8 +122,18 @@ class Rounding:
         return np.isin(hashes, twins) if len(twins) > _FEW_TWINS * len(hashes) else None
 
 
-def _hash_block(job: Hashing, table: NDArray[Any], rows: slice) -> None:
-    add_cell_hashes(job, *singles_or_doubles(table[rows]), rows.start, rows.stop - rows.start)
+def _variety(rows: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[Any], NDArray[np.float64]]:
+    """Each column sorted, its pairs of equal values, and the bits by which it tells rows apart."""
+    ordered, places = np.sort(np.nan_to_num(rows.astype(np.float64)), axis=0), np.arange(len(rows))
+    is_new = np.concatenate([np.ones_like(ordered[:1], bool), ordered[1:] != ordered[:-1]])
+    n_pairs = (places[:, None] - np.maximum.accumulate(places[:, None] * is_new)).sum(axis=0)
+    return ordered, n_pairs, np.log2(len(rows) ** 2 / (2 * n_pairs + len(rows)))
+
+
+def _hash_block(job: Hashing, table: Matrix, rows: slice) -> None:
+    add_cell_hashes(
+        job, *singles_or_doubles(dense(table[rows])), rows.start, rows.stop - rows.start
+    )
 
 
 def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:

@@ -1,5 +1,6 @@
 """What differs between predicting a class and predicting amounts."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -61,8 +62,33 @@ class Regression(Task):
         return float(np.abs(trees.entry_value).max())
 
 
-_TASKS = {"classification": Classification(), "regression": Regression()}
+@dataclass
+class SeveralLabels(Task):
+    """y has a column of 0 or 1 for each class of each label. A leaf holds their means."""
+
+    spans: list[slice]
+    loss_name = "error"
+
+    def check_leaves(self, trees: Trees, schema: Schema) -> None:
+        Regression().check_leaves(trees, schema)
+        if not ((trees.entry_value >= 0) & (trees.entry_value <= 1 + 1e-9)).all():
+            raise ModelError("a leaf has a class share outside 0 to 1.")
+
+    def losses(self, y: NDArray[Any], answers: NDArray[np.float64]) -> NDArray[Any]:
+        """The share of a row's labels that are wrong."""
+        return np.asarray((self.winners(answers) != self.truths(y)).mean(axis=1))
+
+    def winners(self, answers: NDArray[np.float64]) -> NDArray[np.intp]:
+        """As (rows, labels): places among each label's classes."""
+        return np.column_stack([answers[:, span].argmax(axis=1) for span in self.spans])
+
+    def truths(self, y: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The same for y, where a class that training never saw has the place after the last."""
+        is_known = np.column_stack([y[:, span].any(axis=1) for span in self.spans])
+        return np.where(is_known, self.winners(y), [s.stop - s.start for s in self.spans])
 
 
 def task_of(schema: Schema) -> Task:
-    return _TASKS[schema.task]
+    if schema.label_classes:
+        return SeveralLabels(schema.label_spans)
+    return Classification() if schema.classes else Regression()

@@ -12,17 +12,20 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.parallel import map_threads
+from rfcli.parallel import map_threads, starts_of
 from rfcli.settings.options import Voting
 
 _NODES_PER_JOB = 200_000
 
 
-def starts_of(sizes: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each of these consecutive ranges starts, and then where the last one ends."""
-    starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+def in_level_order(children: NDArray[Any]) -> NDArray[Any]:
+    """The nodes of another library's tree, from each one's two children, which a leaf has as -1."""
+    levels, n_nodes = [np.zeros(1, children.dtype)], 1
+    while len(inner := levels[-1][children[levels[-1], 0] >= 0]):
+        levels.append(children[inner].ravel())
+        if (n_nodes := n_nodes + 2 * len(inner)) > len(children):
+            raise ModelError("the nodes of a tree do not form a tree.")
+    return np.concatenate(levels)
 
 
 @dataclass(frozen=True)
@@ -112,16 +115,19 @@ class Trees:
         root = np.repeat(starts_of(self.tree_size)[:-1], self.tree_size)
         return root + 1 + 2 * (inner_before[:-1] - inner_before[root])
 
+    def splits_by_depth(self) -> list[NDArray[np.int64]]:
+        """The inner nodes of all trees, from the roots down."""
+        level, left, found = starts_of(self.tree_size)[:-1], self.left_children(), []
+        while len(inner := level[self.feature[level] != LEAF]):
+            found.append(inner)
+            level = np.concatenate([left[inner], left[inner] + 1])
+        return found
+
     def sum_upwards(self, leaf_values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each node, the sum of the values of the leaves below it."""
-        is_leaf, left = self.feature == LEAF, self.left_children()
-        sums = np.zeros((len(is_leaf), *leaf_values.shape[1:]))
-        sums[is_leaf] = leaf_values
-        level, inner_levels = starts_of(self.tree_size)[:-1], []
-        while len(inner := level[~is_leaf[level]]):
-            inner_levels.append(inner)
-            level = np.concatenate([left[inner], left[inner] + 1])
-        for inner in reversed(inner_levels):
+        left, sums = self.left_children(), np.zeros((len(self.feature), *leaf_values.shape[1:]))
+        sums[self.feature == LEAF] = leaf_values
+        for inner in reversed(self.splits_by_depth()):
             sums[inner] = sums[left[inner]] + sums[left[inner] + 1]
         return sums
 

@@ -14,6 +14,7 @@ from rfcli.model.intervals import LEVELS
 from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished
 from rfcli.parallel import blocks, count_jobs, results_in_order
 from rfcli.prediction.predictor import Predictor, Tally
+from rfcli.tables.matrix import Matrix, dense, has_missing_value
 
 _WALKS_PER_BLOCK = 1 << 19
 
@@ -38,7 +39,7 @@ class Answerer:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
 
-    def answer(self, rows: NDArray[Any], jobs: int | None, level: float | None = None) -> Answers:
+    def answer(self, rows: Matrix, jobs: int | None, level: float | None = None) -> Answers:
         """With a `level`, give intervals too."""
         forest, n_trees = self.forest, self.predictor.packed.n_trees
         if level is None:
@@ -53,13 +54,13 @@ class Answerer:
         means = self._finish(tally.sums, n_trees, ON_ARRAYS).values
         return Answers(means, forest.intervals.half_widths(tally.deviations(n_trees), level))
 
-    def winners(self, rows: NDArray[Any], jobs: int | None) -> NDArray[Any]:
+    def winners(self, rows: Matrix, jobs: int | None) -> NDArray[Any]:
         """The place of each row's class."""
         if self.forest.boosting:
             return self.answer(rows, jobs).values.argmax(axis=1)
         return self.predictor.winners(self.as_seen(rows), jobs)
 
-    def in_stages(self, rows: NDArray[Any], ends: Sequence[int], jobs: int) -> Iterator[Answers]:
+    def in_stages(self, rows: Matrix, ends: Sequence[int], jobs: int) -> Iterator[Answers]:
         """The answers of the first few trees, for each of these rising numbers of rounds."""
         ends = [end * self.forest.trees_per_round for end in ends]
         schema, output = self.forest.schema, self.forest.output
@@ -72,10 +73,10 @@ class Answerer:
             Predictor(trees, schema, output).add_to(tally, seen, jobs)
             yield self._finish(tally.sums, end, steps)
 
-    def leaves(self, rows: NDArray[Any], jobs: int) -> NDArray[np.int32]:
+    def leaves(self, rows: Matrix, jobs: int) -> NDArray[np.int32]:
         return self.predictor.leaves(self.as_seen(rows), jobs)
 
-    def leaf_counts(self, rows: NDArray[Any], jobs: int) -> NDArray[np.float64]:
+    def leaf_counts(self, rows: Matrix, jobs: int) -> NDArray[np.float64]:
         """For each leaf, the number of rows that reach it."""
         trees = self.forest.trees
 
@@ -97,25 +98,25 @@ class Answerer:
                 f"An interval's level must be above 0 and at most {LEVELS[-1]}, not {level}."
             )
 
-    def as_seen(self, rows: NDArray[Any]) -> NDArray[Any]:
+    def as_seen(self, rows: Matrix) -> Matrix:
         """The values that the trees test."""
         output = self.forest.output
         if output.missing_range:
-            (low, high), rows = output.missing_range, rows.astype(np.float64, copy=False)
+            (low, high), rows = output.missing_range, dense(rows).astype(np.float64, copy=False)
             is_marker = (rows >= low) & (rows <= high)
             if output.nan_goes_right:
                 rows = np.where(np.isnan(rows) & ~self.forest.schema.is_categorical(), np.inf, rows)
             return np.where(is_marker, np.nan, rows)
         if output.transforms:
             with np.errstate(over="ignore"):
-                return output.transformed(rows.astype(np.float64), ON_ARRAYS)
+                return output.transformed(dense(rows).astype(np.float64), ON_ARRAYS)
         return rows
 
     @functools.cached_property
     def predictor(self) -> Predictor:
         return Predictor(self.forest.votes, self.forest.schema, self.forest.output)
 
-    def _weighted_medians(self, rows: NDArray[Any], n_trees: int, jobs: int) -> Answers:
+    def _weighted_medians(self, rows: Matrix, n_trees: int, jobs: int) -> Answers:
         """As TMVA's AdaBoostR2 has them, from the first trees."""
         trees, weight = self.forest.trees, self.forest.output.tree_weight
         assert weight is not None
@@ -130,10 +131,10 @@ class Answerer:
             medians[block, 0] = np.take_along_axis(values, order, 1).mean(axis=1, where=is_near)
         return Answers(medians)
 
-    def _steps(self, rows: NDArray[Any]) -> ArraySteps:
+    def _steps(self, rows: Matrix) -> ArraySteps:
         if self.forest.output.answers_missing:
             return ON_ARRAYS
-        has_missing = np.isnan(rows).any(axis=1)
+        has_missing = has_missing_value(rows)
         if count := np.count_nonzero(has_missing):
             log.warning(
                 f"TMVA's trees have no side for a missing value, so {count} row(s) get its"

@@ -11,8 +11,8 @@ from rfcli.kernels.binning import EDGE_STRIDE
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.kernels.prediction import coded
 from rfcli.kernels.runtime.buffers import codes, floats, singles_or_doubles
-from rfcli.model.trees import Trees, starts_of
-from rfcli.parallel import per_thread
+from rfcli.model.trees import Trees
+from rfcli.parallel import per_thread, starts_of
 
 # Rough costs for one row, in cycles.
 _PER_TABLE, _PER_COLUMN, _PER_TEST, _PER_PIECE, _PER_STEP_OF_WALK = 5, 0.03, 0.02, 1, 4

@@ -16,12 +16,15 @@ from rfcli.kernels.prediction import leaves as leaf_kernels
 from rfcli.kernels.prediction.coded import STRIP
 from rfcli.kernels.prediction.leaves import ALL_TREES, UNTIL_DECIDED
 from rfcli.kernels.prediction.packing import PackedTrees, pack_nodes, pack_shares
+from rfcli.kernels.prediction.sparse import Jumps, add_sparse_leaves, find_sparse_leaves
 from rfcli.kernels.prediction.walk import STRIDE, Walkers
-from rfcli.kernels.structs import PADDING
+from rfcli.kernels.structs import PADDING, SparseRows
 from rfcli.model.output import ON_ARRAYS, Finished, Output
-from rfcli.model.trees import Trees, starts_of
-from rfcli.parallel import blocks, count_jobs, map_threads, per_thread
+from rfcli.model.trees import Trees
+from rfcli.parallel import blocks, count_jobs, map_threads, per_thread, starts_of
 from rfcli.prediction import coded
+from rfcli.prediction.sparse import jumper
+from rfcli.tables.matrix import Matrix, SparseMatrix, dense
 
 # A block of rows goes through one tree after another. More rows reuse a tree longer while it is
 # in the cache, and fewer rows stay there themselves.
@@ -34,6 +37,8 @@ _FEW_CELLS = 4096
 _WALKS_PER_JOB = 20_000
 # Coding the trees pays from so many rows for each node of a tree, and so many walks in all.
 _ROWS_PER_CODED_NODE, _FEWEST_CODED_WALKS, _MOST_CODED_NODES = 6, 40_000, 4000
+# Filling in a sparse row pays up to so many cells for each stored value, and for each tree.
+_CELLS_PER_STORED, _CELLS_PER_WALK, _SPARSE_BLOCK_ROWS = 16, 8, 2048
 # With more classes, a leaf lists only those that it has.
 _MOST_DENSE_CLASSES = 3
 _TOO_LARGE = "The trees are too large. Use a larger MinSamplesSplit, or fewer trees or features."
@@ -69,7 +74,8 @@ class Predictor:
     def __init__(self, trees: Trees, schema: Schema, output: Output) -> None:
         """`trees` are the output's `votes`."""
         self._n_sums = output.n_sums(schema)
-        self.packed = _pack(trees, schema, output)
+        self.packed, self._has_links = _pack(trees, schema, output)
+        self._jumpers: dict[bool, Callable[[], Jumps]] = {}  # by whether the fill is 0
         self._trees, self._schema, mean_size = trees, schema, len(trees.feature) / len(trees)
         is_one_number = output.is_boosted or (self._n_sums == 1 and output.pooling != "shares")
         is_codable = (
@@ -90,7 +96,7 @@ class Predictor:
     def add_to(
         self,
         tally: Tally,
-        x: NDArray[Any],
+        x: Matrix,
         jobs: int,
         which: int = ALL_TREES,
         bags: NDArray[np.uint8] = _NO_BAGS,
@@ -102,11 +108,17 @@ class Predictor:
                 _block(self.packed, values, tally, rows, bags), len(values), which
             )
 
+        def add_sparse(rows: slice, matrix: SparseRows, jumps: Jumps) -> None:
+            block = _block(self.packed, np.empty(0), tally, rows, bags)
+            add_sparse_leaves(block, jumps, matrix, which)
+
         is_plain = which == ALL_TREES and tally.centre is None
-        if is_plain and len(x) >= self._fewest_coded_rows and (add_coded := self._add_coded):
+        if self._walks_sparsely(x):
+            self._each_sparse_block(add_sparse, x, jobs)
+        elif is_plain and len(x) >= self._fewest_coded_rows and (add_coded := self._add_coded):
             self._fewest_coded_rows = STRIP / 2  # the packing is paid for
             parts, jobs = self._blocks(x, jobs, STRIP)
-            map_threads(lambda rows: add_coded(x[rows], tally.sums[rows]), parts, jobs)
+            map_threads(lambda rows: add_coded(dense(x[rows]), tally.sums[rows]), parts, jobs)
         else:
             self._each_block(add_block, x, jobs)
 
@@ -115,23 +127,23 @@ class Predictor:
         packed = coded.pack(self._trees, self._schema, self._n_sums)
         return coded.adder(packed) if packed else None
 
-    def sums(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.float64]:
+    def sums(self, x: Matrix, jobs: int | None) -> NDArray[np.float64]:
         """Of all trees' leaves, as (rows, outputs)."""
-        if len(x) <= self._few_rows:
+        if len(x) <= self._few_rows and isinstance(x, np.ndarray) and self._has_links:
             return self._add_few(x, jobs, ALL_TREES).sums[: len(x)].copy()
         tally = Tally(len(x), self._n_sums)
         self.add_to(tally, x, count_jobs(jobs))
         return tally.sums
 
-    def winners(self, x: NDArray[Any], jobs: int | None) -> NDArray[np.int32]:
+    def winners(self, x: Matrix, jobs: int | None) -> NDArray[np.int32]:
         """The place of the largest sum. A row skips the trees that can no longer change it."""
-        if len(x) <= self._few_rows:
+        if len(x) <= self._few_rows and isinstance(x, np.ndarray) and self._has_links:
             return self._add_few(x, jobs, UNTIL_DECIDED).winner[: len(x)].copy()
         tally = Tally(len(x), self._n_sums)
         self.add_to(tally, x, count_jobs(jobs), UNTIL_DECIDED)
         return tally.winner
 
-    def leaves(self, x: NDArray[Any], jobs: int) -> NDArray[np.int32]:
+    def leaves(self, x: Matrix, jobs: int) -> NDArray[np.int32]:
         """For each row and tree, the leaf's place among the nodes of all trees."""
         found = np.empty((len(x), self.packed.n_trees), np.int32)
 
@@ -139,8 +151,44 @@ class Predictor:
             walkers = new_walkers(self.packed, len(values))
             return leaf_kernels.find_leaves(walkers, values, len(values), found[rows])
 
-        self._each_block(find, x, jobs)
+        def find_sparse(rows: slice, matrix: SparseRows, jumps: Jumps) -> None:
+            find_sparse_leaves(new_walkers(self.packed, 0), jumps, matrix, found[rows])
+
+        if self._walks_sparsely(x):
+            self._each_sparse_block(find_sparse, x, jobs)
+        else:
+            self._each_block(find, x, jobs)
         return found
+
+    @property
+    def linked(self) -> PackedTrees:
+        """For an analysis that follows the packed links itself."""
+        if not self._has_links:
+            raise RfcliError(_TOO_LARGE)
+        return self.packed
+
+    def _walks_sparsely(self, x: Matrix) -> bool:
+        """Or else blocks of rows are filled in, for the quicker steps of the dense walk."""
+        if not isinstance(x, SparseMatrix):
+            return not self._has_links
+        worthwhile = _CELLS_PER_STORED * len(x.values) + _CELLS_PER_WALK * len(x) * len(self._trees)
+        return x.size > worthwhile or not self._has_links
+
+    def _each_sparse_block(
+        self, walk: Callable[[slice, SparseRows, Jumps], None], x: Matrix, jobs: int
+    ) -> None:
+        fill = x.fill if isinstance(x, SparseMatrix) else 0.0
+        if (fill == 0) not in self._jumpers:
+            self._jumpers[fill == 0] = jumper(self._trees, self.packed, fill)
+
+        def walk_block(rows: slice) -> None:
+            part = x[rows] if isinstance(x, SparseMatrix) else SparseMatrix.of_array(x[rows])
+            walk(rows, part.as_struct(), self._jumpers[fill == 0]())
+
+        parts, jobs = self._blocks(x, jobs)
+        if isinstance(x, SparseMatrix):
+            parts = blocks(len(x), max(1, min(_SPARSE_BLOCK_ROWS, -(-len(x) // jobs))))
+        map_threads(walk_block, parts, jobs)
 
     def _add_few(self, x: NDArray[Any], jobs: int | None, which: int) -> leaf_kernels.Block:
         if jobs is not None:
@@ -154,18 +202,18 @@ class Predictor:
         return block
 
     def _each_block(
-        self, walk: Callable[[slice, NDArray[np.float64]], bool], x: NDArray[Any], jobs: int
+        self, walk: Callable[[slice, NDArray[np.float64]], bool], x: Matrix, jobs: int
     ) -> None:
         """`walk` returns False if it cannot take the values because of an infinity."""
 
         def walk_block(rows: slice) -> None:
-            values = np.ascontiguousarray(x[rows], np.float64)
+            values = np.ascontiguousarray(dense(x[rows]), np.float64)
             if not walk(rows, values):
                 walk(rows, finite(values))
 
         map_threads(walk_block, *self._blocks(x, jobs))
 
-    def _blocks(self, x: NDArray[Any], jobs: int, multiple: int = 1) -> tuple[list[slice], int]:
+    def _blocks(self, x: Matrix, jobs: int, multiple: int = 1) -> tuple[list[slice], int]:
         """Of the rows, and the number of threads that they are worth."""
         if x.shape[1] != self.packed.n_features:
             raise DataError(f"The model has {self.packed.n_features} features, not {x.shape[1]}.")
@@ -187,7 +235,7 @@ def _block(
     return leaf_kernels.Block(
         walkers=new_walkers(packed, len(values)),
         x=values,
-        open_rows=np.empty(len(values), np.int32),
+        open_rows=np.empty(rows.stop - rows.start, np.int32),
         sums=tally.sums[rows],
         n_trees=tally.n_trees[rows],
         winner=tally.winner[rows],
@@ -214,7 +262,8 @@ def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> 
     )
 
 
-def _pack(trees: Trees, schema: Schema, output: Output) -> PackedTrees:
+def _pack(trees: Trees, schema: Schema, output: Output) -> tuple[PackedTrees, bool]:
+    """And whether its links hold, which they do not for wide trees on very many features."""
     n_sums, n_leaves = output.n_sums(schema), len(trees.leaf_size)
     # Those leaves hold only some of the outputs.
     n_classes = n_sums if output.pooling == "shares" or (output.is_boosted and n_sums > 1) else 0
@@ -257,6 +306,4 @@ def _pack(trees: Trees, schema: Schema, output: Output) -> PackedTrees:
     if n_classes:
         entries = trees.leaf_size, trees.entry_output, trees.entry_value
         pack_shares(n_classes, n_leaves, *entries, places, packed)
-    if not pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed):
-        raise RfcliError(_TOO_LARGE)
-    return packed
+    return packed, pack_nodes(trees.tree_size, trees.feature, trees.flags, places, packed)

@@ -101,11 +101,11 @@ def _performance(studies: dict[str, Study]) -> Iterator[str]:
                 [f"{_METRICS[key]} of {target}", *(each[key][place] for each in found.values())]
             )
     yield table(["", *found], rows)
-    if not schema.classes:
+    if schema.task == "regression":
         details = {"targets": schema.target_names, "truth": data.y, "predicted": values}
         yield paragraph(f"Residuals. {name}:")
         yield picture(Result("residuals", {}, {}, details), "Residuals against predictions")
-    elif len(last["classes"]) <= _MOST_CLASSES:
+    elif schema.classes and len(last["classes"]) <= _MOST_CLASSES:
         counts, labels = np.array(last["confusion"]), [*schema.output_names, *data.unknown_labels]
         yield paragraph(
             f"Confusion matrix, with the true class down and the predicted across. {name}:"
@@ -188,7 +188,9 @@ def _data(forest: Forest, samples: dict[str, Dataset]) -> Iterator[str]:
             ([role, *row.values()] for role, row in event_table(data, forest.signal).items()),
         )
     rows = []
-    for feature, column in zip(schema.features[:_MOST_FEATURES], data.x.T, strict=False):
+    for feature, column in zip(
+        schema.features[:_MOST_FEATURES], data.x[:, :_MOST_FEATURES].T, strict=False
+    ):
         known, spread = column[~np.isnan(column)].astype(np.float64), np.full(3, np.nan)
         if len(known) and feature.categories:
             spread[1] = np.bincount(known.astype(np.intp)).argmax()

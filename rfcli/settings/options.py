@@ -1,18 +1,17 @@
 """The training settings. Each is defined once here, for configs, flags, the API and the docs."""
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
-from rfcli.errors import OptionError, log, suggest
+from rfcli.errors import OptionError, suggest
 from rfcli.notes import Option
-from rfcli.settings.setting import Method, Priors, Setting
+from rfcli.settings.setting import Method, Priors, Setting, directions_in
 
 TaskName: TypeAlias = Literal["classification", "regression"]
 Voting: TypeAlias = Literal["soft", "hard", "confidence"]
-Criterion: TypeAlias = Literal["variance", "determinant"]
+Criterion: TypeAlias = Literal["variance", "gini", "entropy", "poisson", "determinant"]
 Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
 NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
 LossName: TypeAlias = Literal[
@@ -38,17 +37,14 @@ _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "gradient": {
         "trees": UNTIL_BEST,
         "max_depth": -1,
+        "min_samples_leaf": -1,
         "min_node_size": 0.0,
         "bagged_boost": True,
         "bagged_fraction": -1.0,
         "shrinkage": -1.0,
     },
 }
-_QUANTILES = {"quantile": 0.5, "huber": 0.9}
-_LEAF_ROWS, _SPLIT_NOISE = 3, 0.7
-# Data is small if it has fewer rows than the first, and fewer for each feature than the second.
-_SMALL_ROWS, _SMALL_ROWS_PER_FEATURE = 5000, 40
-_TAIL_ROWS = 5  # beyond a leaf's quantile; with fewer it would be drawn towards the median
+QUANTILES = {"quantile": 0.5, "huber": 0.9}  # the losses that take one, and its default
 
 
 def _setting(default: Any, element: str, help: str, **rules: Any) -> Any:
@@ -93,12 +89,20 @@ class Options:
         "A node with this many rows or fewer is a leaf; copies count.",
         methods=_FOREST,
     )
+    min_node_rows: int = _setting(
+        2,
+        "MinNodeRows",
+        "A node with fewer rows than this is a leaf; copies do not count.",
+        least=2,
+        methods=_FOREST,
+    )
     min_samples_leaf: int = _setting(
-        -1,
+        1,
         "MinSamplesLeaf",
-        "Each leaf must hold this many rows of its tree's sample. The default is 3, more for a"
-        " loss that takes a median or a quantile, and 1 with MinNodeSize or nEventsMin.",
-        methods=_GRADIENT,
+        "Each leaf must hold this many rows of its tree's sample; copies do not count."
+        " Gradient boosting takes 3, more for a loss that takes a median or a quantile, and 1 with"
+        " MinNodeSize or nEventsMin.",
+        methods=_FOREST + _GRADIENT,
     )
     min_leaf_fraction: float = _setting(
         0.0,
@@ -107,6 +111,32 @@ class Options:
         kind=float,
         least=0,
         most=0.5,
+        methods=_FOREST,
+    )
+    max_leaf_nodes: int = _setting(
+        0,
+        "MaxLeafNodes",
+        "If above 0, the most leaves in a tree. The best splits are made first.",
+        least=0,
+        methods=_FOREST,
+    )
+    min_impurity_decrease: float = _setting(
+        0.0,
+        "MinImpurityDecrease",
+        "A split must lower its tree's mean impurity by this much.",
+        kind=float,
+        least=0,
+        most=1e200,
+        methods=_FOREST,
+    )
+    ccp_alpha: float = _setting(
+        0.0,
+        "CcpAlpha",
+        "Prune the branches that lower a tree's mean impurity by no more than this for each leaf"
+        " that they add.",
+        kind=float,
+        least=0,
+        most=1e200,
         methods=_FOREST,
     )
     randomness: int = _setting(
@@ -143,10 +173,10 @@ class Options:
     sample_fraction: float = _setting(
         1.0,
         "SampleFraction",
-        "The size of a tree's bag, as a share of the rows or groups.",
+        "The size of a tree's bag, as a share of the rows or groups. Over 1 needs a bootstrap.",
         kind=float,
         least=1e-9,
-        most=1,
+        most=20,
         methods=_FOREST,
     )
     stratify: bool = _setting(
@@ -160,7 +190,8 @@ class Options:
         (),
         "Priors",
         "A factor on the weight of each class, in the order of the labels, as in 1,2,0.5. With"
-        " balanced, all classes weigh the same in total.",
+        " balanced, all classes weigh the same in total, and with balanced_subsample in each"
+        " of a forest's bags.",
         kind=tuple,
     )
     voting: Voting = _setting(
@@ -170,6 +201,14 @@ class Options:
         " (hard), or that class's share (confidence).",
         kind=str,
         choices=get_args(Voting),
+        methods=_FOREST,
+    )
+    weighted_vote: bool = _setting(
+        True,
+        "WeightedVote",
+        "A tree's vote counts by the mean weight of its leaf's rows. Otherwise, and with Monotone,"
+        " all trees count the same.",
+        kind=bool,
         methods=_FOREST,
     )
     calibrate: bool = _setting(
@@ -182,8 +221,9 @@ class Options:
     criterion: Criterion = _setting(
         "variance",
         "Criterion",
-        "What a split reduces when there are several targets: the sum of their variances, or the"
-        " determinant of their covariance.",
+        "What a split reduces: the variance, which for classes is Gini's impurity; the entropy of"
+        " classes; Poisson's deviance, for counts; or the determinant of several targets'"
+        " covariance.",
         kind=str,
         choices=get_args(Criterion),
         methods=_FOREST,
@@ -340,7 +380,7 @@ class Options:
         "Monotone",
         "Features with which the prediction may only rise or only fall, as in age=+,debt=-.",
         kind=dict,
-        methods=_GRADIENT,
+        methods=_FOREST + _GRADIENT,
     )
     bagged_boost: bool = _setting(
         False, "UseBaggedBoost", "Draw a new sample for each tree.", kind=bool, methods=_BOOSTING
@@ -400,8 +440,14 @@ class Options:
             raise OptionError(*both, " choose different searches. Give one of them.")
         if given.get("bins") == 1:
             raise OptionError("One bin allows no cut. Give ", Option("bins"), " 2 or more.")
-        if method == "gradient" and "quantile" in given and given.get("loss") not in _QUANTILES:
+        if method == "gradient" and "quantile" in given and given.get("loss") not in QUANTILES:
             raise OptionError(Option("quantile"), " applies to the losses quantile and huber.")
+        if given.get("sample_fraction", 1) > 1 and not given.get("bootstrap", True):
+            raise OptionError("Without a bootstrap, ", Option("sample_fraction"), " is 1 at most.")
+        if method != "forest" and given.get("priors") == "balanced_subsample":
+            raise OptionError(
+                "balanced_subsample is for forests. Pass ", Option("priors", "balanced"), "."
+            )
         return dataclasses.replace(defaults, **given)
 
     @staticmethod
@@ -414,7 +460,9 @@ class Options:
 
     @property
     def task(self) -> TaskName | None:
-        """If the loss tells it."""
+        """If the loss or the criterion tells it."""
+        if self.criterion in ("gini", "entropy", "poisson"):
+            return "regression" if self.criterion == "poisson" else "classification"
         if self.loss == "auto":
             return None
         return "classification" if self.loss in ("logistic", "softmax") else "regression"
@@ -427,6 +475,15 @@ class Options:
     def stops_early(self) -> bool:
         """By a validation loss."""
         return self.method == "gradient" and (self.trees == UNTIL_BEST or self.patience > 0)
+
+    @property
+    def balances_priors(self) -> bool:
+        return isinstance(self.priors, str)
+
+    @property
+    def votes_by_weight(self) -> bool:
+        """A vote whose weight varies from leaf to leaf would not be monotone."""
+        return self.weighted_vote and not any(sign for _, sign in directions_in(self.monotone))
 
     @property
     def has_out_of_bag(self) -> bool:
@@ -453,44 +510,6 @@ class Options:
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
 
-    def for_data(
-        self, n_classes: int, n_rows: int, n_features: int, warns: bool = True
-    ) -> "Options":
-        """These options with the defaults that depend on the data filled in."""
-        filled: dict[str, Any] = {}
-        if self.method == "adaboost":
-            return self
-        if self.method == "forest":
-            n_drawn = max(1, math.isqrt(n_features) if n_classes else round(n_features / 3))
-        else:
-            n_drawn = (n_features + 1) // 2 if self.bins else n_features
-            is_small = n_rows < min(_SMALL_ROWS, _SMALL_ROWS_PER_FEATURE * n_features)
-            filled = self._gradient_defaults(n_classes, is_small)
-        if warns and self.split_variables > n_features:
-            log.warning(
-                f"SplitVariables is {self.split_variables}, but the data has only {n_features}"
-                f" features. Using the default, {n_drawn}."
-            )
-        if not 0 < self.split_variables <= n_features:
-            filled["split_variables"] = n_drawn
-        return dataclasses.replace(self, **filled)
-
-    def _gradient_defaults(self, n_classes: int, is_small: bool) -> dict[str, Any]:
-        leaf_rows = _LEAF_ROWS
-        if self.loss in ("huber", "absolute", "quantile"):
-            level = self.quantile if self.loss == "quantile" and self.quantile > 0 else 0.5
-            leaf_rows = round(_TAIL_ROWS / min(level, 1 - level))
-        defaults = {
-            "loss": "squared" if not n_classes else "logistic" if n_classes == 2 else "softmax",
-            "shrinkage": 0.05 if is_small else 0.08,
-            "max_depth": 4 if is_small else 6,
-            "bagged_fraction": 0.6 if is_small else 0.8,
-            "quantile": _QUANTILES.get(self.loss, -1.0),
-            "min_samples_leaf": 1 if self.min_node_size or self.min_events else leaf_rows,
-            "split_noise": _SPLIT_NOISE if self.bins and self.split_variables < 0 else 0.0,
-        }
-        return {k: value for k, value in defaults.items() if getattr(self, k) in (-1, "auto")}
-
 
 SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in dataclasses.fields(Options)}
 
@@ -503,16 +522,21 @@ class OptionValues(TypedDict, total=False):
     trees: int | None
     split_variables: int | None
     min_samples_split: int | None
+    min_node_rows: int | None
     min_samples_leaf: int | None
     min_leaf_fraction: float | None
+    max_leaf_nodes: int | None
+    min_impurity_decrease: float | None
+    ccp_alpha: float | None
     randomness: int | None
     cuts: int | None
     bins: int | None
     bootstrap: bool | None
     sample_fraction: float | None
     stratify: bool | None
-    priors: Literal["balanced"] | Sequence[float] | None
+    priors: Literal["balanced", "balanced_subsample"] | Sequence[float] | None
     voting: Voting | None
+    weighted_vote: bool | None
     calibrate: bool | None
     criterion: Criterion | None
     normalize_targets: bool | None

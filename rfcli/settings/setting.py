@@ -10,7 +10,7 @@ from rfcli.errors import OptionError, suggest
 from rfcli.notes import quoted
 
 Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
-Priors: TypeAlias = Literal["balanced"] | tuple[float, ...]
+Priors: TypeAlias = Literal["balanced", "balanced_subsample"] | tuple[float, ...]
 
 # TMVA's words for some choices, and others that people use.
 _SYNONYMS = {
@@ -21,6 +21,7 @@ _SYNONYMS = {
     "absoluteerror": "absolute",
     "giniindex": "gini",
     "crossentropy": "entropy",
+    "logloss": "entropy",
     "misclassificationerror": "misclassification",
     "inverseboostnegweights": "inverse",
     "ignorenegweightsintraining": "ignore",
@@ -30,6 +31,7 @@ _TRUTHS = {
     **dict.fromkeys(["true", "yes", "1", "t", "ktrue"], True),
     **dict.fromkeys(["false", "no", "0", "f", "kfalse"], False),
 }
+_BALANCES = "balanced", "balanced_subsample"
 _SIGNS = {"+": 1, "+1": 1, "1": 1, "-": -1, "-1": -1, "0": 0}
 _DIRECTION = re.compile(r"\s*([^=]*[^=\s])\s*=\s*([-+]1?|[01])\s*(?:[,;]|$)")
 
@@ -99,8 +101,8 @@ class Setting:
 
 
 def _check_priors(value: Any, name: str) -> Priors:
-    if isinstance(value, str) and value.lower() == "balanced":
-        return "balanced"
+    if isinstance(value, str) and (word := value.lower().replace("-", "_")) in _BALANCES:
+        return "balanced" if word == "balanced" else "balanced_subsample"
     try:
         priors = tuple(
             map(float, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value)
@@ -132,6 +134,8 @@ def _check_directions(value: Any, name: str) -> str:
 
 def check_choice(value: Any, choices: tuple[str, ...], name: str) -> Any:
     word = re.sub(r"[\s_-]", "", str(value).lower())
+    if word == "squarederror" and "variance" in choices:
+        return "variance"
     if (word := _SYNONYMS.get(word, word)) not in choices:
         raise OptionError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
     return word

@@ -6,11 +6,18 @@ except ImportError as error:
     raise ImportError("rfcli.sklearn needs scikit-learn: pip install scikit-learn") from error
 
 from rfcli.sklearn.boosted import BoostedTreesClassifier, BoostedTreesRegressor
-from rfcli.sklearn.forests import RandomForestClassifier, RandomForestRegressor
+from rfcli.sklearn.forests import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 __all__ = [
     "BoostedTreesClassifier",
     "BoostedTreesRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]

@@ -1,12 +1,13 @@
 """What all estimators share: checking the input, fitting and predicting."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -14,21 +15,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rfcli.api.model import Model
 from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import training_data
+from rfcli.formats.sklearn import labels_of
 from rfcli.parallel import count_jobs
 from rfcli.settings.options import (
-    Options,
     TaskName,
 )
 from rfcli.settings.reading import Choice, Reading
-from rfcli.tables.spelling import label_text
-from rfcli.training.fitting import fit
-from rfcli.training.forest.stages import Trained
-from rfcli.training.workers import Workers
 
 
-class Estimator(BaseEstimator):
-    """After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands."""
+class Estimator:
+    """It comes before scikit-learn's own classes among the bases.
 
+    After `fit`, `model_` is the `rfcli.Model`, which can be saved for the commands.
+    """
+
+    get_params: Callable[[], dict[str, Any]]
+    n_features_in_: int
+    model_: Model
     _task: ClassVar[TaskName]
     categorical_features: Any
     reading: Mapping[str, Any] | None
@@ -36,11 +39,15 @@ class Estimator(BaseEstimator):
     random_state: Any
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def _training_data(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
+        if issparse(y):
+            raise ValueError(
+                "sparse multilabel-indicator for y is not supported. Pass y.toarray()."
+            )
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -50,13 +57,11 @@ class Estimator(BaseEstimator):
         reading = dataclasses.replace(
             reading, categorical=[*reading.categorical, *self._categorical()]
         )
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(X.shape[0], sample_weight)
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-        data = self._data(X, y, sample_weight, reading)
-        trained = fit(self._weighted(data), self._options(*data.x.shape), self._jobs(), Workers())
-        self.model_ = Model(trained.forest, trained.out_of_bag)
-        self._after_fit(trained, data)
-        return self
+        return self._data(X, y, sample_weight, reading)
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
@@ -94,6 +99,7 @@ class Estimator(BaseEstimator):
             is_list_with_text = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
             X = check_array(
                 np.array(X, object) if is_list_with_text else X,
+                accept_sparse="csr",
                 dtype=None,
                 ensure_all_finite=False,
                 estimator=self,
@@ -106,17 +112,8 @@ class Estimator(BaseEstimator):
     def _data(self, X: Any, y: Any, weight: Any, reading: Reading) -> Dataset:
         return training_data((X, self._checked_y(y), weight), reading, self._task)
 
-    def _after_fit(self, trained: Trained, data: Dataset) -> None:
-        raise NotImplementedError
-
-    def _options(self, n_rows: int, n_features: int) -> Options:
-        raise NotImplementedError
-
-    def _weighted(self, data: Dataset) -> Dataset:
-        return data
-
     def _jobs(self) -> int:
-        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        n_jobs = effective_n_jobs(None) if self.n_jobs is None else self.n_jobs
         return max(1, count_jobs(None) + 1 + n_jobs) if n_jobs < 0 else count_jobs(n_jobs)
 
     def _seed(self) -> Any:
@@ -125,41 +122,53 @@ class Estimator(BaseEstimator):
         return check_random_state(self.random_state).randint(2**31)
 
 
-class Classifier(ClassifierMixin, Estimator):
+class Classifier(Estimator):
     _task = "classification"
+    _takes_several_labels: ClassVar[bool] = False
+    classes_: Any
+    n_classes_: Any
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return super().predict(X).astype(self.classes_.dtype)
+        labels = super().predict(X)
+        return labels.astype((self.classes_[0] if self.n_outputs_ > 1 else self.classes_).dtype)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Any:
         check_is_fitted(self)
         return self.model_.predict_proba(
             self._checked(X), jobs=self._jobs(), **(self.reading or {})
         )
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_log_proba(self, X: Any) -> Any:
+        shares = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return list(map(np.log, shares)) if self.n_outputs_ > 1 else np.log(shares)
 
     def _checked_y(self, y: Any) -> Any:
-        labels = column_or_1d(
-            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
-        )
+        labels = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        if not (self._takes_several_labels and labels.size > len(labels)):
+            labels = column_or_1d(labels, warn=True)
         check_classification_targets(labels)
-        self.classes_, places = np.unique(labels, return_inverse=True)
-        self.n_classes_, self.n_outputs_ = len(self.classes_), 1
-        return places
+        columns = (np.unique(own, return_inverse=True) for own in labels.reshape(len(labels), -1).T)
+        classes, places = map(list, zip(*columns, strict=True))
+        self.n_outputs_ = len(classes)
+        self.classes_, self.n_classes_ = classes, list(map(len, classes))
+        if labels.ndim == 1:
+            self.classes_, self.n_classes_ = classes[0], len(classes[0])
+        return np.column_stack(places)
 
     def _data(self, X: Any, y: Any, weight: Any, reading: Reading) -> Dataset:
         """scikit-learn has settled the classes."""
         data = super()._data(X, y, weight, reading)
-        labels = tuple(
-            c if isinstance(c, int | float) else label_text(c) for c in self.classes_.tolist()
-        )
-        return dataclasses.replace(data, schema=dataclasses.replace(data.schema, classes=labels))
+        if self.n_outputs_ > 1:
+            schema = dataclasses.replace(
+                data.schema, label_classes=tuple(map(labels_of, self.classes_))
+            )
+        else:
+            schema = dataclasses.replace(data.schema, classes=labels_of(self.classes_))
+        return dataclasses.replace(data, schema=schema)
 
 
-class Regressor(RegressorMixin, Estimator):
+class Regressor(Estimator):
     _task = "regression"
 
     def __sklearn_tags__(self) -> Any:

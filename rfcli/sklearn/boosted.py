@@ -1,13 +1,14 @@
 """The boosted trees."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from rfcli.data.dataset import Dataset
+from rfcli.api.model import Model
 from rfcli.settings.config import gather_options
 from rfcli.settings.options import (
     SETTINGS,
@@ -19,7 +20,8 @@ from rfcli.settings.options import (
 from rfcli.settings.setting import Method
 from rfcli.sklearn.base import Classifier, Estimator, Regressor
 from rfcli.tables.spelling import label_text
-from rfcli.training.forest.stages import Trained
+from rfcli.training.fitting import fit
+from rfcli.training.workers import Workers
 
 
 class _Boosted(Estimator):
@@ -33,15 +35,19 @@ class _Boosted(Estimator):
         for name in parameters.keys() - {"self"}:
             setattr(self, name, parameters[name])
 
-    def _after_fit(self, trained: Trained, data: Dataset) -> None:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        data = self._training_data(X, y, sample_weight)
+        trained = fit(data, self._options(), self._jobs(), Workers())
+        self.model_ = Model(trained.forest)
         assert trained.forest.boosting
         self.n_estimators_ = trained.forest.n_rounds
         self.feature_importances_ = trained.forest.boosting.gain
         self.tmva_ranking_ = trained.forest.boosting.tmva_ranking
         self.estimator_weights_ = self.model_.tree_weights
         self.stopped_because_ = trained.stopped_because
+        return self
 
-    def _options(self, n_rows: int, n_features: int) -> Options:
+    def _options(self) -> Options:
         values = {name: value for name, value in self.get_params().items() if name in SETTINGS}
         values["monotone"] = self._directions(values["monotone"])
         values |= {"trees": self.n_estimators, "seed": self._seed(), **self._own_settings()}
@@ -61,7 +67,7 @@ class _Boosted(Estimator):
         raise NotImplementedError
 
 
-class BoostedTreesClassifier(Classifier, _Boosted):
+class BoostedTreesClassifier(Classifier, _Boosted, ClassifierMixin, BaseEstimator):
     """AdaBoost for two classes or, with `method="gradient"`, gradient boosting for any number.
 
     The parameters are rf-train's flags, and None means the method's default. Signal is the second
@@ -137,7 +143,7 @@ class BoostedTreesClassifier(Classifier, _Boosted):
         return {"signal_class": signal} | ({} if has_method else {"method": "adaboost"})
 
 
-class BoostedTreesRegressor(Regressor, _Boosted):
+class BoostedTreesRegressor(Regressor, _Boosted, RegressorMixin, BaseEstimator):
     """Gradient boosting for one target or several.
 
     The parameters are rf-train's flags, and None means the default.

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rfcli.errors import DataError, log
 from rfcli.notes import ColumnsLeftOut, Option, listed, quoted
 from rfcli.tables.columns import Column, column_type, concatenate
+from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import name_key
 from rfcli.tables.table import LINES_PER_PART, Names, Table
 from rfcli.tables.wanted import Wanted
@@ -39,6 +41,8 @@ def join_parts(parts: list[Table]) -> Table:
     if len(parts) == 1:
         return parts[0]
     first = parts[0]
+    if all(part.is_sparse for part in parts):
+        return _join_sparse(f"{first.source} and the other parts", parts)
     for part in parts:
         if (part.task, part.n_classes) != (first.task, first.n_classes):
             raise DataError(
@@ -85,6 +89,10 @@ def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> T
             raise DataError(f"{listed(empty)}: there are no events.")
         log.warning(f"{listed(empty)}: there are no events.")
 
+    sides = np.repeat(np.array(is_signal, np.intp), list(map(len, parts)))
+    labels = pa.array(wanted.sample_labels).take(sides)
+    if all(part.is_sparse for part in parts):
+        return _join_sparse("the samples", parts, {wanted.sample_target: labels})
     places = _matched_columns(parts, keeps_targets=False)
     lacking = _lacking(parts, places, _weight_names(parts, places, wanted))
     chosen = [choice for choice in wanted.reading.features if "*" not in str(choice)]
@@ -101,13 +109,12 @@ def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> T
         if _gives_class_away(pieces, is_signal):
             suspects[name] = "it only tells the files apart"
         columns.append(concatenate(pieces))
-    sides = np.repeat(np.array(is_signal, np.intp), list(map(len, parts)))
     own_weights = {part.names.all[place] for part in parts for place in part.weights}
     table = _joined(
         "the samples",
         parts,
         places | {wanted.sample_target: [None] * len(parts)},
-        [*columns, pa.array(wanted.sample_labels).take(sides)],
+        [*columns, labels],
         targets=(len(places),),
         weights=tuple(map(list(places).index, own_weights)),
         suspects=suspects,
@@ -116,6 +123,30 @@ def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> T
         note = ColumnsLeftOut(tuple((name, "not in every file") for name in lacking))
         table = dataclasses.replace(table, notes=(*table.notes, note))
     return table
+
+
+def _join_sparse(source: str, parts: list[Table], target: dict[str, Column] | None = None) -> Table:
+    """LIBSVM's files have their label first, and end at their highest index."""
+    columns = SparseColumns.join([part.columns for part in parts])
+    names = max((part.names.all for part in parts), key=len)
+    if target:
+        [(name, columns.others[0])] = target.items()
+        names = [name, *names[1:]]
+    return Table(
+        Names(source, names, are_exact=True),
+        columns,
+        [True] * len(names),
+        _lines(parts),
+        targets=(0,),
+        is_sparse=True,
+        parts=tuple(part.source for part in parts),
+    )
+
+
+def _lines(parts: Sequence[Table]) -> NDArray[np.int64]:
+    return np.concatenate(
+        [part.lines % LINES_PER_PART + number * LINES_PER_PART for number, part in enumerate(parts)]
+    )
 
 
 _Places = dict[str, list[int | None]]  # each column's place in each part
@@ -134,9 +165,7 @@ def _matched_columns(parts: Sequence[Table], keeps_targets: bool) -> _Places:
 
 
 def _lacking(parts: Sequence[Table], places: _Places, optional: set[str]) -> list[str]:
-    """The columns that some part needs and lacks. Sparse parts have zeros in all of their kind."""
-    if all(part.is_sparse for part in parts):
-        return []
+    """The columns that some part needs and lacks."""
     return [name for name, found in places.items() if None in found and name not in optional]
 
 
@@ -169,16 +198,15 @@ def _take(part: Table, place: int | None) -> Column:
     """What a part lacks is a weight, or else a sparse table's zeros."""
     if place is None:
         return pa.repeat(0.0 if part.is_sparse else 1.0, len(part))
-    column, part.columns[place] = part.columns[place], pa.nulls(len(part))
+    column = part.columns[place]
+    if isinstance(part.columns, list):
+        part.columns[place] = pa.nulls(len(part))
     return column
 
 
 def _joined(
     source: str, parts: Sequence[Table], places: _Places, columns: list[Column], **roles: Any
 ) -> Table:
-    lines = [
-        part.lines % LINES_PER_PART + number * LINES_PER_PART for number, part in enumerate(parts)
-    ]
     conventions = frozenset[str]().union(*(part.conventions for part in parts))
     if {frozenset("."), frozenset(",")} <= {part.conventions & {".", ","} for part in parts}:
         raise DataError("Some of the files have decimal commas and others points. Make them alike.")
@@ -195,9 +223,8 @@ def _joined(
             all(i is None or part.is_declared[i] for part, i in zip(parts, found, strict=True))
             for found in places.values()
         ],
-        np.concatenate(lines),
+        _lines(parts),
         parts[0].unit,
-        is_sparse=all(part.is_sparse for part in parts),
         separator=";" if ";" in separators else parts[0].separator,
         conventions=conventions,
         notes=tuple(dict.fromkeys(n for part in parts for n in (*part.notes, *part.names.notes))),

@@ -100,7 +100,7 @@ class _Source:
         elif self.format == "libsvm":
             from rfcli.tables.readers.libsvm import read_libsvm
 
-            yield from read_libsvm(self.text, name, not wanted.only_to_predict)
+            yield from read_libsvm(self.text, name)
         elif self.format == "arff":
             from rfcli.tables.readers.arff import read_arff
 

@@ -17,6 +17,7 @@ from rfcli.notes import Note, Option, Part, Remark, listed, quoted
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice
 from rfcli.tables.columns import Column, concatenate
+from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import clean, name_key
 
 LINES_PER_PART = 1 << 40
@@ -151,7 +152,7 @@ class Names:
 @dataclass(frozen=True)
 class Table:
     names: Names
-    columns: list[Column]
+    columns: Sequence[Column]
     # Per column: whether the source has declared its type and its nulls. If not, it is still text.
     is_declared: list[bool]
     lines: NDArray[np.int64]  # where each row stands in the source
@@ -206,14 +207,12 @@ class Table:
     def rows(self, chosen: NDArray[np.bool_]) -> "Table":
         if chosen.all():
             return self
+        if isinstance(self.columns, SparseColumns):
+            return replace(self, columns=self.columns.rows(chosen), lines=self.lines[chosen])
         mask = pa.array(chosen)
         return replace(
             self, columns=[c.filter(mask) for c in self.columns], lines=self.lines[chosen]
         )
-
-    def column_or_zeros(self, place: int) -> Column:
-        """A sparse table ends at the highest index that it has."""
-        return self.columns[place] if place < len(self.columns) else pa.repeat(0.0, len(self))
 
     @staticmethod
     def join(blocks: Iterable["Table"]) -> "Table":
@@ -222,10 +221,12 @@ class Table:
         if len(parts) == 1:
             return parts[0]
         widest = max(reversed(parts), key=lambda part: len(part.columns))
-        columns = [
-            concatenate([part.column_or_zeros(place) for part in parts])
-            for place in range(len(widest.columns))
-        ]
+        columns: Sequence[Column]
+        if widest.is_sparse:
+            columns = SparseColumns.join([part.columns for part in parts])
+        else:
+            pieces = zip(*(part.columns for part in parts), strict=True)
+            columns = [concatenate(list(own)) for own in pieces]
         return replace(
             widest,
             columns=columns,

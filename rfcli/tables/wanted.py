@@ -25,7 +25,7 @@ class Wanted:
     # The column that samples get for their class, and its values for background and signal.
     sample_target: str = "label"
     sample_labels: Sequence[Any] = (0, 1)
-    only_to_predict: bool = False  # so the rows need no targets, and are not all kept
+    only_to_predict: bool = False  # so the rows need no targets
 
     @property
     def header_names(self) -> list[str]:

@@ -1,5 +1,7 @@
 """Prepare a data set for the grower, once for all trees."""
 
+import dataclasses
+import functools
 import itertools
 from typing import Any, NamedTuple
 
@@ -11,8 +13,8 @@ from rfcli.kernels import encode, ranking
 from rfcli.kernels.forest.state import Targets
 from rfcli.kernels.runtime.memory import ELEMENT_TYPES
 from rfcli.kernels.structs import PADDING, Columns
-from rfcli.model.trees import starts_of
-from rfcli.parallel import blocks, map_threads
+from rfcli.parallel import blocks, map_threads, starts_of
+from rfcli.tables.matrix import ColumnLists, Matrix, SparseMatrix, interleaved, order_within_columns
 
 # Columns are ranked in blocks of about this many cells.
 _BLOCK_CELLS = 1 << 20
@@ -24,6 +26,10 @@ _SHARED_CACHE_BYTES = 1 << 23
 _CACHE_LINE = 64
 # A column is sparse if this share of its rows has the lowest value.
 _SPARSE_SHARE = 0.4
+# With at most one value in so many rows, it is nearly all zeros, and a sparse matrix's is listed.
+_ROWS_PER_LISTED_VALUE = 16
+# In the time that a feature's list takes to fetch, so many of a node's stored values can be marked.
+_MARKS_PER_FETCH = 30
 _CODE_TYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32}
 
 
@@ -35,6 +41,7 @@ class _Ranked(NamedTuple):
     values: NDArray[np.float64]
     n_distinct: NDArray[np.int64]
     sparse: NDArray[np.bool_]
+    common: NDArray[np.int32]
     has_missing: NDArray[np.bool_]
 
 
@@ -48,10 +55,13 @@ def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize:
             is_weighted=weight is not None,
             weight=no_floats if weight is None else weight[order],
             n_targets=0,
+            n_classes=len(data.schema.classes),
             values=no_floats,
             scale=no_floats,
             labels=data.y[order],
-            class_end=np.cumsum(np.bincount(data.y), dtype=np.int32),
+            class_end=np.cumsum(
+                np.bincount(data.y, minlength=data.schema.n_classes), dtype=np.int32
+            ),
         )
     values = np.ascontiguousarray(data.y.T)
     ranges = np.maximum(np.ptp(values if weight is None else values[:, weight > 0], axis=1), 1e-290)
@@ -62,6 +72,7 @@ def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize:
         is_weighted=weight is not None,
         weight=no_floats if weight is None else np.ascontiguousarray(weight),
         n_targets=len(values),
+        n_classes=0,
         values=values,
         scale=1 / ranges if normalize else np.full(len(values), common),
         labels=no_ints,
@@ -70,7 +81,7 @@ def encode_targets(data: Dataset, weight: NDArray[np.float64] | None, normalize:
 
 
 def encode_columns(
-    x: NDArray[Any],
+    x: Matrix,
     is_categorical: NDArray[np.bool_],
     row_order: NDArray[np.int32],
     jobs: int,
@@ -78,10 +89,25 @@ def encode_columns(
 ) -> Columns:
     n_rows, n_features = x.shape
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
-    per_block = max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs))))
+    if isinstance(x, SparseMatrix):
+        return _encode_sparse(x, is_categorical, row_order, jobs)
     parts = map_threads(
-        lambda block: _rank(x, block, row_order), blocks(n_features, per_block), jobs
+        lambda block: _rank(x, block, row_order), _column_blocks(n_rows, n_features, jobs), jobs
     )
+    return _lay_out(parts, n_rows, is_categorical, jobs, by_row_too)
+
+
+def _column_blocks(n_rows: int, n_features: int, jobs: int) -> list[slice]:
+    return blocks(n_features, max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs)))))
+
+
+def _lay_out(
+    parts: list[_Ranked],
+    n_rows: int,
+    is_categorical: NDArray[np.bool_],
+    jobs: int,
+    by_row_too: bool,
+) -> Columns:
     has_missing = np.concatenate([part.has_missing for part in parts])
     # Cuts fall between known values, so a search can always leave out the missing ones.
     sparse = (np.concatenate([part.sparse for part in parts]) | has_missing) & ~is_categorical
@@ -94,9 +120,10 @@ def encode_columns(
     np.concatenate([run for part in parts for run in part.codes], out=codes[:size])
     values = np.concatenate([part.values for part in parts])
     value_start = starts_of(np.concatenate([part.n_distinct for part in parts]))
-    columns = Columns(
+    columns = dataclasses.replace(
+        no_columns(),
         n_rows=n_rows,
-        n_features=n_features,
+        n_features=len(width),
         codes=codes,
         width=width,
         column_start=offsets[:-1] * n_rows,
@@ -106,6 +133,7 @@ def encode_columns(
         values=values,
         value_start=value_start,
         sparse=sparse.view(np.uint8),
+        common=np.concatenate([part.common for part in parts]) * ~is_categorical,
         has_missing=has_missing.view(np.uint8),
         is_categorical=is_categorical.view(np.uint8),
     )
@@ -116,7 +144,9 @@ def encode_columns(
 
 def no_columns() -> Columns:
     hints = Columns.__annotations__.items()
-    empty: Any = {k: 0 if hint is int else np.empty(0, ELEMENT_TYPES[hint]) for k, hint in hints}
+    empty: Any = {
+        k: np.empty(0, ELEMENT_TYPES[hint]) if hint in ELEMENT_TYPES else 0 for k, hint in hints
+    }
     return Columns(**empty)
 
 
@@ -147,6 +177,7 @@ def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranke
         codes=np.empty(shape[::-1], np.int32),
         n_distinct=np.zeros(n_columns, np.int64),
         n_lowest=np.empty(n_columns, np.int64),
+        n_zeros=np.empty(n_columns, np.int64),
         has_missing=np.empty(n_columns, np.uint8),
         lowest=np.empty(n_columns),
         keys=np.empty(shape[::-1], np.int64),
@@ -168,11 +199,97 @@ def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranke
     width = np.where(job.n_distinct <= 1 << 8, 1, np.where(job.n_distinct <= 1 << 16, 2, 4))
     bounds = [0, *np.flatnonzero(np.diff(width)) + 1, n_columns]
     runs = (job.codes[a:b].astype(_CODE_TYPES[width[a]]) for a, b in itertools.pairwise(bounds))
+    common = np.zeros(n_columns, np.int32)
+    is_mostly_zeros = (n_rows - job.n_zeros) * _ROWS_PER_LISTED_VALUE <= n_rows
+    for column in np.flatnonzero(is_mostly_zeros & ((job.lowest < 0) | (job.has_missing > 0))):
+        common[column] = (job.values[column * n_rows :][: job.n_distinct[column]] == 0).argmax()
     return _Ranked(
         [run.view(np.uint8).ravel() for run in runs],
         width,
         job.values[: ranking.gather_distinct(job, n_columns)].copy(),
         job.n_distinct,
-        job.n_lowest >= _SPARSE_SHARE * n_rows,
+        (job.n_lowest >= _SPARSE_SHARE * n_rows) | is_mostly_zeros,
+        common,
         job.has_missing > 0,
     )
+
+
+def _encode_sparse(
+    x: SparseMatrix, is_categorical: NDArray[np.bool_], row_order: NDArray[np.int32], jobs: int
+) -> Columns:
+    """Columns with many values are encoded as an array's are, and the others are listed."""
+    n_rows, n_features = x.shape
+    counts = x.column_counts(row_order)
+    is_listed = (counts * _ROWS_PER_LISTED_VALUE <= n_rows) & ~is_categorical
+    is_listed[x.columns[np.isinf(x.values)]] = is_listed[0] = False  # an array needs a column
+    full = _encode_full(x, x.by_column(row_order, ~is_listed), is_categorical[~is_listed], jobs)
+    lists = x.by_column(row_order, is_listed)
+    codes = np.zeros(len(lists.rows), np.int32)
+    parts = map_threads(lambda b: _rank_lists(lists, b, x.fill, codes), list(lists.blocks()), jobs)
+    rows, lists = lists.rows, ColumnLists(lists.start, lists.rows, np.empty(0))  # to free them
+
+    merged = functools.partial(interleaved, is_marked=is_listed)
+    values, n_distinct, common, has_missing = (
+        (np.concatenate(pieces) for pieces in zip(*parts, strict=True)) if parts else [[]] * 4
+    )
+    del parts
+    n_values = merged(np.diff(full.value_start), n_distinct)
+    return Columns(
+        n_rows=n_rows,
+        n_features=n_features,
+        codes=full.codes,
+        width=merged(full.width, 0),
+        column_start=merged(full.column_start, 0),
+        row_start=merged(full.row_start, 0),
+        row_width=full.row_width,
+        by_row_limit=full.by_row_limit,
+        values=interleaved(full.values, values, is_listed.repeat(n_values)),
+        value_start=starts_of(n_values),
+        sparse=merged(full.sparse, 1),
+        common=merged(full.common, common),
+        has_missing=merged(full.has_missing, has_missing),
+        is_categorical=is_categorical.view(np.uint8),
+        has_lists=True,
+        list_start=starts_of(counts * is_listed),
+        listed_rows=rows,
+        listed_codes=codes,
+        stored_start=x.row_start,
+        stored_features=x.columns,
+        rows_marked_per_draw=(_MARKS_PER_FETCH + len(x.values) / n_features)
+        / (1 + len(x.values) / n_rows),
+    )
+
+
+def _encode_full(
+    x: SparseMatrix, lists: ColumnLists, is_categorical: NDArray[np.bool_], jobs: int
+) -> Columns:
+    in_order = np.arange(len(x), dtype=np.int32)
+
+    def rank(block: slice) -> _Ranked:
+        table = np.full((block.stop - block.start, len(x)), x.fill)
+        entries, column = lists.of_block(block)
+        table[column, lists.rows[entries]] = lists.values[entries]
+        return _rank(table.T, slice(0, len(table)), in_order)
+
+    parts = map_threads(rank, _column_blocks(len(x), len(is_categorical), jobs), jobs)
+    return _lay_out(parts, len(x), is_categorical, jobs, by_row_too=True)
+
+
+def _rank_lists(
+    lists: ColumnLists, block: slice, fill: float, codes: NDArray[np.int32]
+) -> tuple[NDArray[Any], ...]:
+    """Write the block's codes. Return its distinct values and, per column, their number, the fill's
+    code, and whether any is missing."""
+    entries, column = lists.of_block(block)
+    n_columns, n_entries = block.stop - block.start, len(column)
+    column = np.append(column, np.arange(n_columns, dtype=column.dtype))
+    values = np.append(lists.values[entries], np.full(n_columns, fill))
+    values[np.isnan(values)] = -np.inf  # which sorts first, and is in no list
+    order = order_within_columns(values, column)
+    values, column = values[order], column[order]
+    is_new = np.append(True, (values[1:] != values[:-1]) | (column[1:] != column[:-1]))
+    distinct, n_distinct = values[is_new], np.bincount(column[is_new])
+    first, found = starts_of(n_distinct)[:-1], np.empty(len(order), np.int32)
+    found[order] = np.cumsum(is_new) - 1 - first[column]
+    codes[entries], distinct[np.isinf(distinct)] = found[:n_entries], np.nan
+    return distinct, n_distinct, found[n_entries:].copy(), np.isnan(distinct[first])

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset
 from rfcli.data.leaks import warn_of_leaks
 from rfcli.errors import DataError, OptionError, log
-from rfcli.kernels.encode import sum_hashes
+from rfcli.kernels.encode import sum_hashes, sum_sparse_hashes
 from rfcli.model.float32 import settle_grid_cuts
 from rfcli.model.forest import Forest
 from rfcli.model.seen import Rounding, Sketch, digest
 from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
+from rfcli.tables.matrix import Matrix, SparseMatrix, stored_values
 from rfcli.training.forest.stages import Trained, Watcher, train_forest
 from rfcli.training.holdout import held_out
 from rfcli.training.workers import Workers
@@ -32,6 +33,7 @@ def fit(
     watcher: Watcher | None = None,
     begun: Forest | None = None,
     validation: Dataset | None = None,
+    describes_leaves: bool = False,
 ) -> Trained:
     is_trained = ~held_out(data, options) if options.holdout else np.ones(len(data.y), bool)
     training = data.rows(is_trained) if options.holdout else data
@@ -52,12 +54,14 @@ def fit(
         warn_of_weak_model(trained.forest, training)
     else:
         repeated = None if twins is None else twins > 0
-        trained = train_forest(training, options, jobs, workers, watcher, begun, repeated)
+        trained = train_forest(
+            training, options, jobs, workers, watcher, begun, repeated, describes_leaves
+        )
     warn_of_leaks(training)
     trees = trained.forest.trees
     is_on_grid = options.cuts != EXACT_CUTS and not options.uses_bins
     if is_on_grid if options.is_boosted else options.randomness == 2:
-        cuts = settle_grid_cuts(trees.threshold, _fits_float32(data.x))
+        cuts = settle_grid_cuts(trees.threshold, _fits_float32(stored_values(data.x)))
         trees = dataclasses.replace(trees, threshold=cuts)
     forest = dataclasses.replace(
         trained.forest, trees=trees, fingerprint=fingerprint(data, jobs), sketches=(sketch,)
@@ -113,7 +117,9 @@ def fingerprint(data: Dataset, jobs: int) -> str:
     return " ".join(hashlib.sha256(repr(word).encode()).hexdigest()[:16] for word in words)
 
 
-def _checksums(table: NDArray[Any], jobs: int) -> list[int]:
+def _checksums(table: Matrix, jobs: int) -> list[int]:
+    if isinstance(table, SparseMatrix):
+        return [total % 2**64 for total in sum_sparse_hashes(table.as_struct())]
     rows = table.reshape(len(table), -1)
     lines = rows.T if rows.strides[0] < rows.strides[1] or rows.shape[1] == 1 else rows
 

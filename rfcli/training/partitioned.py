@@ -32,8 +32,10 @@ from rfcli.model.seen import Rounding, Sketch, lowest
 from rfcli.model.trees import Trees
 from rfcli.notes import ColumnsLeftOut, Note, Option, Remark
 from rfcli.parallel import blocks
+from rfcli.settings.defaults import for_data
 from rfcli.settings.options import Options, TaskName
 from rfcli.settings.reading import Reading
+from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_blocks
 from rfcli.training import rare_classes
 from rfcli.training.forest.stages import grow_stages, make_plan
@@ -88,7 +90,9 @@ def train_partitioned(
         )
     draft, n_rows = _agree_on_schema(paths, reading, task, cluster)
     schema = draft.schema
-    options = options.for_data(len(schema.classes), n_rows, schema.n_features)
+    if schema.label_classes:
+        raise OptionError(Option("partitioned", True), " takes one column of labels.")
+    options = for_data(options, schema.n_classes, n_rows, schema.n_features)
     n_shares = math.ceil(n_rows / (share_rows or _rows_that_fit(cluster, schema)))
     try:
         folder = tempfile.TemporaryDirectory(
@@ -208,10 +212,11 @@ def _deal(job: _Job, part: int) -> _Dealt:
                     " and no label that the other parts spell differently."
                 )
             share = (random.random_raw(len(data.y)) % job.n_shares).astype(np.intp)
-            rows = np.column_stack([data.x, data.y, data.weight_or_ones])
+            x = dense(data.x, "Dealing rows into shares")
+            rows = np.column_stack([x, data.y, data.weight_or_ones])
             stream.write(rows[np.argsort(share, kind="stable")].tobytes())
             sizes.append(np.bincount(share, minlength=job.n_shares))
-            saw_missing |= bool(np.isnan(data.x).any())
+            saw_missing |= bool(np.isnan(x).any())
             counts += np.bincount(data.y, None, len(counts)) if job.schema.classes else len(data.y)
             hashes = lowest(np.concatenate([hashes, job.rounding.hashes(data)]))
         # The index is at the end of the same file, so that both appear at once.
@@ -282,6 +287,6 @@ def _grow(job: _Job, share: int, numbers: range, copies: NDArray[np.intp]) -> Tr
         _load_share(job, share, copies), dataclasses.replace(job.options, trees=numbers.stop), 1
     )
     [(_, batch)] = grow_stages(plan, numbers.start, numbers.stop, 1, Workers())
-    if copies.max() == 1 or job.options.priors == "balanced":
+    if copies.max() == 1 or job.options.balances_priors:
         return batch.trees
     return rare_classes.with_clusters_at_full_weight(batch.trees, copies)

@@ -26,7 +26,7 @@ from rfcli.kernels.runtime.memory import Struct
 from rfcli.kernels.structs import Columns
 from rfcli.notes import Option
 from rfcli.settings.options import Options
-from rfcli.training.forest.grower import Batch, Plan, TreeGrower
+from rfcli.training.forest.grower import Batch, Plan, Rules, TreeGrower
 
 # Forking a process that has threads is not safe.
 _CONTEXT = multiprocessing.get_context("spawn")
@@ -51,7 +51,11 @@ def has_room_to_share(plan: Plan) -> bool:
 @contextlib.contextmanager
 def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]]:
     TreeGrower(plan)(range(0))  # compile here, once, and the workers find it in the cache
-    shared = [_share(struct) for struct in (plan.columns, plan.targets, plan.bagging)], plan.options
+    shared = (
+        [_share(struct) for struct in (plan.columns, plan.targets, plan.bagging)],
+        plan.options,
+        plan.rules,
+    )
     idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
     workers = []
 
@@ -121,12 +125,14 @@ def _attach(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _serve(connection: Connection, structs: list[dict[str, Any]], options: Options) -> None:
+def _serve(
+    connection: Connection, structs: list[dict[str, Any]], options: Options, rules: Rules
+) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         try:
             columns, targets, bagging = map(_attach, structs)
-            plan = Plan(Columns(**columns), Targets(**targets), Bagging(**bagging), options)
+            plan = Plan(Columns(**columns), Targets(**targets), Bagging(**bagging), options, rules)
             grow = TreeGrower(plan)
             while True:
                 connection.send(grow(connection.recv()))

@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
+from rfcli.parallel import starts_of
 
 # A share should have this many rows of each class, as far as that adds a quarter to its size.
 _WANTED_CLASS_ROWS, _MOST_ADDED = 100, 0.25

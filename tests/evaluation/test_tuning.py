@@ -31,7 +31,7 @@ def test_the_config_gives_the_error_that_was_found():
     assert (
         Path("t.csv")
         .read_text()
-        .startswith("split_variables,min_samples_split,randomness,trees,loss")
+        .startswith("split_variables,min_samples_split,min_samples_leaf,randomness,trees,loss")
     )
 
 

@@ -280,7 +280,7 @@ def test_the_task(labels, task, expected):
         ("v,y\n01/02/2024,a\n03/04/2024,b\n", {}, "line 2, column 'v'.* date_order="),
         ("1 1:2 2:3\n0 1:2 x\n", {}, "line 2: expected a label"),
         ("1 1:2 1:3\n", {}, "index 1 is given twice"),
-        ("1 1:2 99999999999:3\n", {}, "too many"),
+        ("1 1:2 99999999999:3\n", {}, "line 1: an index must be under"),
         ("@relation r\n@attribute a {x}\n@data\ny\n", {}, "not a usable ARFF"),
         (b"PAR1 cut short", {}, "not a usable Parquet"),
         (b"PK\x03\x04 cut short", {}, "not a usable workbook"),

@@ -84,7 +84,7 @@ def test_early_stopping_is_a_shorter_run_whatever_the_jobs(rule):
         (PENGUINS, {"priors": [1, 2]}, "2 priors, but 3 classes"),
         (PENGUINS, {"priors": [1, 0, 1]}, "positive number"),
         (PENGUINS, {"patience": 10, "bootstrap": False}, "needs out-of-bag rows"),
-        (PENGUINS, {"sample_fraction": 1.5}, "to 1,"),
+        (PENGUINS, {"sample_fraction": 1.5, "bootstrap": False}, "1 at most"),
     ],
 )
 def test_settings_that_cannot_apply(file, settings, message):

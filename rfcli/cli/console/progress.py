@@ -10,6 +10,7 @@ from rfcli.cli.console import summaries
 from rfcli.data.dataset import Dataset
 from rfcli.errors import log
 from rfcli.notes import Note
+from rfcli.settings.defaults import for_data
 from rfcli.settings.options import ModelFormat, Options
 from rfcli.training.forest.out_of_bag import BagScore
 from rfcli.training.forest.stages import Watcher
@@ -45,7 +46,7 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
     def _opening(self, given: Options, data: Dataset) -> list[str]:
         n_rows = len(data.y) - (int(held_out(data, given).sum()) if given.holdout else 0)
         schema = data.schema
-        options = given.for_data(len(schema.classes), n_rows, schema.n_features, warns=False)
+        options = for_data(given, schema.n_classes, n_rows, schema.n_features, warns=False)
         block = summaries.data_block(data.schema, n_rows, "training")
         if not common.is_original():
             return [*block, *summaries.parameters(options)]

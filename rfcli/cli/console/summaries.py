@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.api.model import pick_labels
 from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Schema
+from rfcli.model.task import SeveralLabels
 from rfcli.settings.options import SETTINGS, Options
 from rfcli.tables.spelling import as_cell, figure_text, label_text
 
@@ -36,11 +38,13 @@ def original_parameters(options: Options, is_default: bool = False) -> Iterator[
 def data_block(schema: Schema, n_rows: int, role: str) -> Iterator[str]:
     if schema.classes:
         counts = {"variables": schema.n_features, "classes": schema.n_outputs}
+    elif schema.label_classes:
+        counts = {"variables": schema.n_features, "label columns": len(schema.label_classes)}
     else:
         counts = {"variables(x)": schema.n_features, "target(y) variables": schema.n_targets}
     yield from (_RULE, "Data set information:")
     for name, count in {f"{role} samples": n_rows, **counts}.items():
-        yield f"Number of {name} =".ljust(29 if schema.classes else 32) + str(count)
+        yield f"Number of {name} =".ljust(29 if schema.n_classes else 32) + str(count)
     yield _RULE
 
 
@@ -208,6 +212,13 @@ def testing(summary: dict[str, Any]) -> Iterator[str]:
         yield f"These figures are {summary['basis']}."
     if "events" in summary:
         yield from events(summary["events"], "Events")
+    if "exact_match" in summary:
+        names = ["error_rate", "balanced_accuracy", "roc_auc", "log_loss"]
+        yield from aligned(
+            ["Label", *names], zip(summary["targets"], *map(summary.get, names), strict=True)
+        )
+        yield from _metric_lines(summary, ["exact_match"])
+        return
     if summary["task"] == "classification":
         yield from _class_errors(summary, "unweighted counts:" if unweighted else None)
         names = ["balanced_accuracy", "roc_auc", "log_loss"]
@@ -220,14 +231,16 @@ def testing(summary: dict[str, Any]) -> Iterator[str]:
 
 
 def original_testing(summary: dict[str, Any]) -> Iterator[str]:
-    if summary["task"] == "classification":
+    if "exact_match" in summary:
+        yield from testing(summary)
+    elif summary["task"] == "classification":
         yield from _class_errors(summary, None)
     else:
         yield f"mse: {_per_target(summary['mse'], ', ')}"
 
 
 def _metric_lines(summary: dict[str, Any], names: list[str]) -> Iterator[str]:
-    unweighted, gap = summary.get("unweighted"), ", " * ("mse" in summary)
+    unweighted, gap = summary.get("unweighted"), ", " * isinstance(summary[names[0]], list)
     for name in names:
         ours, plain = (
             _per_target(v if gap else [v], gap)
@@ -281,6 +294,15 @@ def prediction_lines(data: Dataset, answers: NDArray[np.float64]) -> Iterator[st
             [as_cell(label_text(c)) for c in (*data.schema.classes, *data.unknown_labels)], object
         )
         truth, predicted, form = labels[truth], labels[answers.argmax(axis=1)], "%s\t%s\n"
+    elif data.schema.label_classes:
+        yield "labels\tlabels(predicted)\n"
+        task = SeveralLabels(data.schema.label_spans)
+        texts = [np.array([*map(label_text, own), "?"]) for own in data.schema.label_classes]
+        truth, predicted = (
+            pick_labels(texts, task.truths(truth)),
+            pick_labels(texts, task.winners(answers)),
+        )
+        form = "[{0}]\t[{0}]\n".format(",".join(["%s"] * truth.shape[1]))
     else:
         yield "target\ttarget(predicted)\n"
         form = "[{0}]\t[{0}]\n".format(",".join(["%g"] * truth.shape[1]))

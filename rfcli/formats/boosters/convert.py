@@ -15,7 +15,7 @@ from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import FLOAT32_MAX, widen_thresholds
 from rfcli.model.forest import Forest, stored_options
 from rfcli.model.output import Output, Pooling
-from rfcli.model.trees import Trees
+from rfcli.model.trees import Trees, in_level_order
 from rfcli.notes import quoted
 from rfcli.tables.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.spelling import label_text
@@ -121,12 +121,7 @@ def _read_tree(field: Any, is_xgboost: bool) -> Iterator[Trees]:
     is_swapped = is_subset & (field("category_list_right_child") > 0)  # our members go left
     children = np.column_stack([field("cleft"), field("cright")])
     children[is_swapped] = children[is_swapped, ::-1]
-    levels = [np.zeros(1, np.int32)]
-    while len(inner := levels[-1][children[levels[-1], 0] >= 0]):
-        levels.append(children[inner].ravel())
-        if sum(map(len, levels)) > len(children):
-            raise ModelError("the nodes of a tree do not form a tree.")
-    nodes = np.concatenate(levels)
+    nodes = in_level_order(children)
     is_leaf = children[nodes, 0] < 0
     leaves, threshold = nodes[is_leaf], field("threshold")[nodes]
     threshold[is_leaf | is_subset[nodes]] = 0.0

@@ -7,8 +7,9 @@ from typing import IO, Any
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import float32_for_tables, is_too_coarse
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import listed
+from rfcli.parallel import starts_of
 from rfcli.tables.spelling import label_text
 
 _Node = tuple[dict[str, Any], dict[str, Any] | None]  # its entries, and its split's

@@ -19,7 +19,8 @@ from rfcli.kernels.marks import LEAF
 from rfcli.model.float32 import float32_floor, float32_for_tables, float32_nearest, widen_thresholds
 from rfcli.model.forest import FORMAT_VERSION, Forest, parse_description, stored_options
 from rfcli.model.output import Output, plain_pooling
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
+from rfcli.parallel import starts_of
 from rfcli.tables.limits import MAX_OUTPUTS
 
 # Text is written for this many nodes at a time, to bound the memory.

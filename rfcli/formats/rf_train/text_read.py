@@ -17,8 +17,9 @@ from rfcli.formats.rf_train.common import runs, whole_numbers
 from rfcli.formats.rf_train.text_write import IS_DUMMY, SETTINGS
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import quoted
+from rfcli.parallel import starts_of
 from rfcli.tables.readers.number_text import parse_numbers
 
 FIRST_WORD = b"Trees_in_forest"

@@ -10,7 +10,8 @@ from rfcli.formats.rf_train.common import spell, spell_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.float32 import visible_thresholds
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
+from rfcli.parallel import starts_of
 
 SETTINGS = {
     "trees": "Trees_in_forest",

@@ -16,8 +16,9 @@ from rfcli.formats.rf_train.xml_write import ROOTS, SETTINGS
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.kernels.text.tags import name_code, scan_tags
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import quoted
+from rfcli.parallel import starts_of
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.tables.readers.number_text import parse_numbers
 

@@ -11,8 +11,8 @@ from rfcli.formats.rf_train.common import spell, spell_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import visible_thresholds
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
-from rfcli.parallel import blocks
+from rfcli.model.trees import Trees
+from rfcli.parallel import blocks, starts_of
 
 ROOTS = {
     "classification": "RandomClassificationForestModel",

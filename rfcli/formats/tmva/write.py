@@ -16,8 +16,9 @@ from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import float32_floor, is_too_coarse, widen_thresholds
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees, starts_of
+from rfcli.model.trees import Trees
 from rfcli.notes import listed
+from rfcli.parallel import starts_of
 from rfcli.safe_xml import Element
 from rfcli.settings.tmva_options import as_tmva_options
 

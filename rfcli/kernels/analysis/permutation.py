@@ -4,6 +4,7 @@ A row walks again only for the groups on its own path. Rows are shuffled once fo
 group takes its donors at its own random distance along that order.
 """
 
+from rfcli.kernels.draft import ABOVE_ALL
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import (
     PackedTrees,
@@ -13,10 +14,13 @@ from rfcli.kernels.prediction.packing import (
     split_feature,
     write_rows_of_keys,
 )
+from rfcli.kernels.prediction.sparse import Chains, side_at
 from rfcli.kernels.prediction.walk import Walkers, walk
 from rfcli.kernels.random import nth_uniform, tree_state
 from rfcli.kernels.runtime.jit import inline, kernel
 from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct, Words
+from rfcli.kernels.sparse import cell
+from rfcli.kernels.structs import SparseRows
 
 
 class Permutation(Struct):
@@ -84,6 +88,53 @@ def permute_tree(job: Permutation, tree: int, is_used: Bytes, losses: Floats) ->
             walk(job.walkers, job.block_x, n)
             _take_values(job, group, n, first, n_rows)
             _add_losses(job, n, job.shuffled[first:], losses[job.trees.n_outputs * group :])
+
+
+@kernel
+def permute_sparse_tree(
+    job: Permutation, chains: Chains, matrix: SparseRows, tree: int, is_used: Bytes, losses: Floats
+) -> None:
+    """`permute_tree` for a sparse matrix. A row goes on from where its donor's value first parts
+    from its own."""
+    n_rows, root, last_parted = _shuffle(job, tree, is_used), job.trees.roots[tree], job.bit_of
+    for group in range(job.n_groups):
+        last_parted[group] = -1
+    job.walkers.row_of[0] = 0
+    for place in range(n_rows if n_rows > 1 else 0):
+        row, node = job.shuffled[place], root
+        job.own_leaf[0] = _descend(job, chains, matrix, root, row, -1, row)
+        while chains.step[node]:
+            group = job.group_of[chains.feature[node]]
+            donor = job.shuffled[(place + job.distance[group]) % n_rows]
+            side = _side_of_row(chains, matrix, node, row)
+            if last_parted[group] != place and _side_of_row(chains, matrix, node, donor) != side:
+                last_parted[group] = place
+                job.walkers.at[0] = _descend(job, chains, matrix, node, row, group, donor)
+                _add_losses(job, 1, job.shuffled[place:], losses[job.trees.n_outputs * group :])
+            node = chains.step[node] + side
+
+
+@inline
+def _side_of_row(chains: Chains, matrix: SparseRows, node: int, row: int) -> int:
+    value = cell(matrix, row, chains.feature[node])
+    return side_at(chains, node, ABOVE_ALL if value > ABOVE_ALL else value)
+
+
+@inline
+def _descend(
+    job: Permutation,
+    chains: Chains,
+    matrix: SparseRows,
+    node: int,
+    row: int,
+    group: int,
+    donor: int,
+) -> int:
+    """To the leaf of a row that has the donor's values in this group."""
+    while chains.step[node]:
+        source = donor if job.group_of[chains.feature[node]] == group else row
+        node = chains.step[node] + _side_of_row(chains, matrix, node, source)
+    return node
 
 
 @inline

@@ -65,25 +65,58 @@ def gather(grower: Grower, candidate: Candidate, feature: int) -> None:
 
 @helper
 def gather_sparse(grower: Grower, candidate: Candidate, feature: int) -> None:
-    """Leave out the rows of code 0. They are left of every cut, and only the right is summed."""
+    """Leave out the rows of the common code.
+
+    If that is 0, they are left of every cut, and only the right is summed. If not, see `add_rest`.
+    """
     data, stride, mask = _locate(grower, feature)
     rows, size, packing = grower.node.rows, grower.node.size, grower.packing
     codes, positions = candidate.codes, candidate.sparse_positions
     lowest, highest = ints(TOP_CODE, 8), ints(0, 8)
-    count = 0
+    count, common = 0, grower.columns.common[feature]
     for position in range(0, size, 8):
         found = take_words(data, stride, rows, position, 8) & mask
         places = lane_numbers(8) + position
-        is_member = (found > 0) & (places < size)
+        is_member = (found ^ common > 0) & (places < size)
         store(codes, count, marked_first(packing, mask_bits(is_member), found))
         store(positions, count, marked_first(packing, mask_bits(is_member), places))
         count += mask_count(is_member)
         lowest = smaller(lowest, (found - 1) & TOP_CODE)  # code 0 wraps round to the top
         highest = larger(highest, found)
-    candidate.trial, candidate.count, candidate.positions = 2 * feature, count, positions
-    candidate.lowest_member, candidate.highest = lane_min(lowest) + 1, lane_max(highest)
-    candidate.lowest = candidate.lowest_member if count == size else 0
-    store(codes, count, ints(codes[max(count - 1, 0)], 8))
+    close_members(grower, candidate, feature, count, lane_min(lowest) + 1, lane_max(highest))
+
+
+@inline
+def close_members(
+    grower: Grower, candidate: Candidate, feature: int, count: int, lowest: int, highest: int
+) -> None:
+    """After their codes and `sparse_positions` have been written."""
+    candidate.trial, candidate.count = 2 * feature, count
+    candidate.positions = candidate.sparse_positions
+    candidate.lowest_member, candidate.highest = lowest, highest
+    candidate.lowest = lowest if count == grower.node.size else 0
+    store(candidate.codes, count, ints(candidate.codes[max(count - 1, 0)], 8))
+
+
+@inline
+def find_extremes(candidate: Candidate) -> None:
+    """Where every row is a member, or has one that stands for it."""
+    lowest, highest = ints(TOP_CODE, 8), ints(0, 8)
+    for member in range(0, candidate.count, 8):
+        codes = load(candidate.codes, member, 8)
+        lowest, highest = smaller(lowest, codes), larger(highest, codes)
+    candidate.lowest = candidate.lowest_member = lane_min(lowest)
+    candidate.highest = lane_max(highest)
+
+
+@helper
+def add_rest(grower: Grower, candidate: Candidate, feature: int) -> None:
+    """Add one member for all rows of the common code, which then may lie anywhere in the order."""
+    if candidate.count < grower.node.size:
+        store(candidate.codes, candidate.count, ints(grower.columns.common[feature], 8))
+        candidate.positions[candidate.count] = grower.node.size
+        candidate.count += 1
+    find_extremes(candidate)
 
 
 @helper

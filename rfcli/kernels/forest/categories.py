@@ -44,10 +44,10 @@ _TINY = 1e-300
 
 
 @helper
-def search_subsets(grower: Grower, candidate: Candidate) -> tuple[float, bool]:
+def search_subsets(grower: Grower, candidate: Candidate) -> tuple[float, float, bool]:
     """Leave the feature's best subset in `is_left`.
 
-    Return its lowered gain, and whether it is convincing: better than chance.
+    Return its gain, that gain lowered, and whether it is convincing: better than chance.
     """
     node, subsets = grower.node, grower.subsets
     if not subsets.has_row_cells:
@@ -62,13 +62,14 @@ def search_subsets(grower: Grower, candidate: Candidate) -> tuple[float, bool]:
         store(subsets.score, first, every(cells, 1, 4) * inverse)
         chance_sums += every(cells, 2, 4) * inverse
 
-    if is_one_dimensional(node) and n_slots <= _PAIRS_LIMIT and not grower.settings.random_cut:
+    is_plain = not grower.settings.random_cut and grower.settings.min_leaf_rows == 1
+    if is_plain and is_one_dimensional(node) and n_slots <= _PAIRS_LIMIT:
         gain = _best_by_pairs(node, subsets)
     else:
         gain = _best_by_moves(grower, candidate)
     # A random subset is fitted to nothing.
     by_chance = 0.0 if grower.settings.random_cut else lane_sum(chance_sums) / node.total
-    return against_chance(gain, by_chance, n_slots)
+    return (gain, *against_chance(gain, by_chance, n_slots))
 
 
 @inline
@@ -114,7 +115,7 @@ def _best_by_moves(grower: Grower, candidate: Candidate) -> float:
     if grower.settings.random_cut:
         return _random_subset(grower)
     if subsets.n_slots <= _FEW:
-        return _best_of_all(node, subsets)
+        return _best_of_all(grower)
     if not is_one_dimensional(node):
         _score_by_component(node, subsets)
     return _best_prefix(grower)
@@ -127,26 +128,36 @@ def _clear(vector: Floats, size: int) -> None:
 
 
 @inline
-def _move(node: Node, subsets: Subsets, slot: int, sign: float, left: float) -> tuple[float, float]:
+def _clear_side(grower: Grower) -> None:
+    _clear(grower.subsets.direction, grower.node.n_outputs)
+    grower.subsets.n_moved_rows = 0.0
+
+
+@inline
+def _move(grower: Grower, slot: int, sign: float, left: float) -> tuple[float, float]:
     """Add a slot to the side summed in `direction`, or take it out. Return its weight and gain."""
+    node, subsets = grower.node, grower.subsets
     squares, side = 0.0, subsets.direction
     for output in range(node.n_outputs):
         side[output] += sign * subsets.sums[slot * node.n_outputs + output]
         squares += side[output] * side[output]
     left += sign * subsets.weight[slot]
-    return left, gain_of(node, squares, left)
+    subsets.n_moved_rows = n_rows = subsets.n_moved_rows + sign * subsets.slot_cells[4 * slot + 3]
+    has_rows = min(n_rows, node.size - n_rows) >= grower.settings.min_leaf_rows
+    return left, gain_of(node, squares, left) if has_rows else NO_GAIN
 
 
 @inline
-def _best_of_all(node: Node, subsets: Subsets) -> float:
+def _best_of_all(grower: Grower) -> float:
     """In Gray-code order, each subset differs from the one before in a single category."""
-    _clear(subsets.direction, node.n_outputs)
+    subsets = grower.subsets
+    _clear_side(grower)
     left, best_gain, best_subset = 0.0, NO_GAIN, 0
     for step in range(1, 1 << subsets.n_slots - 1):
         subset, slot = step ^ step >> 1, 0
         while not step >> slot & 1:
             slot += 1
-        left, gain = _move(node, subsets, slot, 2.0 * (subset >> slot & 1) - 1.0, left)
+        left, gain = _move(grower, slot, 2.0 * (subset >> slot & 1) - 1.0, left)
         if gain > best_gain:
             best_gain, best_subset = gain, subset
     for slot in range(subsets.n_slots):
@@ -156,15 +167,14 @@ def _best_of_all(node: Node, subsets: Subsets) -> float:
 
 @inline
 def _random_subset(grower: Grower) -> float:
-    node, subsets = grower.node, grower.subsets
-    n_left = 0
+    subsets, n_left = grower.subsets, 0
     while n_left == 0 or n_left == subsets.n_slots:
-        _clear(subsets.direction, node.n_outputs)
+        _clear_side(grower)
         n_left, left, gain = 0, 0.0, 0.0
         for slot in range(subsets.n_slots):
             subsets.is_left[slot] = uniform(grower) < 0.5
             if subsets.is_left[slot]:
-                left, gain = _move(node, subsets, slot, 1.0, left)
+                left, gain = _move(grower, slot, 1.0, left)
                 n_left += 1
     return gain
 
@@ -203,13 +213,12 @@ def _score_by_component(node: Node, subsets: Subsets) -> None:
 
 @inline
 def _best_prefix(grower: Grower) -> float:
-    node, subsets = grower.node, grower.subsets
-    n_slots = subsets.n_slots
+    subsets, n_slots = grower.subsets, grower.subsets.n_slots
     order = sort_by_score(grower.sorter, subsets.score, n_slots)
-    _clear(subsets.direction, node.n_outputs)
+    _clear_side(grower)
     left, best_gain, n_left = 0.0, NO_GAIN, 0
     for place in range(n_slots - 1):
-        left, gain = _move(node, subsets, order[place] & POSITION_MASK, 1.0, left)
+        left, gain = _move(grower, order[place] & POSITION_MASK, 1.0, left)
         if gain > best_gain:
             best_gain, n_left = gain, place + 1
     for place in range(n_slots):

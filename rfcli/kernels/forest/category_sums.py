@@ -1,7 +1,7 @@
 """Sum a node's rows by category. Each category that is present gets a *slot*.
 
 A *cell* is four lanes: a weight, S for the first output, the |S|^2 that unrelated rows would give
-(the *noise*), and nothing.
+(the *noise*), and the number of distinct rows.
 """
 
 from rfcli.kernels.forest.state import Candidate, Node, Subsets
@@ -22,7 +22,7 @@ def is_one_dimensional(node: Node) -> bool:
 @helper
 def prepare_rows(node: Node, subsets: Subsets) -> None:
     """Write each row's cell, for all the categorical features that the node draws."""
-    zeros = floats(0.0, 4)
+    ones = floats(1.0, 4)
     for first in range(0, node.size, 4):
         weight = load(node.weight, first, 4)
         if node.is_classes:
@@ -38,7 +38,7 @@ def prepare_rows(node: Node, subsets: Subsets) -> None:
         store(
             subsets.row_cells,
             4 * first,
-            interleave(interleave(weight, noise), interleave(residual, zeros)),
+            interleave(interleave(weight, noise), interleave(residual, ones)),
         )
     if node.is_classes and node.n_outputs > 2:
         for position in range(node.size):

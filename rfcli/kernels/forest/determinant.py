@@ -65,6 +65,8 @@ def search_determinant(grower: Grower, candidate: Candidate) -> None:
         cut = candidate.highest - (keys[i] >> 32)
         if keys[i] >> 32 == keys[i + 1] >> 32 or cut <= candidate.lowest:
             continue
+        if min(i + 1, candidate.count - i - 1) < grower.settings.min_leaf_rows:
+            continue
         if right[0] * (whole[0] - right[0]) < grower.node.least_product:
             continue
         for cell in range(cells):

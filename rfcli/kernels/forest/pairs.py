@@ -72,9 +72,9 @@ def _offer(
 def finish_pairs(grower: Grower) -> None:
     """Pick the best lane. Among equals, the feature drawn first wins."""
     best, gains = grower.best, load(grower.best.lane_gains, 0, 8)
-    best.gain = lane_max(gains)
-    if best.gain == NO_GAIN:
+    if lane_max(gains) <= best.gain:
         return
+    best.gain = lane_max(gains)
     choice = int(lane_min(where(gains == best.gain, load(best.lane_choices, 0, 8), 2.0**60)))
     best.trial = 2 * grower.feature_order[choice >> 31] + (choice >> 30 & 1)
     best.cut = choice & 2**30 - 1

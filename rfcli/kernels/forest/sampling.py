@@ -23,12 +23,25 @@ def uniform(grower: Grower) -> float:
 
 
 @inline
+def _pick(grower: Grower, state: np.uint64, n_drawn: int) -> int:
+    # 39 random bits times fewer than 2^24 features fit in 63 bits.
+    bits = np.int64(mix(state) >> np.uint64(25))
+    return int(n_drawn + (bits * (grower.columns.n_features - n_drawn) >> 39))
+
+
+@inline
+def likely_feature(grower: Grower, n_drawn: int, n_ahead: int) -> int:
+    """What a later draw will give, unless other random numbers are taken in between."""
+    state = np.uint64(grower.random_state) + np.uint64(n_ahead) * INCREMENT
+    pick = _pick(grower, state, min(n_drawn + n_ahead, grower.columns.n_features - 1))
+    feature: int = grower.feature_order[pick]
+    return feature
+
+
+@inline
 def draw_feature(grower: Grower, n_drawn: int) -> int:
     """One of the features that this node has not drawn yet."""
-    order = grower.feature_order
-    # 39 random bits times fewer than 2^24 features fit in 63 bits.
-    bits = np.int64(mix(_advance(grower)) >> np.uint64(25))
-    pick = n_drawn + (bits * (grower.columns.n_features - n_drawn) >> 39)
+    order, pick = grower.feature_order, _pick(grower, _advance(grower), n_drawn)
     feature: int = order[pick]
     order[pick] = order[n_drawn]
     order[n_drawn] = feature
@@ -83,3 +96,30 @@ def draw_bag(grower: Grower, tree: int, bag_bits: Bytes) -> int:
         rows[size], copies[size] = row, count
         size += count > 0
     return size
+
+
+@helper
+def balance_bag(grower: Grower, size: int) -> None:
+    """Give every class the same weight in the bag. Several columns' factors are multiplied."""
+    targets, given, totals = grower.targets, grower.unbalanced_weight, grower.rest_sums
+    n_classes, n_rows = targets.n_targets or targets.n_classes, grower.columns.n_rows
+    for label in range(n_classes):
+        totals[label] = 0.0
+    total = 0.0
+    for place in range(size):
+        row = grower.rows[place]
+        weight = given[row] * grower.copies[place]
+        if not targets.n_targets:
+            totals[targets.labels[row]] += weight
+        for label in range(targets.n_targets):
+            totals[label] += weight * targets.values[label * n_rows + row]
+    n_present = 0
+    for label in range(n_classes):
+        total, n_present = total + totals[label], n_present + (totals[label] > 0.0)
+    even = total / n_present
+    for place in range(size):
+        row = grower.rows[place]
+        factor = 1.0 if targets.n_targets else even / totals[targets.labels[row]]
+        for label in range(targets.n_targets):
+            factor *= even / totals[label] if targets.values[label * n_rows + row] else 1.0
+        targets.weight[row] = given[row] * factor

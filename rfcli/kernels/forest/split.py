@@ -1,8 +1,9 @@
 """Carry out a split: record its test in the draft, and move the left child's rows to the front."""
 
 from rfcli.kernels.draft import ABOVE_ALL, cut_between
-from rfcli.kernels.forest.candidate import TOP_CODE, gather, marked_first, move_missing_up
+from rfcli.kernels.forest.candidate import TOP_CODE, marked_first, move_missing_up
 from rfcli.kernels.forest.grid import grid_thresholds, snap_to_grid
+from rfcli.kernels.forest.lists import fetch
 from rfcli.kernels.forest.state import NO_GAIN, Grower
 from rfcli.kernels.runtime.jit import helper, inline
 from rfcli.kernels.runtime.lanes import (
@@ -31,7 +32,7 @@ def split_at_cut(grower: Grower, index: int) -> int:
     feature, is_missing_right = grower.best.trial >> 1, grower.best.trial & 1
     is_at_hand = candidate.promise > NO_GAIN and candidate.trial == grower.best.trial
     if not (is_at_hand and candidate.count == grower.node.size):
-        gather(grower, candidate, feature)
+        fetch(grower, candidate, feature)
         has_missing = grower.columns.has_missing[feature] > 0 and candidate.lowest == 0
         if grower.settings.grid_cuts:
             snap_to_grid(grower, candidate)
@@ -46,6 +47,7 @@ def split_at_cut(grower: Grower, index: int) -> int:
         middle_cut = floats((below + above - 1) >> 1, 1)
         draft.threshold[index] = lane_max(grid_thresholds(grower.grid[3 * feature :], middle_cut))
     else:
+        draft.threshold[index] = 0.0  # until `set_thresholds`
         cut, first = grower.cuts_made[3 * grower.n_cuts_made :], grower.columns.value_start[feature]
         cut[0], cut[1], cut[2] = index, first + below, first + above
         grower.n_cuts_made += 1
@@ -62,11 +64,11 @@ def set_thresholds(grower: Grower) -> None:
 
 @helper
 def split_by_subset(grower: Grower, index: int) -> int:
-    """Likewise for the best of `grower.subsets`. The draft must have room for its members."""
+    """Split by the best of `grower.subsets`. The draft must have room for its members."""
     candidate, draft, subsets = grower.candidate, grower.draft, grower.subsets
     feature, codes, marks = subsets.best_feature, subsets.best_codes, subsets.is_member
     values = grower.columns.values[grower.columns.value_start[feature] :]
-    gather(grower, candidate, feature)
+    fetch(grower, candidate, feature)
     for i in range(subsets.n_best):
         marks[codes[i]] = 1
     for position in range(0, candidate.count, 8):

@@ -8,6 +8,7 @@ from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct
 from rfcli.kernels.structs import Columns, Draft, Grown, Sorter
 
 NO_GAIN = -1e300
+VARIANCE, DETERMINANT, ENTROPY, POISSON = range(4)  # criteria; for classes, variance is Gini's
 
 
 class Targets(Struct):
@@ -16,9 +17,10 @@ class Targets(Struct):
     source_row: Ints  # each row's place in the caller's data
     is_weighted: bool
     weight: Floats  # per row, if it is
-    n_targets: int  # 0 for classification
+    n_targets: int  # 0 for one column of labels. Several have a target of 0 or 1 for each class
     values: Floats  # (n_targets, n_rows)
     scale: Floats  # per target: the factor on its residuals
+    n_classes: int
     labels: Ints  # per row
     class_end: Ints  # per class: the first row of the next class
 
@@ -39,11 +41,19 @@ class Settings(Struct):
     max_depth: int
     split_variables: int
     min_samples_split: int
+    min_node_rows: int  # the fewest distinct rows in a node that is split
+    min_leaf_rows: int  # and in each child
     min_leaf_fraction: float
     regression_accuracy: float
     grid_cuts: int  # cuts tried per feature; 0 tries all
     random_cut: bool  # the grid is one cut at a random place
-    determinant: bool
+    criterion: int
+    is_monotone: bool
+    direction: Ints  # per feature: 1 or -1 if the targets, or the second class, must rise or fall
+    prunes: bool
+    balances_bags: bool
+    counts_leaf_rows: bool  # for a vote by weight
+    describes_leaves: bool
 
 
 class Node(Struct):
@@ -77,10 +87,15 @@ class Node(Struct):
     output_weight: Floats  # per output
     share_squares: float = 0.0  # the sum of the squared shares
     packed_copies: Ints  # per position in a small node: its copies, in its output's byte
+    # For `criteria` and `monotone`
+    own_log_score: float = 0.0  # what entropy or Poisson's criterion give the node unsplit
+    bounds: Floats  # per target, or for the second class: the lowest and highest value allowed
 
 
 class Candidate(Struct):
-    """One feature's codes in the node. Its *members* are all rows, or those whose code is not 0."""
+    """One feature's codes in the node. Its *members* are all rows, or those whose code is not
+    the common one. In the sorted search a last member, at the position after the node's rows,
+    stands for the rest."""
 
     # 2 * feature, plus 1 if the missing values have been moved above the highest code.
     trial: int = 0
@@ -130,12 +145,39 @@ class Subsets(Struct):
     score: Floats  # per slot
     is_left: Ints  # per slot
     direction: Floats  # per output
+    n_moved_rows: float = 0.0  # the distinct rows of the side that `direction` sums
     # The best subset in this node so far
     best_gain: float = 0.0
     best_feature: int = 0
     best_is_convincing: bool = False
     n_best: int = 0
     best_codes: Ints
+
+
+class Pruning(Struct):
+    """A split's *decrease* is its gain times its node's share of the bag's weight."""
+
+    max_leaves: int  # 0 for any number
+    least_decrease: float
+    leaf_cost: float  # the decrease that each further leaf must bring
+    is_finished: bool = False  # the pending nodes are now those that lost their children
+    n_leaves: int = 0
+    decrease: Floats  # per node
+    profit: Floats  # per node: the decreases below it, less the cost of the leaves
+    is_kept: Bytes  # per node: its split stands
+    n_waiting: int = 0
+    waiting: Ints  # a heap of the nodes whose children are not grown yet, the best on top
+
+
+class Lists(Struct):
+    """One thread's means of finding a node's rows in listed columns."""
+
+    place_of: Ints  # per row: its place in `Grower.rows`, or -1 if it is out of the bag
+    node_start: int = 0
+    codes: Ints  # per member
+    is_marked: bool = False  # whether `seen_in` is filled in for this node
+    n_marked_nodes: int = 0
+    seen_in: Longs  # per feature: the last of those nodes in which a row has a value for it
 
 
 class Grower(Struct):
@@ -150,9 +192,16 @@ class Grower(Struct):
     candidate: Candidate  # the feature being tried
     best: Split
     subsets: Subsets
+    pruning: Pruning
+    lists: Lists
     draft: Draft
     grown: Grown
     bags: Bytes  # per tree: one bit for each of the caller's rows, set if the tree drew it
+    # Per leaf of `grown`, if they are to be described: its distinct rows, and its weighted impurity
+    leaf_distinct: Ints
+    leaf_impurity: Floats
+    unbalanced_weight: Floats  # per row, if each bag sets `targets.weight` anew
+    node_bounds: Floats  # `Node.bounds` for each node of the draft
     random_state: int = 0
     drawn: Ints  # per unit: copies in the bag
     rows: Ints  # the bag's distinct rows; each node is a range of it
@@ -172,6 +221,10 @@ class Grower(Struct):
     scanned_members: Ints
     right_sums: Floats  # per output: S, or the class's weight, to the right of the cut
     sorter: Sorter
+    # Of the sorted search, per output
+    rest_sums: Floats  # like `right_sums`, for the rows that are no members
+    log_terms: Floats  # what a class added to the last score
+    log_term_sums: Floats  # and its `right_sums` at that time
     # Of the search in small nodes
     float_codes: Floats  # per position
     lane_sums: Floats  # per output and lane: the class's weight to the right of that lane's cut

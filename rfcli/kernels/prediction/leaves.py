@@ -84,20 +84,20 @@ def add_leaves(block: Block, n_rows: int, which: int) -> bool:
     while n_open and tree < trees.n_trees:
         end_tree = min(tree + max(1, WALKERS_PER_PASS // n_open), next_look)
         for first in range(0, n_open, WALKERS_PER_PASS):
-            n = _start_walkers(
+            n = start_walkers(
                 block, which, tree, end_tree, first, min(WALKERS_PER_PASS, n_open - first)
             )
             walk(block.walkers, block.x, n)
-            _add(block, n)
+            add_reached(block, n)
         tree = end_tree
         if tree == next_look and which == UNTIL_DECIDED:
-            n_open = _close_decided(block, n_open, trees.n_trees - tree)
+            n_open = close_decided(block, n_open, trees.n_trees - tree)
             next_look = min(trees.n_trees, tree + 1 + max(trees.n_trees >> 4, trees.n_outputs >> 3))
     return True
 
 
 @inline
-def _start_walkers(
+def start_walkers(
     block: Block, which: int, first_tree: int, end_tree: int, first: int, size: int
 ) -> int:
     """For `size` open rows from the `first`. Return how many walkers there are."""
@@ -120,7 +120,7 @@ def _start_walkers(
 
 
 @inline
-def _close_decided(block: Block, n_open: int, n_trees_left: int) -> int:
+def close_decided(block: Block, n_open: int, n_trees_left: int) -> int:
     """Note each open row's leading class. Keep the row if another class could still catch up."""
     rows, n_classes, n_kept = block.open_rows, block.walkers.trees.n_outputs, 0
     reach = n_trees_left * block.walkers.trees.largest_vote * 1.001  # sums round a little
@@ -136,7 +136,7 @@ def _close_decided(block: Block, n_open: int, n_trees_left: int) -> int:
 
 
 @inline
-def _add(block: Block, n: int) -> None:
+def add_reached(block: Block, n: int) -> None:
     trees = block.walkers.trees
     at = block.walkers.at
     row_of = block.walkers.row_of

@@ -1,6 +1,7 @@
 """Frames, arrays and dicts that a caller passes in from Python."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 
 from rfcli.errors import DataError
 from rfcli.tables.columns import Column, mixed_column, plain_column
+from rfcli.tables.matrix import Entries, SparseMatrix
+from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import label_text
 from rfcli.tables.table import Names, Table
 from rfcli.tables.wanted import numbered
@@ -22,7 +25,14 @@ def table_from_memory(x: Any, source: str = "x", has_exact_names: bool = False) 
     if isinstance(x, list | tuple) and x and all(isinstance(row, Mapping) for row in x):
         keys = dict.fromkeys(key for row in x for key in row)
         x = {key: [row.get(key) for row in x] for key in keys}
+    if isinstance(x, SparseMatrix):
+        names = Names(source, numbered("x", x.n_columns), are_given=False)
+        return Table(names, SparseColumns(x, {}), [True] * x.n_columns, np.arange(len(x)), "row")
     if pandas and isinstance(x, pandas.DataFrame):
+        if (fill := _usual_fill(x)) is not None:
+            return _sparse_table(
+                Names(source, map(_name, x.columns), are_exact=has_exact_names), x, fill
+            )
         labels, values = list(x.columns), _pandas_columns(x)
     elif isinstance(x, Mapping):
         labels, values = list(x), [[cells] if is_scalar(cells) else cells for cells in x.values()]
@@ -90,6 +100,37 @@ def _pandas_columns(frame: Any) -> list[Any]:
         return [values for _, values in frame.items()]
     floats = iter(np.ascontiguousarray(frame.iloc[:, is_float].to_numpy().T))
     return [next(floats) if is_one else frame.iloc[:, i] for i, is_one in enumerate(is_float)]
+
+
+def _fill_of(dtype: Any) -> str | None:
+    """Of a sparse column of numbers in pandas: "0" or "nan", which as a number equals nothing."""
+    if not (hasattr(dtype, "fill_value") and dtype.subtype.kind in "biuf"):
+        return None
+    fill = dtype.fill_value
+    return "nan" if sys.modules["pandas"].isna(fill) else "0" if fill == 0 else None
+
+
+def _usual_fill(frame: Any) -> str | None:
+    """If most columns are sparse."""
+    fills = Counter(map(_fill_of, frame.dtypes))
+    return fills.most_common(1)[0][0] if fills else None
+
+
+def _sparse_table(names: Names, frame: Any, fill: str) -> Table:
+    others, is_declared, places, arrays = {}, [True] * len(names.all), [], []
+    for place, (_, values) in enumerate(frame.items()):
+        if _fill_of(values.dtype) == fill:
+            places.append(place)
+            arrays.append(values.array)
+        else:
+            others[place], is_declared[place] = _column(values)
+    entries = Entries(
+        np.concatenate([array.sp_index.to_int_index().indices for array in arrays]),
+        np.array(places, np.int32).repeat([array.npoints for array in arrays]),
+        np.concatenate([array.sp_values for array in arrays]),
+    )
+    matrix = SparseMatrix.of_entries([entries], frame.shape, float(fill))
+    return Table(names, SparseColumns(matrix, others), is_declared, np.arange(len(frame)), "row")
 
 
 def _column(values: Any) -> tuple[Column, bool]:

@@ -8,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.errors import OptionError
 from rfcli.kernels import binning
 from rfcli.kernels.binning import EDGE_STRIDE, MOST_BINS
 from rfcli.kernels.boosting.bins import state
 from rfcli.kernels.boosting.bins.grow import boost_on_bins
 from rfcli.kernels.boosting.state import Booster
 from rfcli.kernels.runtime.buffers import codes, floats, ints, longs, singles_or_doubles
-from rfcli.model.trees import starts_of
-from rfcli.parallel import blocks, map_threads
+from rfcli.kernels.structs import PADDING
+from rfcli.notes import Option
+from rfcli.parallel import blocks, map_threads, starts_of
 from rfcli.settings.options import Options
+from rfcli.tables.matrix import SparseMatrix, dense, interleaved
+from rfcli.training.boosting.listed import ListedFeatures
 from rfcli.training.drafts import new_sorter
 
 # The edges come from a sample of the rows.
@@ -34,9 +38,16 @@ class BinnedFeatures(NamedTuple):
 
     @staticmethod
     def encode(data: Dataset, most_bins: int, jobs: int) -> "BinnedFeatures":
-        x, n_categories = data.x, np.array(data.schema.category_counts(), np.int32)
-        (n_rows, n_features), jobs = x.shape, min(jobs, 1 + x.size // _CELLS_PER_JOB)
-        edges, n_known = _find_edges(data, most_bins, jobs)
+        n_categories = np.array(data.schema.category_counts(), np.int32)
+        sampled, jobs = _sampled_rows(data), min(jobs, 1 + data.x.size // _CELLS_PER_JOB)
+        x, listed = data.x, ListedFeatures.none(len(data.y), len(n_categories))
+        if isinstance(x, SparseMatrix):
+            is_listed = _is_surely_sparse(x) & (n_categories == 0)
+            listed = ListedFeatures.encode(
+                x, is_listed, np.arange(len(x))[sampled], most_bins, jobs
+            )
+            x, n_categories = dense(x.select(np.flatnonzero(~is_listed))), n_categories[~is_listed]
+        (n_rows, n_features), (edges, n_known) = x.shape, _find_edges(x, sampled, most_bins, jobs)
         n_known = np.where(n_categories, n_categories, n_known)
         by_feature, is_categorical = codes(n_rows * n_features), (n_categories > 0).view(np.uint8)
 
@@ -50,7 +61,9 @@ class BinnedFeatures(NamedTuple):
             -(-n_rows // jobs), max(_FEWEST_BLOCK_ROWS, _CELLS_PER_BLOCK // n_features)
         )
         saw_missing = any(map_threads(write, blocks(n_rows, block_rows), jobs))
-        return BinnedFeatures(_lay_out(x, by_feature, edges, n_known, jobs), saw_missing)
+        return BinnedFeatures(
+            _lay_out(x, by_feature, edges, n_known, listed, jobs), saw_missing or listed.saw_missing
+        )
 
     def new_search(
         self, booster: Booster, depth: int, options: Options, jobs: int
@@ -68,6 +81,7 @@ class BinnedFeatures(NamedTuple):
             binned=binned,
             count_bits=(2 * rows.n_rows).bit_length(),  # a trial cut may count a bin twice
             lists=ints(2 * rows.n_rows),
+            looked_up=codes(rows.n_rows * bool((binned.byte_place < 0).any())),
             block_start=starts_of(block_sizes.astype(np.int64)),
             spans=longs(state.SPAN_SIZE * booster.node_room * rows.n_blocks),
             raw_size=raw_size,
@@ -103,16 +117,26 @@ def _scattered(n_rows: int, most: int) -> Any:
     return ((places + places * 0.6180339887498949 % 1) * (n_rows / most)).astype(np.intp)
 
 
-def _find_edges(
-    data: Dataset, most_bins: int, jobs: int
-) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    x, n_features = data.x, data.x.shape[1]
-    most_rows = min(_SAMPLED_ROWS, max(_FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS // n_features))
+def _sampled_rows(data: Dataset) -> Any:
+    """Those from which the edges come."""
+    most = min(_SAMPLED_ROWS, max(_FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS // data.schema.n_features))
     if data.weight is None or data.weight.all():
-        rows = _scattered(len(x), most_rows)
-    else:
-        used = np.flatnonzero(data.weight)
-        rows = used[_scattered(len(used), most_rows)]
+        return _scattered(len(data.y), most)
+    used = np.flatnonzero(data.weight)
+    return used[_scattered(len(used), most)]
+
+
+def _is_surely_sparse(x: SparseMatrix) -> NDArray[np.bool_]:
+    """The features that `_lay_out` would find so, but for the first: an array needs a column."""
+    rows = np.arange(len(x), dtype=np.int32)[_scattered(len(x), _ROWS_FOR_COMMON_CODE)]
+    is_sparse = x.column_counts(rows) < (1 - _SPARSE_SHARE) * len(rows)
+    return np.asarray(is_sparse & (np.arange(x.n_columns) > 0))
+
+
+def _find_edges(
+    x: NDArray[Any], rows: Any, most_bins: int, jobs: int
+) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    n_features = x.shape[1]
     edges, n_known = floats(EDGE_STRIDE * n_features), np.empty(n_features, np.int32)
     is_single = np.can_cast(x.dtype, np.float32)
 
@@ -124,7 +148,7 @@ def _find_edges(
             values, values.shape[1], len(values), most_bins, own_edges, n_known[features]
         )
 
-    per_block = max(8, _SORTED_CELLS // min(len(x), most_rows))
+    per_block = max(8, _SORTED_CELLS // min(len(x), _SAMPLED_ROWS))
     map_threads(find, blocks(n_features, min(per_block, -(-n_features // jobs))), jobs)
     return edges, n_known
 
@@ -133,52 +157,71 @@ def _lay_out(
     x: NDArray[Any],
     by_feature: NDArray[np.uint8],
     edges: NDArray[np.float64],
-    n_known: NDArray[np.int32],
+    n_bins_of_x: NDArray[np.int32],
+    listed: ListedFeatures,
     jobs: int,
 ) -> state.Binned:
-    """Choose each feature's column, and copy the codes row by row."""
-    n_rows, n_features = x.shape
-    table, is_wide = by_feature[: x.size].reshape(n_features, n_rows), n_known > MOST_BINS
-    sample = table[:, _scattered(n_rows, _ROWS_FOR_COMMON_CODE)]
+    """Choose each feature's column, and copy the codes row by row. `x` has those not `listed`."""
+    n_rows, is_listed = len(x), listed.is_listed
+    sample = by_feature[: x.size].reshape(-1, n_rows)[:, _scattered(n_rows, _ROWS_FOR_COMMON_CODE)]
     # A code that over half of the rows have is their median.
-    common = np.sort(sample, kind="stable")[:, sample.shape[1] // 2]
-    is_sparse = (sample == common[:, None]).mean(axis=1) >= _SPARSE_SHARE
-    dense, sparse, wide = (
+    median = np.sort(sample, kind="stable")[:, sample.shape[1] // 2].astype(np.int32)
+    is_sparse = interleaved(
+        (sample == median[:, None]).mean(axis=1) >= _SPARSE_SHARE, True, is_listed
+    )
+    n_known = interleaved(n_bins_of_x, listed.n_known, is_listed)
+    byte_place = interleaved(np.arange(x.shape[1], dtype=np.int32), -1, is_listed)
+    is_wide = n_known > MOST_BINS
+    common = interleaved(median, listed.common, is_listed) * ~is_wide
+    full, sparse, wide = (
         np.flatnonzero(chosen).astype(np.int32)
         for chosen in (~is_sparse & ~is_wide, is_sparse & ~is_wide, is_wide)
     )
-    feature = np.concatenate([dense, sparse, wide])
+    feature = np.concatenate([full, sparse, wide])
     n_bins = (n_known[feature] + 8) // 8 * 8
-    raw_start = np.concatenate(
-        [
-            np.arange(len(dense)) * state.DENSE_STRIDE,
-            len(dense) * state.DENSE_STRIDE + starts_of(n_bins[len(dense) :]),
-        ]
+    n_dense, parts = len(full), blocks(n_rows, -(-n_rows // jobs))
+    raw_start = np.append(
+        np.arange(n_dense) * state.DENSE_STRIDE,
+        n_dense * state.DENSE_STRIDE + starts_of(n_bins[n_dense:]),
     )
-    by_row, parts = codes(n_rows * len(dense)), blocks(n_rows, -(-n_rows // jobs))
+    if raw_start[-1] >= 2**30:
+        raise OptionError(
+            "The features have over a billion bins in all. Lower ", Option("bins"), "."
+        )
+    by_row = codes(n_rows * n_dense)
 
     def copy(rows: slice) -> None:
-        source, target = by_feature[rows.start :], by_row[rows.start * len(dense) :]
-        binning.copy_by_row(source, n_rows, dense, len(dense), rows.stop - rows.start, target)
+        source, target = by_feature[rows.start :], by_row[rows.start * n_dense :]
+        binning.copy_by_row(
+            source, n_rows, byte_place[full], n_dense, rows.stop - rows.start, target
+        )
 
     map_threads(copy, parts, jobs)
     wide_codes = np.empty((len(wide), n_rows), np.int32)
     for own, place in zip(wide_codes, wide, strict=True):
-        own[:] = np.where(np.isnan(x[:, place]), n_known[place], x[:, place])
-    common = np.where(is_wide, 0, common).astype(np.int32)[feature]
-    entry_start, entries = _list_entries(
-        by_feature, sparse, wide_codes, common[len(dense) :], raw_start[len(dense) :], parts, jobs
+        values = x[:, byte_place[place]]
+        own[:] = np.where(np.isnan(values), n_known[place], values)
+    first_raw, coded = raw_start[np.argsort(feature)], sparse[~is_listed[sparse]]
+    sources = _Sources(
+        by_feature, byte_place[coded], common[coded], first_raw[coded], wide_codes, first_raw[wide]
     )
+    entry_start, entries = np.empty(0, np.int64), np.empty(0, np.uint32)
+    if n_dense < len(feature):
+        entry_start, entries = _list_entries(sources, listed, first_raw[is_listed], parts, jobs)
     return state.Binned(
         n_rows=n_rows,
-        n_columns=n_features,
-        n_dense=len(dense),
+        n_columns=len(feature),
+        n_dense=n_dense,
         feature=feature,
         n_known=n_known[feature],
-        common=common,
+        common=common[feature],
         bin_start=starts_of(n_bins),
         raw_start=raw_start,
-        edges=edges,
+        edge_start=interleaved(
+            np.arange(x.shape[1]) * EDGE_STRIDE, len(edges) + listed.edge_start[:-1], is_listed
+        ),
+        edges=np.append(edges, listed.edges) if is_listed.any() else edges,
+        byte_place=byte_place,
         wide_place=np.where(is_wide, np.cumsum(is_wide) - 1, -1).astype(np.int32),
         by_feature=by_feature,
         wide_codes=wide_codes,
@@ -188,37 +231,52 @@ def _lay_out(
     )
 
 
+class _Sources(NamedTuple):
+    """The sparse columns that have a code for every row, and where their raw bins start."""
+
+    by_feature: NDArray[np.uint8]
+    byte_place: NDArray[np.int32]
+    common: NDArray[np.int32]
+    raw_start: NDArray[np.int64]
+    wide_codes: NDArray[np.int32]
+    wide_raw_start: NDArray[np.int64]
+
+
 def _list_entries(
-    by_feature: NDArray[np.uint8],
-    sparse: NDArray[np.int32],
-    wide_codes: NDArray[np.int32],
-    common: NDArray[np.int32],
-    raw_start: NDArray[np.int64],
+    sources: _Sources,
+    listed: ListedFeatures,
+    listed_raw_start: NDArray[np.int64],
     parts: list[slice],
     jobs: int,
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """Count each row's entries, and then fill them in. `common` and `raw_start` are for the
-    `sparse` features and then for the wide ones."""
-    n_rows, entries = wide_codes.shape[1], np.empty(0, np.uint32)
-    if not len(common):
-        return np.empty(0, np.int64), entries
-    entry_start = np.zeros(n_rows + 1, np.int64)
+    """Count each row's entries, and then fill them in."""
+    by_feature, places, common, raw_start, wide_codes, wide_raw_start = sources
+    n_rows, entries, n_listed = (
+        wide_codes.shape[1],
+        np.empty(0, np.uint32),
+        np.diff(listed.row_start),
+    )
+    entry_start = np.append(0, n_listed)
     entry_end = entry_start[1:]
 
     def append(rows: slice) -> None:
         size, ends, only_counts = rows.stop - rows.start, entry_end[rows], not len(entries)
         source = by_feature[rows.start :]
         binning.list_uncommon(
-            source, n_rows, sparse, len(sparse), size, common, raw_start, ends, entries, only_counts
+            source, n_rows, places, len(places), size, common, raw_start, ends, entries, only_counts
         )
-        for own, first in zip(wide_codes[:, rows], raw_start[len(sparse) :], strict=False):
+        for own, first in zip(wide_codes[:, rows], wide_raw_start, strict=True):
             if not only_counts:
                 entries[ends[own > 0]] = 2 * (first + own[own > 0])
             ends += own > 0
 
     map_threads(append, parts, jobs)
     starts = starts_of(entry_end)
-    entries, entry_end[:] = np.empty(starts[-1] + 1, np.uint32), starts[:-1]
+    entries, entry_end[:] = np.empty(starts[-1] + PADDING, np.uint32), starts[:-1] + n_listed
+    if len(listed.codes):  # they come first in each row
+        runs = np.column_stack([n_listed, np.diff(starts) - n_listed]).ravel()
+        own = listed_raw_start.astype(np.uint32)[listed.features] + listed.codes
+        entries[: starts[-1]][np.tile([True, False], n_rows).repeat(runs)] = 2 * own
     map_threads(append, parts, jobs)
     return entry_start, entries
 

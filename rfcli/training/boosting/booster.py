@@ -18,6 +18,7 @@ from rfcli.model.trees import Trees
 from rfcli.notes import Option
 from rfcli.parallel import memory_limit
 from rfcli.prediction.answers import Answerer
+from rfcli.tables.matrix import stored_values
 from rfcli.training.boosting.bins import BinnedFeatures
 from rfcli.training.boosting.grid import GridFeatures, most_threads
 from rfcli.training.boosting.plan import Plan
@@ -40,8 +41,8 @@ _BYTES_PER_ROW, _BYTES_PER_OUTPUT, _BYTES_PER_CELL = 50, 8, 2
 def encode_features(plan: Plan, jobs: int) -> Features:
     data, options = plan.data, plan.options
     per_row = _BYTES_PER_ROW + _BYTES_PER_OUTPUT * plan.n_outputs
-    per_row += _BYTES_PER_CELL * data.schema.n_features
-    if (needed := data.x.nbytes + len(data.y) * per_row) > (limit := memory_limit()):
+    needed = data.x.nbytes + _BYTES_PER_CELL * stored_values(data.x).size + len(data.y) * per_row
+    if needed > (limit := memory_limit()):
         raise DataError(
             f"Boosting these {len(data.y):,} rows needs about {needed / 1e9:.1f} GB on one machine,"
             f" and this one has {limit / 1e9:.1f} GB. Use fewer rows or features, or a random"

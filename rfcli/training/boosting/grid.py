@@ -16,9 +16,9 @@ from rfcli.kernels.boosting.state import EXPONENTIAL, Booster
 from rfcli.kernels.runtime.buffers import codes, floats, ints, singles_or_doubles
 from rfcli.kernels.runtime.workers import STATE_STRIDE
 from rfcli.kernels.structs import Columns
-from rfcli.model.trees import starts_of
-from rfcli.parallel import blocks, map_threads
+from rfcli.parallel import blocks, map_threads, starts_of
 from rfcli.settings.options import EXACT_CUTS, Options
+from rfcli.tables.matrix import dense
 from rfcli.training.drafts import new_sorter
 from rfcli.training.encoding import encode_columns, no_columns
 
@@ -42,7 +42,8 @@ class GridFeatures(NamedTuple):
 
     @staticmethod
     def encode(data: Dataset, options: Options, jobs: int) -> "GridFeatures":
-        x = with_infinities_nearby(data.x) if np.isinf(data.x).any() else data.x
+        x = dense(data.x, "Unlike gradient boosting on bins, AdaBoost's and TMVA's search")
+        x = with_infinities_nearby(x) if np.isinf(x).any() else x
         singles, doubles, is_single = singles_or_doubles(x)
         cells: NDArray[Any] = (singles if is_single else doubles).ravel()
         if data.schema.n_features < LANES:

@@ -12,10 +12,11 @@ from rfcli.data.events import check_both_classes, find_signal
 from rfcli.errors import DataError, OptionError
 from rfcli.model.output import Output
 from rfcli.notes import Option, quoted
+from rfcli.settings.defaults import for_data
 from rfcli.settings.options import MAX_TREES, UNTIL_BEST, Options
-from rfcli.settings.setting import directions_in
 from rfcli.tables.spelling import label_text
 from rfcli.training.boosting.losses import LOSSES, Loss, Truth, check_loss
+from rfcli.training.directions import find_directions
 from rfcli.training.forest.bagging import training_weights
 
 _MOST_ROUNDS = 5000  # unless more are asked for
@@ -33,7 +34,9 @@ class Plan:
     @staticmethod
     def of(data: Dataset, options: Options) -> "Plan":
         classes, signal = data.schema.classes, None
-        options = options.for_data(len(classes), len(data.y), data.schema.n_features)
+        if data.schema.label_classes:
+            raise OptionError("Boosting takes one column of labels. A forest takes several.")
+        options = for_data(options, len(classes), len(data.y), data.schema.n_features)
         is_gradient = options.method == "gradient"
         if is_gradient:
             check_loss(data, options)
@@ -51,8 +54,12 @@ class Plan:
             raise OptionError(
                 "A regression has no classes. Pass ", Option("balance_classes", False), "."
             )
+        if options.monotone and options.loss == "softmax":
+            raise OptionError(
+                Option("monotone"), " needs one score to order, which softmax does not have."
+            )
         loss = LOSSES[options.loss] if is_gradient else None
-        plan = Plan(data, options, loss, signal, _directions(data, options))
+        plan = Plan(data, options, loss, signal, find_directions(data.schema, options.monotone))
         if options.trees * plan.n_outputs > MAX_TREES:
             raise OptionError(
                 f"A model may have {MAX_TREES:,} trees at most, for all outputs together."
@@ -80,18 +87,15 @@ class Plan:
         return self.data.schema.n_outputs if self.signal is None else 1
 
     @functools.cached_property
-    def all_rows(self) -> Truth:
-        return self.truth_of(self.data)
-
-    @functools.cached_property
     def truth(self) -> Truth:
         """Of the rows in training. Their weights have a mean size of 1, so L2 counts in rows."""
-        weight = self.all_rows.weight
+        truth = self.truth_of(self.data)
+        weight = truth.weight
         if self.is_left_out is not None:
             weight = weight * ~self.is_left_out
         if weight.min() < weight.max():
             weight = weight * (np.count_nonzero(weight) / np.abs(weight).sum())
-        return self.all_rows._replace(weight=weight)
+        return truth._replace(weight=weight)
 
     @property
     def n_used(self) -> int:
@@ -120,24 +124,3 @@ class Plan:
         if self.loss is None:
             return Output.of_adaboost(self.options, tree_weight, signal)
         return Output(self.loss.pooling, tree_weight=tree_weight, signal=signal)
-
-
-def _directions(data: Dataset, options: Options) -> NDArray[np.int32]:
-    direction = np.zeros(data.schema.n_features, np.int32)
-    if not options.monotone:
-        return direction
-    from rfcli.tables.table import Names
-
-    monotone, features = Option("monotone"), data.schema.features
-    if options.loss == "softmax":
-        raise OptionError(monotone, " needs one score to order, which softmax does not have.")
-    names = Names("The model", [feature.name for feature in features])
-    for name, sign in directions_in(options.monotone):
-        for place in names.find([name]):
-            shown = quoted(features[place].name)
-            if features[place].categories and sign:
-                raise OptionError(monotone, f" needs numbers, and {shown} has categories.")
-            if direction[place] not in (0, sign):
-                raise OptionError(monotone, f" gives {shown} two directions.")
-            direction[place] = sign
-    return direction

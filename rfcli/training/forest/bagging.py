@@ -1,14 +1,18 @@
 """Work out what bags are drawn from, and what each row weighs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.data.schema import Schema
 from rfcli.errors import OptionError
 from rfcli.kernels.forest.sampling import redraw_bag
 from rfcli.kernels.forest.state import Bagging
 from rfcli.kernels.structs import PADDING
 from rfcli.model.forest import Forest
+from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import Options
 
@@ -18,22 +22,37 @@ def training_weights(data: Dataset, options: Options) -> NDArray[np.float64] | N
     weight, n_classes = data.weight, len(data.schema.classes)
     if weight is not None and options.negative_weights == "ignore":
         weight = np.maximum(weight, 0)
-    if options.priors and not n_classes:
+    if options.priors and data.schema.label_classes:
+        weight = _balance_columns(data, options)
+    elif options.priors and not n_classes:
         raise OptionError("Priors apply to classification only.")
-    if options.priors or options.balance_classes:
+    elif options.priors or options.balance_classes:
         weight = np.ones(len(data.y)) if weight is None else weight
         factors = np.ones(n_classes)
-        if options.priors == "balanced" or options.balance_classes:
+        if options.balances_priors or options.balance_classes:
             totals = np.bincount(data.y, weight, n_classes)
             factors = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
-        if options.priors and options.priors != "balanced":
+        if options.priors and not isinstance(options.priors, str):
             if len(options.priors) != n_classes:
                 raise OptionError(
                     f"There are {len(options.priors)} priors, but {n_classes} classes."
                 )
             factors *= options.priors
         weight = weight * factors[data.y]
-    return None if weight is None or weight.min() == weight.max() else weight
+    if weight is None or options.priors == "balanced_subsample":  # bags differ where data does not
+        return weight
+    return None if weight.min() == weight.max() else weight
+
+
+def _balance_columns(data: Dataset, options: Options) -> NDArray[np.float64]:
+    """A row gets the product of its labels' factors."""
+    if not options.balances_priors:
+        raise OptionError("With several columns of labels, the priors can only be balanced.")
+    weight = data.weight_or_ones.copy()
+    for span in data.schema.label_spans:
+        totals = data.weight_or_ones @ data.y[:, span]
+        weight *= data.y[:, span] @ (totals[totals > 0].mean() / np.where(totals, totals, np.inf))
+    return weight
 
 
 def plan_bags(data: Dataset, options: Options, source_row: NDArray[np.int32]) -> Bagging:
@@ -46,10 +65,14 @@ def plan_bags(data: Dataset, options: Options, source_row: NDArray[np.int32]) ->
     sizes = np.array([unit.max() + 1])
     if options.stratify:
         if not data.schema.classes:
-            raise OptionError("Stratified bags apply to classification only.")
+            raise OptionError(
+                "Stratified bags apply to classification only, with one column of labels."
+            )
         stratum = _commonest_class(unit, data.y[has_weight], len(data.schema.classes))
         unit = np.argsort(np.argsort(stratum, kind="stable"))[unit]
         sizes = np.unique(stratum, return_counts=True)[1]
+    if options.sample_fraction * sizes.sum() >= 2**31:
+        raise OptionError("A bag must have under 2^31 rows. Lower ", Option("sample_fraction"), ".")
     unit_of_source_row = np.full(n_rows + PADDING, sizes.sum(), np.int32)
     unit_of_source_row[:n_rows][has_weight] = unit
     return Bagging(
@@ -86,6 +109,22 @@ def redraw_bags(data: Dataset, forest: Forest, jobs: int) -> NDArray[np.uint8]:
 
     map_threads(redraw, blocks(options.trees, -(-options.trees // jobs)), jobs)
     return copies
+
+
+def drawn_rows(has_weight: NDArray[np.bool_], options: Options) -> Iterator[NDArray[np.int32]]:
+    """Each tree's rows, with repeats, for data without groups or strata."""
+    n_rows, rows = len(has_weight), np.arange(len(has_weight), dtype=np.int32)
+    data = Dataset(
+        np.empty((0, 0)), np.empty((n_rows, 0)), Schema(0), has_weight.astype(np.float64)
+    )
+    bagging, drawn, copies = (
+        plan_bags(data, options, rows),
+        np.zeros(n_rows + 1, np.int32),
+        np.empty(n_rows, np.uint8),
+    )
+    for tree in range(options.trees):
+        redraw_bag(bagging, options.seed, tree, drawn, n_rows, copies)
+        yield rows.repeat(copies)
 
 
 def as_bits(copies: NDArray[np.uint8]) -> NDArray[np.uint8]:

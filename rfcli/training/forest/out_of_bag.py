@@ -40,7 +40,9 @@ class Scorer:
     def __init__(self, data: Dataset, options: Options, which: int = OUT_OF_BAG) -> None:
         self._data, self._options, self._which = data, options, which
         self._task, self._weight = task_of(data.schema), training_weights(data, options)
-        self.output = Output(plain_pooling(data.schema, self._weight is not None))
+        self.output = Output(
+            plain_pooling(data.schema, self._weight is not None and options.votes_by_weight)
+        )
         centre = self._task.centre(data.y) if which == OUT_OF_BAG else None
         self.tally = Tally(len(data.y), self.output.n_sums(data.schema), centre)
 

@@ -17,10 +17,12 @@ from rfcli.model.trees import Trees
 from rfcli.notes import Option, quoted
 from rfcli.parallel import blocks, results_in_order
 from rfcli.prediction.predictor import Tally
-from rfcli.settings.options import MAX_DETERMINANT_TARGETS, Options
+from rfcli.settings.defaults import for_data
+from rfcli.settings.options import Options
 from rfcli.training.encoding import encode_columns, encode_targets
 from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
-from rfcli.training.forest.grower import Batch, Plan
+from rfcli.training.forest.checks import check_fit, forest_directions
+from rfcli.training.forest.grower import Batch, LeafFacts, Plan, Rules
 from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Scorer, Stopper
 from rfcli.training.workers import Workers, open_backend
 
@@ -44,9 +46,10 @@ class Trained:
     out_of_bag: BagScore = dataclasses.field(default_factory=BagScore)
     out_of_bag_tally: Tally | None = None
     in_bag: BagScore | None = None  # only with a watcher
+    leaf_facts: LeafFacts | None = None  # of the new trees, if they were asked for
 
 
-def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
+def make_plan(data: Dataset, options: Options, jobs: int, describes_leaves: bool = False) -> Plan:
     if data.first_negative:
         raise DataError(
             f"{data.first_negative}: the weight is negative. A random forest takes none, but ",
@@ -55,15 +58,18 @@ def make_plan(data: Dataset, options: Options, jobs: int) -> Plan:
         )
     if data.unknown_labels:
         raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
-    options = options.for_data(len(data.schema.classes), len(data.y), data.schema.n_features)
-    if options.criterion == "determinant" and data.schema.n_targets > MAX_DETERMINANT_TARGETS:
-        raise OptionError(
-            f"The determinant criterion takes up to {MAX_DETERMINANT_TARGETS} targets."
-        )
-    targets = encode_targets(data, training_weights(data, options), options.normalize_targets)
+    options = for_data(options, data.schema.n_classes, len(data.y), data.schema.n_features)
+    check_fit(data, options)
+    weight = training_weights(data, options)
+    if options.priors == "balanced_subsample":  # each bag does that for itself
+        weight = data.weight_or_ones
+    targets = encode_targets(data, weight, options.normalize_targets)
     bagging = plan_bags(data, options, targets.source_row)
     columns = encode_columns(data.x, data.schema.is_categorical(), targets.source_row, jobs)
-    return Plan(columns, targets, bagging, options)
+    rules = Rules(
+        forest_directions(data.schema, options), len(data.schema.target_names), describes_leaves
+    )
+    return Plan(columns, targets, bagging, options, rules)
 
 
 def train_forest(
@@ -74,6 +80,7 @@ def train_forest(
     watcher: Watcher | None = None,
     begun: Forest | None = None,
     repeated: NDArray[np.bool_] | None = None,
+    describes_leaves: bool = False,
 ) -> Trained:
     """With `begun`, go on from its trees. `repeated` marks the rows that stand there twice."""
     stopper = Stopper(options)
@@ -81,22 +88,23 @@ def train_forest(
         raise OptionError(
             "Stopping early needs out-of-bag rows: a bootstrap, or a sample fraction."
         )
-    plan = make_plan(data, options, jobs)
+    plan = make_plan(data, options, jobs, describes_leaves)
     # A stage's trees are scored together.
     stage_size = (
         TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
     )
     out_of_bag, in_bag = Scorer(data, options), Scorer(data, options, IN_BAG) if watcher else None
 
-    stages: list[Trees] = []
+    stages, facts = list[Trees](), list[LeafFacts]()
     reason, on_trees = None, watcher.on_trees if watcher else None
-    if begun and begun.trees.is_weighted != plan.targets.is_weighted:
+    if begun and begun.trees.is_weighted != plan.counts_leaf_rows:
         begun = None  # formats up to 3 lack the leaves' rows, so the same trees are grown again
     earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
     later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
     with contextlib.closing(later):
-        for n_trees, (trees, bags) in itertools.chain(earlier, later):
+        for n_trees, (trees, bags, own_facts) in itertools.chain(earlier, later):
             stages.append(trees)
+            facts.append(own_facts)
             predictor = out_of_bag.predictor(trees)
             if options.has_out_of_bag:
                 out_of_bag.add(predictor, bags, jobs)
@@ -122,7 +130,12 @@ def train_forest(
         saw_missing=bool(plan.columns.has_missing.any()),
     )
     return Trained(
-        forest, reason, out_of_bag.score(), out_of_bag.tally, in_bag.score() if in_bag else None
+        forest,
+        reason,
+        out_of_bag.score(),
+        out_of_bag.tally,
+        in_bag.score() if in_bag else None,
+        LeafFacts.join(facts) if describes_leaves else None,
     )
 
 
@@ -133,7 +146,7 @@ def _stages_of(
     bags = as_bits(redraw_bags(data, forest, jobs))
     stages = blocks(len(forest.trees), stage_size)
     for stage, trees in zip(stages, forest.trees.parts(s.stop for s in stages), strict=True):
-        yield stage.stop, Batch(trees, bags[stage])
+        yield stage.stop, Batch(trees, bags[stage], LeafFacts())
 
 
 def grow_stages(

@@ -2,7 +2,6 @@
 
 import math
 
-from rfcli.kernels.binning import EDGE_STRIDE
 from rfcli.kernels.boosting.bins.categories import record_subset
 from rfcli.kernels.boosting.bins.cuts import best_cut, count_of, worth_unsplit
 from rfcli.kernels.boosting.bins.histograms import (
@@ -175,7 +174,7 @@ def _record_cut(bins: Bins, node: int, sums: tuple[Longs, Longs], n_known: int) 
         last += 1
     is_missing_alone = last == n_known - 1
     bins.node_last_left[node] = cut = last if is_missing_alone else (first + last) // 2
-    edges = bins.binned.edges[EDGE_STRIDE * feature :]
+    edges = bins.binned.edges[bins.binned.edge_start[feature] :]
     draft.threshold[node] = ABOVE_ALL if is_missing_alone else edges[cut]
     if sums[1][n_known - 1] == total:  # none is missing here, so they follow the larger side
         is_missing_left = 2 * count_of(bins, curvature) > count_of(bins, total)

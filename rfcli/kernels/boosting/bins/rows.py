@@ -17,7 +17,8 @@ from rfcli.kernels.boosting.jobs import run_end, runs_of
 from rfcli.kernels.boosting.sampling import bag_of, copies_of
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.runtime.jit import helper, inline
-from rfcli.kernels.runtime.memory import Ints, Longs
+from rfcli.kernels.runtime.lanes import ints, lane_max, lane_numbers, load, where
+from rfcli.kernels.runtime.memory import Bytes, Ints, Longs, as_ints
 from rfcli.kernels.structs import GO_LEFT
 
 
@@ -78,18 +79,41 @@ def send_rows(bins: Bins, scratch: BinScratch, block: int, node: int) -> None:
     if not bins.booster.is_categorical[feature]:
         first_right = bins.node_last_left[node] + 1
         n_right = n_known - first_right + (draft.missing[node] != GO_LEFT)
-        codes = binned.by_feature[feature * binned.n_rows :]
+        if binned.byte_place[feature] < 0:
+            codes = _look_up_codes(bins, block, node)
+        else:
+            codes = binned.by_feature[binned.byte_place[feature] * binned.n_rows :]
         _send(bins, block, node, codes, (scratch.goes_left, False, first_right, n_right))
         return
     _mark_members(bins, scratch, node, 1)
     test = scratch.goes_left, True, 0, 0
     if binned.wide_place[feature] < 0:
-        _send(bins, block, node, binned.by_feature[feature * binned.n_rows :], test)
+        codes = binned.by_feature[binned.byte_place[feature] * binned.n_rows :]
+        _send(bins, block, node, codes, test)
     else:
         _send(
             bins, block, node, binned.wide_codes[binned.wide_place[feature] * binned.n_rows :], test
         )
     _mark_members(bins, scratch, node, 0)
+
+
+@helper
+def _look_up_codes(bins: Bins, block: int, node: int) -> Bytes:
+    """For the node's rows in the block, from their entries. No other thread has these rows."""
+    binned, column, span = bins.binned, bins.node_column[node], span_of(bins, block, node)
+    rows, codes = list_at(bins, bins.booster.draft.depth[node]), bins.looked_up
+    first = np.int32(2 * binned.raw_start[column])
+    size = np.int32(2 * binned.raw_start[column + 1] - first)
+    for part in range(START, SPAN_SIZE, 2):
+        for position in range(span[part], span[part + 1]):
+            row, found = rows[position], ints(-1, 16)
+            start, end = binned.entry_start[row], binned.entry_start[row + 1]
+            for entry in range(start, end, 16):
+                places = load(as_ints(binned.entries), entry, 16) - first
+                is_own = (places >= 0) & (places < size) & (lane_numbers(16) < end - entry)
+                found = where(is_own, places, found)
+            codes[row] = lane_max(found) >> 1 if lane_max(found) >= 0 else binned.common[column]
+    return codes
 
 
 @inline

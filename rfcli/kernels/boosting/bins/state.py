@@ -40,8 +40,10 @@ class Binned(Struct):
     bin_start: Longs  # in a summed histogram; multiples of 8, and then the end of the last
     raw_start: Longs  # in a raw histogram
     # Per feature
-    edges: Floats  # MOST_BINS + 1 each: a value has the code c if c of them are below it
+    edge_start: Longs  # in `edges`: a value has the code c if c of its feature's are below it
+    byte_place: Ints  # its place in `by_feature`, or -1 if it is only in `entries`
     wide_place: Ints  # its place in `wide_codes`, or -1 if its codes fit in a byte
+    edges: Floats
     # The codes
     by_feature: Bytes
     wide_codes: Ints
@@ -82,6 +84,7 @@ class Bins(Struct):
     lists: Ints
     block_start: Longs
     spans: Longs  # per block and node
+    looked_up: Bytes  # per row: its code for the split at hand, if that is only in `entries`
     # Histograms
     raw_size: int
     raw: Longs  # per task: the cells of single bins; all zero between uses
