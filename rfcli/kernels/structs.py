@@ -40,6 +40,7 @@ class Columns(Struct):
     by_row_limit: int  # nodes of up to this many rows read the second copy
     values: Floats  # each feature's distinct values, rising
     value_start: Longs  # per feature: where they start in `values`
+    n_values: Longs  # per feature
     sparse: Bytes  # per feature: its common code is worth leaving out
     common: Ints  # per feature: 0, or the code of zero if nearly all rows have that
     has_missing: Bytes  # per feature

@@ -75,7 +75,8 @@ class Predictor:
         """`trees` are the output's `votes`."""
         self._n_sums = output.n_sums(schema)
         self.packed, self._has_links = _pack(trees, schema, output)
-        self._jumpers: dict[bool, Callable[[], Jumps]] = {}  # by whether the fill is 0
+        # By whether the fill is 0: the rows that the chains were chosen for, and the chains.
+        self._jumpers: dict[bool, tuple[int, Callable[[], Jumps]]] = {}
         self._trees, self._schema, mean_size = trees, schema, len(trees.feature) / len(trees)
         is_one_number = output.is_boosted or (self._n_sums == 1 and output.pooling != "shares")
         is_codable = (
@@ -177,17 +178,18 @@ class Predictor:
     def _each_sparse_block(
         self, walk: Callable[[slice, SparseRows, Jumps], None], x: Matrix, jobs: int
     ) -> None:
-        fill = x.fill if isinstance(x, SparseMatrix) else 0.0
-        if (fill == 0) not in self._jumpers:
-            self._jumpers[fill == 0] = jumper(self._trees, self.packed, fill)
-
-        def walk_block(rows: slice) -> None:
-            part = x[rows] if isinstance(x, SparseMatrix) else SparseMatrix.of_array(x[rows])
-            walk(rows, part.as_struct(), self._jumpers[fill == 0]())
-
         parts, jobs = self._blocks(x, jobs)
         if isinstance(x, SparseMatrix):
             parts = blocks(len(x), max(1, min(_SPARSE_BLOCK_ROWS, -(-len(x) // jobs))))
+        like = x if isinstance(x, SparseMatrix) else SparseMatrix.of_array(x[:1])
+        if len(like) > 4 * self._jumpers.get(like.fill == 0, (-1,))[0]:
+            self._jumpers[like.fill == 0] = len(like), jumper(self._trees, self.packed, like)
+        own_jumps = self._jumpers[like.fill == 0][1]
+
+        def walk_block(rows: slice) -> None:
+            part = x[rows] if isinstance(x, SparseMatrix) else SparseMatrix.of_array(x[rows])
+            walk(rows, part.as_struct(), own_jumps())
+
         map_threads(walk_block, parts, jobs)
 
     def _add_few(self, x: NDArray[Any], jobs: int | None, which: int) -> leaf_kernels.Block:

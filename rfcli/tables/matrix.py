@@ -144,10 +144,13 @@ class SparseMatrix:
         count_by_column(self.as_struct(), rows, len(rows), counts)
         return counts
 
-    def by_column(self, rows: NDArray[np.int32], is_wanted: NDArray[np.bool_]) -> "ColumnLists":
-        """Those values, for the wanted columns."""
+    def by_column(
+        self, rows: NDArray[np.int32], is_wanted: NDArray[np.bool_], values: Any = None
+    ) -> "ColumnLists":
+        """Those values, for the wanted columns. `values` may give the array that takes them."""
         starts = starts_of(self.column_counts(rows) * is_wanted)
-        places, values = np.zeros(starts[-1] + PADDING, np.int32), np.empty(starts[-1])
+        places = np.zeros(starts[-1] + PADDING, np.int32)
+        values = np.empty(starts[-1]) if values is None else values
         wanted, ends = is_wanted.view(np.uint8), starts[:-1].copy()
         list_by_column(self.as_struct(), rows, len(rows), wanted, ends, places, values)
         return ColumnLists(np.append(starts[:-1][is_wanted], starts[-1]), places, values)

@@ -13,7 +13,7 @@ from rfcli.kernels import encode, ranking
 from rfcli.kernels.forest.state import Targets
 from rfcli.kernels.runtime.memory import ELEMENT_TYPES
 from rfcli.kernels.structs import PADDING, Columns
-from rfcli.parallel import blocks, map_threads, starts_of
+from rfcli.parallel import blocks, map_threads, results_in_order, starts_of
 from rfcli.tables.matrix import ColumnLists, Matrix, SparseMatrix, interleaved, order_within_columns
 
 # Columns are ranked in blocks of about this many cells.
@@ -119,7 +119,7 @@ def _lay_out(
     codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
     np.concatenate([run for part in parts for run in part.codes], out=codes[:size])
     values = np.concatenate([part.values for part in parts])
-    value_start = starts_of(np.concatenate([part.n_distinct for part in parts]))
+    n_values = np.concatenate([part.n_distinct for part in parts])
     columns = dataclasses.replace(
         no_columns(),
         n_rows=n_rows,
@@ -131,7 +131,8 @@ def _lay_out(
         row_width=row_width,
         by_row_limit=_by_row_limit(n_rows, row_width) if has_rows else 0,
         values=values,
-        value_start=value_start,
+        value_start=starts_of(n_values)[:-1],
+        n_values=n_values,
         sparse=sparse.view(np.uint8),
         common=np.concatenate([part.common for part in parts]) * ~is_categorical,
         has_missing=has_missing.view(np.uint8),
@@ -223,17 +224,21 @@ def _encode_sparse(
     is_listed = (counts * _ROWS_PER_LISTED_VALUE <= n_rows) & ~is_categorical
     is_listed[x.columns[np.isinf(x.values)]] = is_listed[0] = False  # an array needs a column
     full = _encode_full(x, x.by_column(row_order, ~is_listed), is_categorical[~is_listed], jobs)
-    lists = x.by_column(row_order, is_listed)
-    codes = np.zeros(len(lists.rows), np.int32)
-    parts = map_threads(lambda b: _rank_lists(lists, b, x.fill, codes), list(lists.blocks()), jobs)
-    rows, lists = lists.rows, ColumnLists(lists.start, lists.rows, np.empty(0))  # to free them
-
+    # The distinct values replace the listed ones, block by block. With a head start of one place
+    # for each column's fill, they never reach a block that is still to be read.
+    list_start, n_written = starts_of(counts * is_listed), len(full.values)
+    values = np.empty(n_written + n_features + list_start[-1])
+    values[:n_written] = full.values
+    lists = x.by_column(row_order, is_listed, values[n_written + n_features :])
+    codes, facts = np.zeros(len(lists.rows), np.int32), [np.empty((3, 0), np.int64)]
+    with results_in_order(
+        lambda b: _rank_lists(lists, b, x.fill, codes), lists.blocks(), jobs
+    ) as parts:
+        for distinct, own_facts in parts:
+            values[n_written : (n_written := n_written + len(distinct))] = distinct
+            facts.append(own_facts)
+    n_values, common, has_missing = np.hstack(facts)
     merged = functools.partial(interleaved, is_marked=is_listed)
-    values, n_distinct, common, has_missing = (
-        (np.concatenate(pieces) for pieces in zip(*parts, strict=True)) if parts else [[]] * 4
-    )
-    del parts
-    n_values = merged(np.diff(full.value_start), n_distinct)
     return Columns(
         n_rows=n_rows,
         n_features=n_features,
@@ -243,15 +248,16 @@ def _encode_sparse(
         row_start=merged(full.row_start, 0),
         row_width=full.row_width,
         by_row_limit=full.by_row_limit,
-        values=interleaved(full.values, values, is_listed.repeat(n_values)),
-        value_start=starts_of(n_values),
+        values=values[:n_written],
+        value_start=merged(full.value_start, len(full.values) + starts_of(n_values)[:-1]),
+        n_values=merged(full.n_values, n_values),
         sparse=merged(full.sparse, 1),
         common=merged(full.common, common),
         has_missing=merged(full.has_missing, has_missing),
         is_categorical=is_categorical.view(np.uint8),
         has_lists=True,
-        list_start=starts_of(counts * is_listed),
-        listed_rows=rows,
+        list_start=list_start,
+        listed_rows=lists.rows,
         listed_codes=codes,
         stored_start=x.row_start,
         stored_features=x.columns,
@@ -277,7 +283,7 @@ def _encode_full(
 
 def _rank_lists(
     lists: ColumnLists, block: slice, fill: float, codes: NDArray[np.int32]
-) -> tuple[NDArray[Any], ...]:
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """Write the block's codes. Return its distinct values and, per column, their number, the fill's
     code, and whether any is missing."""
     entries, column = lists.of_block(block)
@@ -292,4 +298,4 @@ def _rank_lists(
     first, found = starts_of(n_distinct)[:-1], np.empty(len(order), np.int32)
     found[order] = np.cumsum(is_new) - 1 - first[column]
     codes[entries], distinct[np.isinf(distinct)] = found[:n_entries], np.nan
-    return distinct, n_distinct, found[n_entries:].copy(), np.isnan(distinct[first])
+    return distinct, np.array([n_distinct, found[n_entries:], np.isnan(distinct[first])])

@@ -14,7 +14,7 @@ from rfcli.kernels.prediction.packing import (
     split_feature,
     write_rows_of_keys,
 )
-from rfcli.kernels.prediction.sparse import Chains, side_at
+from rfcli.kernels.prediction.sparse import Chains, feature_at, left_of, side_at
 from rfcli.kernels.prediction.walk import Walkers, walk
 from rfcli.kernels.random import nth_uniform, tree_state
 from rfcli.kernels.runtime.jit import inline, kernel
@@ -103,20 +103,20 @@ def permute_sparse_tree(
     for place in range(n_rows if n_rows > 1 else 0):
         row, node = job.shuffled[place], root
         job.own_leaf[0] = _descend(job, chains, matrix, root, row, -1, row)
-        while chains.step[node]:
-            group = job.group_of[chains.feature[node]]
+        while left_of(chains, node):
+            group = job.group_of[feature_at(chains, node)]
             donor = job.shuffled[(place + job.distance[group]) % n_rows]
             side = _side_of_row(chains, matrix, node, row)
             if last_parted[group] != place and _side_of_row(chains, matrix, node, donor) != side:
                 last_parted[group] = place
                 job.walkers.at[0] = _descend(job, chains, matrix, node, row, group, donor)
                 _add_losses(job, 1, job.shuffled[place:], losses[job.trees.n_outputs * group :])
-            node = chains.step[node] + side
+            node = left_of(chains, node) + side
 
 
 @inline
 def _side_of_row(chains: Chains, matrix: SparseRows, node: int, row: int) -> int:
-    value = cell(matrix, row, chains.feature[node])
+    value = cell(matrix, row, feature_at(chains, node))
     return side_at(chains, node, ABOVE_ALL if value > ABOVE_ALL else value)
 
 
@@ -131,9 +131,9 @@ def _descend(
     donor: int,
 ) -> int:
     """To the leaf of a row that has the donor's values in this group."""
-    while chains.step[node]:
-        source = donor if job.group_of[chains.feature[node]] == group else row
-        node = chains.step[node] + _side_of_row(chains, matrix, node, source)
+    while left_of(chains, node):
+        source = donor if job.group_of[feature_at(chains, node)] == group else row
+        node = left_of(chains, node) + _side_of_row(chains, matrix, node, source)
     return node
 
 

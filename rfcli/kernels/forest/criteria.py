@@ -13,6 +13,8 @@ from rfcli.kernels.runtime.jit import helper, inline
 
 # A side's sum below this share of the node's is what rounding has left of 0.
 _NOTHING = 1e-11
+# With more, the bound takes longer than the logarithms of the one class that has changed.
+_MOST_BOUNDED_CLASSES = 6
 
 
 @inline
@@ -63,6 +65,28 @@ def side_gain(grower: Grower, weight: float) -> float:
         centred = sums[output] - (weight * node.output_mean[output] if node.is_classes else 0.0)
         squares += centred * centred
     return gain_of(node, squares, weight)
+
+
+@inline
+def may_exceed(grower: Grower, weight: float, gain: float) -> bool:
+    """False if a bound that needs no logarithm shows that the side gains no more.
+
+    An output adds its sum times the divergence between the side's share q of it and the side's
+    share p of the weight. That is at most (q - p)^2 over p (1 - p), and also over twice the lesser
+    of p (1 - p) and q (1 - q).
+    """
+    node = grower.node
+    if not uses_logarithms(grower) or (node.is_classes and node.n_outputs > _MOST_BOUNDED_CLASSES):
+        return True
+    p, bound = weight / node.total, 0.0
+    for output in range(node.n_outputs):
+        whole, part = node_sum(grower, output), side_sum(grower, output, weight)
+        of_weight = p * (1.0 - p) * whole * whole
+        divisor = max(of_weight, 2.0 * min(of_weight, part * (whole - part)))
+        bound += whole * (part - p * whole) ** 2 / divisor
+    return (
+        not bound * (1.0 + 1e-9) < gain * node.total
+    )  # so that NaN, from 0 / 0, rules nothing out
 
 
 @inline

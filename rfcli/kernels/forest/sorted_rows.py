@@ -6,7 +6,7 @@ size.
 """
 
 from rfcli.kernels.forest.candidate import member_key
-from rfcli.kernels.forest.criteria import side_gain
+from rfcli.kernels.forest.criteria import may_exceed, side_gain
 from rfcli.kernels.forest.monotone import keeps_order
 from rfcli.kernels.forest.state import Candidate, Grower, Node
 from rfcli.kernels.runtime.jit import helper, inline
@@ -57,6 +57,8 @@ def search_sorted(grower: Grower, candidate: Candidate) -> None:
             for output in range(node.n_outputs):
                 sums[output] += grower.rest_sums[output]
         if (keys[i] >> 32 == keys[i + 1] >> 32) | (min(n_rows, size - n_rows) < least_rows):
+            continue
+        if not may_exceed(grower, weight, best.gain):
             continue
         gain = side_gain(grower, weight)
         if gain > best.gain and _is_allowed(grower, candidate, cut, weight):

@@ -19,28 +19,38 @@ from rfcli.kernels.prediction.leaves import (
 from rfcli.kernels.prediction.packing import PackedTrees, goes_right
 from rfcli.kernels.prediction.walk import Walkers
 from rfcli.kernels.runtime.jit import helper, inline, kernel
-from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Struct, prefetch
+from rfcli.kernels.runtime.memory import (
+    Bytes,
+    Floats,
+    Ints,
+    Longs,
+    Struct,
+    as_ints,
+    prefetch,
+    rarely,
+)
 from rfcli.kernels.structs import SparseRows
 
 STAYS = 2**31 - 1  # in a chain to its end
+_TESTS_PER_STEP = 2
 _FILL_GOES_RIGHT = 2  # beside MISSING_LEFT
+
+
+# The walk waits mostly for memory, so all that it needs of a node or a chained split lies in one
+# *record* of 16 bytes: a threshold, a number with two flags below it, and a node to go to.
+_TEST, _NEXT, _FLAG_BITS = 2, 3, 2
 
 
 class Chains(Struct):
     trees: PackedTrees  # all but its links, for which the features may be too many
     fill: float
-    # Per node
     tree_size: Ints
-    feature: Ints
-    flags: Bytes
-    step: Ints  # the left child; 0 in a leaf, and at the top of chain c, -1 - c
-    end: Ints  # per chain: the node after it
-    # The chained splits, by feature
-    split_start: Longs
-    split_threshold: Floats
-    split_flags: Bytes
-    split_chain: Ints
-    split_exit: Ints  # the child that the fill does not go to
+    # A node's record has its feature and its left child, which is 0 in a leaf. At the top of a
+    # chain it has the chain's number and, negated, the node after the chain.
+    nodes: Floats
+    # A chained split's record has its chain, and the child that the fill does not go to.
+    splits: Floats
+    split_start: Ints  # per feature
 
 
 class Jumps(Struct):
@@ -49,50 +59,86 @@ class Jumps(Struct):
     chains: Chains
     values: Floats  # per feature; the fill between rows
     exit: Ints  # per chain: the first node off it that the row goes to; STAYS between rows
+    n_left_chains: int = 0
+    left_chains: Ints  # those that the row leaves, perhaps more than once
+    parting_splits: Ints  # at which it goes another way than the fill
+
+
+@inline
+def _write_record(
+    records: Floats, place: int, threshold: float, number: int, flags: int, node: int
+) -> None:
+    words, records[2 * place] = as_ints(records)[4 * place :], threshold
+    words[_TEST], words[_NEXT] = number << _FLAG_BITS | flags, node
+
+
+@inline
+def feature_at(chains: Chains, node: int) -> int:
+    return int(as_ints(chains.nodes)[4 * node + _TEST] >> _FLAG_BITS)
+
+
+@inline
+def left_of(chains: Chains, node: int) -> int:
+    return int(as_ints(chains.nodes)[4 * node + _NEXT])
+
+
+@inline
+def _flags_at(chains: Chains, node: int) -> int:
+    return int(as_ints(chains.nodes)[4 * node + _TEST] & (MISSING_LEFT | IS_SUBSET))
 
 
 @inline
 def side_at(chains: Chains, node: int, value: float) -> int:
     """0 for left and 1 for right."""
-    if value != value:
-        return int(1 - (chains.flags[node] & MISSING_LEFT))
-    if chains.flags[node] & IS_SUBSET:
-        return int(goes_right(chains.trees, node, chains.feature[node], value))
-    return int(value > chains.trees.threshold[node])
+    flags = _flags_at(chains, node)
+    if rarely(flags & IS_SUBSET > 0) and value == value:
+        return int(goes_right(chains.trees, node, feature_at(chains, node), value))
+    return int((value > chains.nodes[2 * node]) | (value != value) & (flags & MISSING_LEFT == 0))
 
 
 @kernel
-def link_nodes(chains: Chains) -> None:
-    """Set `step` for walks without chains."""
+def link_nodes(chains: Chains, feature: Ints, flags: Bytes) -> None:
+    """Write the nodes' records, without any chain."""
     root = 0
     for tree in range(chains.trees.n_trees):
         child = root + 1
         for node in range(root, root + chains.tree_size[tree]):
-            chains.step[node] = 0 if chains.feature[node] == LEAF else child
-            child += 2 * (chains.feature[node] != LEAF)
+            left = 0 if feature[node] == LEAF else child
+            threshold = chains.trees.threshold[node]
+            _write_record(chains.nodes, node, threshold, max(feature[node], 0), flags[node], left)
+            child += 2 * (left > 0)
         root += chains.tree_size[tree]
 
 
 @kernel
-def choose_splits(chains: Chains, n_leaves: Ints, is_chained: Bytes, counts: Longs) -> int:
-    """Mark them, count them by feature, and return the number of chains. `n_leaves` is scratch.
+def choose_splits(
+    chains: Chains,
+    leaf_weight: Floats,
+    density: Floats,
+    weight: Floats,
+    is_chained: Bytes,
+    counts: Longs,
+) -> int:
+    """Mark them, count them by feature, and return the number of chains. `weight` is scratch.
 
     A chained split is tested for each row that has its feature, and any other for each row that
-    reaches it. The leaves below a node stand in for its rows.
+    reaches it. A step of the walk takes longer than such a test.
     """
     root = n_chains = 0
     for tree in range(chains.trees.n_trees):
         size = chains.tree_size[tree]
+        leaf = (root + tree + size + 1) >> 1  # after the tree's last
         for node in range(root + size - 1, root - 1, -1):
-            left = chains.step[node] - root
-            n_leaves[node - root] = n_leaves[left] + n_leaves[left + 1] if chains.step[node] else 1
+            left, is_split = left_of(chains, node) - root, left_of(chains, node) > 0
+            leaf -= not is_split
+            weight[node - root] = weight[left] + weight[left + 1] if is_split else leaf_weight[leaf]
         for node in range(root, root + size):
-            if chains.step[node] and not chains.flags[node] & IS_SUBSET:
-                left, side = chains.step[node] - root, side_at(chains, node, chains.fill)
-                own = n_leaves[node - root]
-                if 2 * n_leaves[left + 1 - side] * n_leaves[0] < own * own:
-                    is_chained[node] = True
-                    counts[chains.feature[node]] += 1
+            if left_of(chains, node) and not _flags_at(chains, node) & IS_SUBSET:
+                feature = feature_at(chains, node)
+                is_chained[node] = (
+                    density[feature] * weight[0] < _TESTS_PER_STEP * weight[node - root]
+                )
+                counts[feature] += is_chained[node]
         for node in range(root, root + size):  # a chain has one last split
             n_chains += is_chained[node] and not is_chained[_onward(chains, node)]
         root += size
@@ -101,11 +147,11 @@ def choose_splits(chains: Chains, n_leaves: Ints, is_chained: Bytes, counts: Lon
 
 @inline
 def _onward(chains: Chains, node: int) -> int:
-    return int(chains.step[node] + side_at(chains, node, chains.fill))
+    return left_of(chains, node) + side_at(chains, node, chains.fill)
 
 
 @kernel
-def list_splits(chains: Chains, n_nodes: int, is_chained: Bytes, ends: Longs) -> None:
+def list_splits(chains: Chains, n_nodes: int, is_chained: Bytes, ends: Ints) -> None:
     """This clears `is_chained`. `ends` starts as `split_start`."""
     chain = 0
     for top in range(n_nodes):
@@ -113,54 +159,61 @@ def list_splits(chains: Chains, n_nodes: int, is_chained: Bytes, ends: Longs) ->
             continue
         node = top
         while is_chained[node]:
-            place, side = ends[chains.feature[node]], side_at(chains, node, chains.fill)
-            ends[chains.feature[node]], is_chained[node] = place + 1, False
-            chains.split_threshold[place] = chains.trees.threshold[node]
-            chains.split_flags[place] = chains.flags[node] | _FILL_GOES_RIGHT * side
-            chains.split_chain[place], chains.split_exit[place] = (
-                chain,
-                chains.step[node] + 1 - side,
+            feature, side = feature_at(chains, node), side_at(chains, node, chains.fill)
+            flags, left = _flags_at(chains, node) | _FILL_GOES_RIGHT * side, left_of(chains, node)
+            _write_record(
+                chains.splits, ends[feature], chains.nodes[2 * node], chain, flags, left + 1 - side
             )
-            node = chains.step[node] + side
-        chains.step[top], chains.end[chain] = -1 - chain, node
+            ends[feature] += 1
+            is_chained[node], node = False, left + side
+        _write_record(chains.nodes, top, 0.0, chain, 0, -node)
         chain += 1
 
 
 @helper
 def _enter_row(jumps: Jumps, matrix: SparseRows, row: int) -> None:
-    chains, exits, starts = jumps.chains, jumps.exit, jumps.chains.split_start
+    splits, starts, exits = jumps.chains.splits, jumps.chains.split_start, jumps.exit
+    words, parting, n_left = as_ints(splits), jumps.parting_splits, 0
     first, end = matrix.row_start[row], matrix.row_start[row + 1]
     for entry in range(first, end):
-        ahead = starts[matrix.columns[min(entry + 4, end - 1)]]
-        prefetch(chains.split_threshold, ahead)
-        prefetch(chains.split_flags, ahead)
-        prefetch(chains.split_chain, ahead)
-        prefetch(chains.split_exit, ahead)
-        feature, value = matrix.columns[entry], matrix.values[entry]
-        jumps.values[feature] = ABOVE_ALL if value > ABOVE_ALL else value
+        value = matrix.values[entry]
+        jumps.values[matrix.columns[entry]] = ABOVE_ALL if value > ABOVE_ALL else value
+        prefetch(splits, 2 * starts[matrix.columns[entry]])
+    for entry in range(first, end):
+        feature = matrix.columns[entry]
+        value = jumps.values[feature]
         for split in range(starts[feature], starts[feature + 1]):
-            flags, chain = chains.split_flags[split], chains.split_chain[split]
-            is_right = jumps.values[feature] > chains.split_threshold[split]
-            is_right |= (value != value) & (flags & MISSING_LEFT == 0)
-            leaves = is_right != (flags & _FILL_GOES_RIGHT > 0)
-            # Nodes are numbered level by level, so the lowest is the first.
-            exits[chain] = min(exits[chain], chains.split_exit[split] if leaves else STAYS)
+            test = words[4 * split + _TEST]
+            is_right = (value > splits[2 * split]) | (value != value) & (test & MISSING_LEFT == 0)
+            parting[n_left] = split
+            n_left += is_right != (test & _FILL_GOES_RIGHT > 0)
+    for place in range(n_left):
+        record = words[4 * parting[place] :]
+        jumps.left_chains[place] = chain = record[_TEST] >> _FLAG_BITS
+        # Nodes are numbered level by level, so the lowest is the first.
+        exits[chain] = min(exits[chain], record[_NEXT])
+    jumps.n_left_chains = n_left
 
 
 @helper
 def _leave_row(jumps: Jumps, matrix: SparseRows, row: int) -> None:
-    chains = jumps.chains
+    values, exits, fill = jumps.values, jumps.exit, jumps.chains.fill
     for entry in range(matrix.row_start[row], matrix.row_start[row + 1]):
-        feature = matrix.columns[entry]
-        jumps.values[feature] = chains.fill
-        for split in range(chains.split_start[feature], chains.split_start[feature + 1]):
-            jumps.exit[chains.split_chain[split]] = STAYS
+        values[matrix.columns[entry]] = fill
+    for place in range(jumps.n_left_chains):
+        exits[jumps.left_chains[place]] = STAYS
 
 
 @helper
 def _walk(jumps: Jumps, walkers: Walkers, n: int) -> None:
     """All walkers take a step in turn, so that each one's next node has time to arrive."""
-    chains, at, moving = jumps.chains, walkers.at, walkers.moving
+    chains, at, moving, values, exits = (
+        jumps.chains,
+        walkers.at,
+        walkers.moving,
+        jumps.values,
+        jumps.exit,
+    )
     for walker in range(n):
         moving[walker] = walker
     while n:
@@ -168,21 +221,15 @@ def _walk(jumps: Jumps, walkers: Walkers, n: int) -> None:
         for place in range(n):
             walker = moving[place]
             node = at[walker]
-            step = chains.step[node]
-            if step < 0:
-                node = (
-                    chains.end[-1 - step]
-                    if jumps.exit[-1 - step] == STAYS
-                    else jumps.exit[-1 - step]
-                )
-            elif step:
-                node = step + side_at(chains, node, jumps.values[chains.feature[node]])
-            prefetch(chains.step, node)
-            prefetch(chains.feature, node)
-            prefetch(chains.flags, node)
-            prefetch(chains.trees.threshold, node)
+            number, left = feature_at(chains, node), left_of(chains, node)
+            # Work out both kinds of step and pick one: a branch could not be predicted.
+            exit = exits[number * (left < 0)]
+            jump = -left if exit == STAYS else exit
+            step = left + side_at(chains, node, values[number * (left > 0)])
+            node += (jump - node) * (left < 0) + (step - node) * (left > 0)
+            prefetch(chains.nodes, 2 * node)
             at[walker], moving[still_moving] = node, walker
-            still_moving += step != 0
+            still_moving += left != 0
         n = still_moving
 
 

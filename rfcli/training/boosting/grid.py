@@ -101,7 +101,7 @@ class GridFeatures(NamedTuple):
         return lambda: functools.partial(boost_on_grid, grid, self._new_scratch())
 
     def _new_scratch(self) -> state.GridScratch:
-        n_slots = 2 + int(np.diff(self.columns.value_start).max(initial=0))
+        n_slots = 2 + int(self.columns.n_values.max(initial=0))
         return state.GridScratch(
             cell_places=ints(STRIP_ROWS * BAND_FEATURES),
             sides=ints(4 * STRIP_ROWS),

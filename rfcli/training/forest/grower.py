@@ -107,7 +107,7 @@ def _packing_table() -> NDArray[np.uint8]:
 
 
 def _subsets(columns: Columns, n_outputs: int) -> state.Subsets:
-    n_slots = int(np.diff(columns.value_start)[columns.is_categorical > 0].max(initial=0))
+    n_slots = int(columns.n_values[columns.is_categorical > 0].max(initial=0))
     return state.Subsets(
         row_cells=floats(4 * columns.n_rows * bool(n_slots)),
         cells=floats(4 * max(n_slots, CELL_COPIES * MOST_COPIED_CATEGORIES)),

@@ -101,6 +101,8 @@ def train_forest(
         begun = None  # formats up to 3 lack the leaves' rows, so the same trees are grown again
     earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
     later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
+    grown_with, saw_missing = plan.options, bool(plan.columns.has_missing.any())
+    del plan  # the encoded data goes with the last tree, before the trees are joined and scored
     with contextlib.closing(later):
         for n_trees, (trees, bags, own_facts) in itertools.chain(earlier, later):
             stages.append(trees)
@@ -123,11 +125,11 @@ def train_forest(
     forest = Forest(
         Trees.join(stages, jobs),
         data.schema,
-        dataclasses.replace(plan.options, trees=n_trees),
+        dataclasses.replace(grown_with, trees=n_trees),
         len(data.y),
         out_of_bag.calibrated_output(repeated),
         out_of_bag.intervals(n_trees),
-        saw_missing=bool(plan.columns.has_missing.any()),
+        saw_missing=saw_missing,
     )
     return Trained(
         forest,
@@ -162,16 +164,36 @@ def grow_stages(
     if workers.cluster:
         n_growers, per_call = workers.cluster.n_calls, _CALLS_PER_TASK * per_call
     calls = _schedule(range(first_tree, plan.options.trees), per_call, stage_size, n_growers)
-    n_growers, stage = min(n_growers, len(calls)), []
+    batches = _grow_batches(plan, calls, min(n_growers, len(calls)), workers)
+    return _join_stages(batches, calls, stage_size, jobs, on_trees)
+
+
+def _grow_batches(
+    plan: Plan, calls: list[range], n_growers: int, workers: Workers
+) -> Generator[Batch, None, None]:
     with (
         open_backend(workers, plan, n_growers) as grow,
         results_in_order(grow, calls, n_growers) as batches,
     ):
-        for numbers, batch in zip(calls, batches, strict=True):
-            stage.append(batch)
+        yield from batches
+
+
+def _join_stages(
+    batches: Generator[Batch, None, None],
+    calls: list[range],
+    stage_size: int,
+    jobs: int,
+    on_trees: Callable[[int], None] | None,
+) -> Generator[tuple[int, Batch], None, None]:
+    stage = []
+    with contextlib.closing(batches):
+        for numbers in calls:
+            stage.append(next(batches))
             if on_trees:
                 on_trees(numbers.stop)
-            if numbers.stop % stage_size == 0 or numbers.stop == plan.options.trees:
+            if numbers is calls[-1]:
+                batches.close()
+            if numbers.stop % stage_size == 0 or numbers is calls[-1]:
                 joined, stage = Batch.join(stage, jobs), []
                 yield numbers.stop, joined
 
