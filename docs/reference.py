@@ -37,6 +37,7 @@ that is undefined is null. A key means the same in every command:
 | `validation` | Gradient boosting's loss against the number of rounds | rf-train, rf-model info |
 | `oob_error`, `oob_mse`, `in_bag_error`, `in_bag_mse` | A forest's own scores | rf-train |
 | `error_rate`, `accuracy`, `balanced_accuracy`, `roc_auc`, `log_loss`, `confusion`, `mse`, `mae`, `r2` | Metrics; `unweighted` has them without weights. [Some losses](gradient.md#losses) add their own | rf-test; rf-train under `holdout` and `training` |
+| `exact_match` | With several columns of labels, the share of rows that have all right. The other metrics are then lists | rf-test |
 | `notes`, `seconds` | How the table was read; the time to `read`, `fit` and `save` | rf-train |
 | `table` | The columns that `-o` or `--table` writes | rf-analyze, rf-tune |
 """  # noqa: E501

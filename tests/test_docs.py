@@ -91,7 +91,7 @@ def test_the_json_keys_are_as_listed(clone):
     rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/commands.md").read_text())
     shared, *others = ({*re.findall(r"\w+", row)} for row in rows)
     assert shared <= found & about_the_model
-    assert set().union(*others) - found == {"features", "table"}
+    assert set().union(*others) - found == {"features", "table", "exact_match"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

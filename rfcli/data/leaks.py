@@ -36,7 +36,7 @@ def warn_of_leaks(data: Dataset) -> None:
     n_screened = max(_SCREENED_ROWS, _SCREENED_PER_CLASS * len(data.schema.classes))
     few = np.random.default_rng(0).permutation(rows[:n_screened])
     sample, places = without_empty_columns(data.x[few], _CANDIDATES)
-    screened = _changes(data.y[few], np.argsort(sample.T, kind="stable")).sum(axis=1)
+    screened = _changes(data.y[few], np.argsort(np.ascontiguousarray(sample.T))).sum(axis=1)
     rows = np.random.default_rng(0).permutation(rows)  # equal values then stand in random order
     for place in places[np.argsort(screened, kind="stable")[:_CANDIDATES]].tolist():
         feature = data.schema.features[place] if data.schema.layout else None

@@ -117,7 +117,7 @@ def _margin(figure: Any, result: Result) -> None:
 def _curve(figure: Any, result: Result) -> None:
     schema, basis, trees = result["schema"], result["basis"], result["trees"]
     curves = list(result.table.values())[1:]
-    if schema.classes:
+    if schema.n_classes:
         axes = figure.subplots()
         axes.plot(trees, 100 * curves[0], color=_BLUE)
         axes.set(xlabel="Trees", ylabel=f"Error rate in %, {basis} rows", ylim=(0, None))
@@ -141,7 +141,7 @@ def _proximity(figure: Any, result: Result) -> None:
         figure.legend(loc="outside right upper")
     elif data.y.size:
         dots = axes.scatter(*points.T, s=12, c=data.y.reshape(len(points), -1)[:, 0])
-        figure.colorbar(dots, label=_short(data.schema.target_names[0]))
+        figure.colorbar(dots, label=_short(data.schema.output_names[0]))
     else:
         axes.scatter(*points.T, s=12, color=_BLUE)
     axes.set(
@@ -191,7 +191,7 @@ def _explain(figure: Any, result: Result) -> None:
     values, outputs = result["values"][:, :, shown], [result["outputs"][output] for output in shown]
     sizes = np.abs(values).mean(axis=0)
     order = np.argsort(-sizes.sum(axis=1), kind="stable")[:20]
-    is_class = result["values"].shape[2] == len(result["schema"].classes)
+    is_class = result["values"].shape[2] == result["schema"].n_classes
     lines, title = np.arange(len(order)), f"SHAP value for{' class' * is_class}{_short(outputs[0])}"
     if len(shown) > 1:
         starts, title = np.cumsum(sizes[order], axis=1) - sizes[order], "Mean |SHAP value|"

@@ -93,7 +93,10 @@ class _Forest(Estimator):
         trained = self._grow_on(data) if n_grown else self._grow_anew(data)
         for name in *_OUT_OF_BAG, "_estimators":
             vars(self).pop(name, None)
-        self.estimator_ = self.estimator
+        self.estimator_, options = self.estimator, trained.forest.options
+        # scikit-learn's private name for a bag's size, which code written for its forests reads.
+        n_drawn = round(options.sample_fraction * np.count_nonzero(data.weight_or_ones))
+        self._n_samples_bootstrap = n_drawn if options.bootstrap else None
         if self.oob_score:
             self._set_oob_score_and_attributes(trained, data)
         return self

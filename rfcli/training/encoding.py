@@ -1,6 +1,5 @@
 """Prepare a data set for the grower, once for all trees."""
 
-import dataclasses
 import functools
 import itertools
 from typing import Any, NamedTuple
@@ -120,8 +119,7 @@ def _lay_out(
     np.concatenate([run for part in parts for run in part.codes], out=codes[:size])
     values = np.concatenate([part.values for part in parts])
     n_values = np.concatenate([part.n_distinct for part in parts])
-    columns = dataclasses.replace(
-        no_columns(),
+    columns = _columns(
         n_rows=n_rows,
         n_features=len(width),
         codes=codes,
@@ -144,11 +142,16 @@ def _lay_out(
 
 
 def no_columns() -> Columns:
+    return _columns()
+
+
+def _columns(**fields: Any) -> Columns:
+    """Those that are not given are empty."""
     hints = Columns.__annotations__.items()
     empty: Any = {
         k: np.empty(0, ELEMENT_TYPES[hint]) if hint in ELEMENT_TYPES else 0 for k, hint in hints
     }
-    return Columns(**empty)
+    return Columns(**empty | fields)
 
 
 def _by_row_limit(n_rows: int, row_width: int) -> int:

@@ -102,6 +102,7 @@ def test_models_since_version_3_still_open(file):
     rows = rfcli.read_data(PENGUINS).x[::40] if file.stem == "opencv" else rows
     rows = own if (own := file.with_suffix(".csv")).exists() else rows
     found = model.predict_proba(rows) if model.task == "classification" else model.predict(rows)
+    found = np.hstack(found) if isinstance(found, list) else found
     assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
 
 

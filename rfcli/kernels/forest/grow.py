@@ -21,6 +21,7 @@ from rfcli.kernels.forest.split import set_thresholds, split_at_cut, split_by_su
 from rfcli.kernels.forest.state import Grower
 from rfcli.kernels.runtime.jit import helper, kernel, spliced
 from rfcli.kernels.runtime.lanes import ints, load, store
+from rfcli.kernels.runtime.memory import rarely
 
 
 @kernel
@@ -55,6 +56,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> BatchSizes:
 def _grow_draft(grower: Grower, bag_size: int) -> bool:
     draft, node, rows, copies = grower.draft, grower.node, grower.rows, grower.copies
     settings, pruning = grower.settings, grower.pruning
+    is_followed = settings.prunes or settings.is_monotone or grower.columns.has_lists
     begin_tree(draft, bag_size)
     begin_pruning(pruning)
     grower.n_cuts_made = 0
@@ -70,11 +72,11 @@ def _grow_draft(grower: Grower, bag_size: int) -> bool:
         is_open = summarise_classes(grower) if node.is_classes else summarise_targets(grower)
         if depth == 0:
             node.least_leaf = settings.min_leaf_fraction * node.total
-        if settings.is_monotone:
+        if rarely(bool(settings.is_monotone)):
             enter_node(grower, index)
         is_open &= (depth < settings.max_depth) & (node.total >= 2.0 * node.least_leaf)
         is_open &= (node.size >= settings.min_node_rows) & (not pruning.is_finished)
-        if is_open and grower.columns.has_lists:
+        if rarely(bool(grower.columns.has_lists)) and is_open:
             mark_features(grower, start)
         # Depth first from the left, only an ancestor ends as late as this node. Taken best first,
         # any earlier node may, so each gets a number above all before it.
@@ -89,13 +91,13 @@ def _grow_draft(grower: Grower, bag_size: int) -> bool:
             else:
                 return False
             add_children(draft, index, start, start + n_left, end)
-            if settings.prunes or settings.is_monotone or grower.columns.has_lists:
+            if rarely(bool(is_followed)):
                 _follow_split(grower, index, n_left)
         else:
             fill_leaf(grower, index)
         store(rows, end, next_rows)
         store(copies, end, next_copies)
-        if settings.prunes and not draft.n_pending:
+        if rarely(bool(settings.prunes)) and not draft.n_pending:
             queue_more(grower)
     return True
 

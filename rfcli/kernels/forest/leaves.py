@@ -6,12 +6,13 @@ from rfcli.kernels.draft import make_leaf
 from rfcli.kernels.forest.monotone import clip_leaf
 from rfcli.kernels.forest.state import POISSON, Grower
 from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.memory import rarely
 
 
 @inline
 def fill_leaf(grower: Grower, index: int) -> None:
     draft, node = grower.draft, grower.node
-    if grower.settings.is_monotone:
+    if rarely(bool(grower.settings.is_monotone)):
         clip_leaf(grower)
     first = make_leaf(draft, index, node.n_outputs)
     for output in range(node.n_outputs):

@@ -28,7 +28,7 @@ from rfcli.kernels.runtime.lanes import (
     take,
     where,
 )
-from rfcli.kernels.runtime.memory import Ints, prefetch
+from rfcli.kernels.runtime.memory import Ints, prefetch, rarely
 
 # A list is read whole unless it is so many times as long as the node.
 _ENTRIES_PER_SEARCH = 32
@@ -38,19 +38,19 @@ _DRAWS_AHEAD = 4
 @inline
 def fetch(grower: Grower, candidate: Candidate, feature: int) -> None:
     """`gather`, however the feature is stored."""
-    if grower.columns.width[feature]:
-        gather(grower, candidate, feature)
-    else:
+    if rarely(bool(grower.columns.has_lists)) and not grower.columns.width[feature]:
         _expand_list(grower, candidate, feature)
+    else:
+        gather(grower, candidate, feature)
 
 
 @inline
 def fetch_sparse(grower: Grower, candidate: Candidate, feature: int) -> None:
     """`gather_sparse`, however the feature is stored."""
-    if grower.columns.width[feature]:
-        gather_sparse(grower, candidate, feature)
-    else:
+    if rarely(bool(grower.columns.has_lists)) and not grower.columns.width[feature]:
         _gather_list(grower, candidate, feature, candidate.codes)
+    else:
+        gather_sparse(grower, candidate, feature)
 
 
 @helper

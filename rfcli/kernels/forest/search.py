@@ -21,6 +21,7 @@ from rfcli.kernels.forest.scan import scan_buckets
 from rfcli.kernels.forest.sorted_rows import search_sorted
 from rfcli.kernels.forest.state import DETERMINANT, NO_GAIN, Grower
 from rfcli.kernels.runtime.jit import helper, inline, spliced
+from rfcli.kernels.runtime.memory import rarely
 
 NO_SPLIT, AT_CUT, BY_SUBSET = 0, 1, 2
 _PAIRS, _BUCKETS, _SORTED, _DETERMINANT = range(4)
@@ -36,6 +37,7 @@ def find_split(grower: Grower, reach: int) -> int:
     best, subsets, method = grower.best, grower.subsets, _begin_search(grower)
     # Under these limits many nodes have no allowed cut, and would each go through all features.
     gives_up, has_tried = settings.min_leaf_rows > 1 or settings.is_monotone, False
+    has_lists, is_sized = columns.has_lists, settings.min_leaf_rows > 1
     for draw in range(columns.n_features + 1):
         if draw >= settings.split_variables:
             if method == _PAIRS:
@@ -47,14 +49,16 @@ def find_split(grower: Grower, reach: int) -> int:
             if is_found or (gives_up and has_tried) or draw == columns.n_features:
                 break
         feature, candidate = draw_feature(grower, draw), grower.candidate
-        if columns.has_lists and is_absent(grower, feature, draw):
+        if rarely(bool(has_lists)) and is_absent(grower, feature, draw):
             continue
         if grower.constant_until[feature] >= reach:
             continue
-        search = _search_for(grower, feature, method)
+        search = method
+        if rarely(is_sized or (method == _BUCKETS and columns.common[feature] > 0)):
+            search = _search_for(grower, feature, method)
         if (search == _BUCKETS or search == _SORTED) and columns.sparse[feature]:
             fetch_sparse(grower, candidate, feature)
-            if search == _SORTED:
+            if rarely(search == _SORTED):
                 add_rest(grower, candidate, feature)
         else:
             fetch(grower, candidate, feature)
@@ -79,7 +83,7 @@ def _begin_search(grower: Grower) -> int:
     set_limits(node)
     best.gain = subsets.best_gain = grower.promising.top_bound = grower.promising.promise = NO_GAIN
     subsets.best_is_convincing = subsets.has_row_cells = False
-    if uses_logarithms(grower):
+    if rarely(uses_logarithms(grower)):
         prepare_logarithms(grower)
     if uses_logarithms(grower) or grower.settings.is_monotone:
         return _SORTED
@@ -113,7 +117,7 @@ def _try_cuts(grower: Grower, feature: int, search: int, draw: int) -> None:
         lay_grid(grower, candidate)
         snap_to_grid(grower, candidate)
     is_searched = True
-    if settings.min_leaf_rows > 1 and search < _SORTED:
+    if rarely(settings.min_leaf_rows > 1) and search < _SORTED:
         merge_ends(grower, candidate)
         is_searched = candidate.lowest < candidate.highest
     if is_searched and search == _BUCKETS:
@@ -123,10 +127,10 @@ def _try_cuts(grower: Grower, feature: int, search: int, draw: int) -> None:
         for goes_right in range(0 if has_cut else 1, 2 if has_missing else 1):
             if goes_right:
                 move_missing_up(candidate)
-            if search == _PAIRS:
-                search_pairs(grower, candidate, draw)
-            else:
+            if rarely(search != _PAIRS):
                 _search_in_order(grower, search)
+            else:
+                search_pairs(grower, candidate, draw)
 
 
 @inline
@@ -155,7 +159,8 @@ def _try_buckets(grower: Grower, has_missing: bool) -> None:
 def _try_subsets(grower: Grower, feature: int, method: int) -> None:
     subsets = grower.subsets
     gain, lowered, is_convincing = search_subsets(grower, grower.candidate)
-    if gain > NO_GAIN and method >= _SORTED:  # variance picks the subset, and the method scores it
+    if gain > NO_GAIN and rarely(method >= _SORTED):
+        # Variance picks the subset, and the method scores it.
         share = lowered / gain if method == _SORTED and gain > 0.0 else 1.0
         gain = _score_subset(grower, method)
         lowered = gain * share

@@ -11,6 +11,8 @@ from rfcli.kernels.structs import PADDING
 def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
     """With padding, and starting on a cache line so that no group of lanes straddles two."""
     array: NDArray[Any] = np.zeros(size + PADDING + 64, dtype)
+    if not size:  # finding an address takes longer than all the rest
+        return array[:PADDING]
     return array[-array.ctypes.data % 64 // array.itemsize :][: size + PADDING]
 
 
