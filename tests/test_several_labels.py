@@ -104,3 +104,24 @@ def test_what_takes_one_column_says_so(frame, settings):
 def test_other_tools_formats_are_refused_before_training(frame):
     found = run("rf-train", "-d", "train.csv", "--target", "kind,is_large", "-o", "m.xml", status=1)
     assert "several columns of labels" in found.stderr
+
+
+def test_settings_that_cannot_apply_are_refused(tmp_path):
+    x = np.random.default_rng(0).random((40, 2))
+    labels = np.where(x > 0.5, "yes", "no")
+    rfcli.train(x, labels, trees=2).save(tmp_path / "m.rf")
+    for call, words in [
+        (lambda: rfcli.load(tmp_path / "m.rf", voting="hard"), "does not apply"),
+        (lambda: rfcli.train(x, labels, calibrate=True), "one column"),
+        (lambda: rfcli.train(x, x[:, 0], criterion="entropy"), "holds fractions"),
+        (lambda: rfcli.train(x, labels[:, 0], criterion="poisson"), "holds words"),
+        (lambda: rfcli.train(x, x[:, 0], monotone="x1=+", weighted_vote=True), "excludes"),
+        (
+            lambda: rfcli.merge(
+                [rfcli.train(x, x[:, 0], monotone="x1=+"), rfcli.train(x, x[:, 0], seed=1)]
+            ),
+            "monotone features",
+        ),
+    ]:
+        with pytest.raises(rfcli.RfcliError, match=words):
+            call()

@@ -205,3 +205,25 @@ def test_memory_follows_the_stored_values(source, method):
     finally:
         tracemalloc.stop()
     assert peak < 150e6
+
+
+def test_sparse_bools_are_read_as_dense_ones():
+    random = np.random.default_rng(0)
+    words = pd.DataFrame({"g": random.choice(list("pqrstuv"), 300)})
+    y = random.normal(size=300) + (words.g < "s")
+    thin, full = (pd.get_dummies(words, sparse=is_sparse) for is_sparse in (True, False))
+    models = [rfcli.train(x, y, trees=5) for x in (thin, full)]
+    assert models[0].features == models[1].features
+    np.testing.assert_array_equal(models[0].predict(full), models[1].predict(thin))
+
+
+def test_libsvm_columns_count_from_x1_and_a_narrow_file_has_zeros(tmp_path):
+    rows = "".join(f"{i % 2} 1:{i} 2:{i % 2} 3:1 4:2\n" for i in range(1, 21))
+    (wide := tmp_path / "wide.svm").write_text(rows)
+    (empty := tmp_path / "empty.svm").write_text("1 \n0 \n")
+    assert rfcli.train(wide, features=3, trees=2).features[0].name == "x2"
+    model, output = rfcli.train(wide, weight="x4", trees=2), tmp_path / "out.csv"
+    rfcli.predict_table(model, empty, output, keep="*")
+    assert output.read_text().splitlines()[0] == "label,x1,x2,x3,x4,prediction"
+    with pytest.raises(rfcli.DataError, match="All weights are zero"):
+        rfcli.evaluate(model, empty)

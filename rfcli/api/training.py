@@ -246,11 +246,29 @@ def log_notes(data: Dataset) -> None:
 
 def _prepare(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
     sources = values.get("config"), values.get("tmva_options")
+    is_task_given = values.get("task") is not None
     task, reading, options = take_settings(values, data)
     dataset = training_data(data, reading, task)
+    if task and not is_task_given:
+        _refuse_amounts_as_classes(dataset, options)
+    if values.get("calibrate") and dataset.schema.label_classes:
+        raise OptionError(Option("calibrate", True), " takes one column of labels.")
     if sources[1] is not None and not dataset.schema.classes:  # TMVA has other defaults there
         options = gather_options(*sources, values, is_regression=True)
     return dataset, options
+
+
+def _refuse_amounts_as_classes(data: Dataset, options: Options) -> None:
+    """A criterion or a loss settles the task only where the data leaves it open."""
+    classes = data.schema.classes
+    if len(classes) > 2 and any(isinstance(label, float) and label % 1 for label in classes):
+        name = "loss" if options.is_boosted else "criterion"
+        raise OptionError(
+            Option(name, getattr(options, name)),
+            " is for classes, but the target holds fractions. To take each as a class, pass ",
+            Option("task", "classification"),
+            ".",
+        )
 
 
 def _prepare_resuming(

@@ -28,8 +28,9 @@ class MatrixBuilder:
         self.width += 1
 
     def is_stored(self, place: int) -> bool:
-        """Whether the table's column lies in a sparse matrix."""
-        return self._sparse is not None and place not in self._sparse.others
+        """Whether the table's column is numbers in a sparse matrix."""
+        sparse = self._sparse
+        return sparse is not None and place not in sparse.others and place not in sparse.bools
 
     def copy_stored(self, place: int | None) -> bool:
         """Append the column as it is, if it is stored so. None stands for one of zeros."""

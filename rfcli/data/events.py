@@ -19,7 +19,8 @@ def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
     """The place of signal among the classes."""
     labels = list(map(label_text, schema.classes))
     if len(labels) != 2:
-        found = f"{len(labels)} class(es): {listed(labels, 5)}" if labels else "regression targets"
+        found = "several columns of labels" if schema.label_classes else "regression targets"
+        found = f"{len(labels)} class(es): {listed(labels, 5)}" if labels else found
         raise DataError(f"{purpose} is for two classes, but here there are {found}.")
     if chosen:
         for spell in str, category_key, str.lower:

@@ -140,7 +140,7 @@ def _check_choices(table: Table, layout: Layout, reading: Reading, places: Place
 def _check_first_index(table: Table, layout: Layout) -> None:
     """LIBSVM files count from 1 or from 0, and the other way would shift every feature."""
     names, last = [feature.name for feature in layout.features], len(layout.features)
-    has_index_0 = bool(table.columns[table.names.places["x0"]].to_numpy().any())
+    has_index_0 = "x0" in table.names.places and bool(table.columns[1].to_numpy().any())
     is_too_low = has_index_0 and names == list(numbered("x", last))
     is_too_high = not has_index_0 and names[0] == "x0" and f"x{last}" in table.names.places
     if is_too_low or (is_too_high and f"x{last}" not in layout.columns):

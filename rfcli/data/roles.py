@@ -21,7 +21,7 @@ from rfcli.data.dataset import (
     check_weights,
     complete_rows,
 )
-from rfcli.data.inference import Inference
+from rfcli.data.inference import Inference, Learned
 from rfcli.data.schema import Feature, Label
 from rfcli.errors import DataError, NoAnswersError, log
 from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
@@ -114,7 +114,7 @@ def learn_answers(
     for cells in targets:
         if cells.type in ("date", "time", "other"):
             raise _not_plain(cells, f"holds {cells.type if cells.type != 'other' else 'list'}s")
-    learned = [inference.numbers(cells, is_strict=True) for cells in targets]
+    learned = [_target_numbers(inference, cells) for cells in targets]
     numbers = np.column_stack([each.numbers for each in learned])
     has_answer = complete_rows(numbers)
     numbers = numbers[has_answer]
@@ -126,6 +126,18 @@ def learn_answers(
     title = f"{table.source}: the target {quoted(first.name)}" if table.source != "y" else "y"
     answers = answers_from_numbers(numbers, has_answer, task, title, n_classes)
     return answers, tuple(each.feature for each in learned)
+
+
+def _target_numbers(inference: Inference, cells: Cells) -> Learned:
+    try:
+        return inference.numbers(cells, is_strict=True)
+    except DataError:
+        if cells.type not in ("text", "category") or any(v.exists for v in cells.values("number")):
+            raise
+    raise DataError(
+        f"{cells.table.source}: the target {quoted(cells.name)} holds words. The task, a setting or"
+        " another target asks for regression, which needs numbers."
+    )
 
 
 def _task_of_columns(inference: Inference, targets: Sequence[Cells]) -> TaskName:

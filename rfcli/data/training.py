@@ -152,8 +152,6 @@ def _learn_features(
             f"{listed([names.all[i] for i in clash])} cannot be categories and numbers."
         )
     places = [i for i in chosen or range(len(names.all)) if i not in reserved and i not in ignored]
-    if table.is_sparse and not chosen and not table.columns[names.places["x0"]].to_numpy().any():
-        places = [i for i in places if names.all[i] != "x0"]  # its indices start at 1
     forced = categorical | numeric
     left_out = {
         names.all[i]: table.suspects[names.all[i]]

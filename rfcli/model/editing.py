@@ -11,6 +11,7 @@ from rfcli.model.forest import Forest
 from rfcli.model.output import plain_pooling
 from rfcli.model.trees import Trees
 from rfcli.settings.options import MAX_TREES
+from rfcli.settings.setting import directions_in
 from rfcli.tables.values import PERCENT
 
 # What the predictions depend on, besides the trees.
@@ -26,6 +27,7 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
         forest.output.nan_goes_right,
     ),
     "voting": lambda forest: forest.options.voting,
+    "monotone features": lambda forest: {p for p in directions_in(forest.options.monotone) if p[1]},
     "precision": lambda forest: forest.output.single_precision,
 }
 bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")

@@ -18,6 +18,7 @@ from rfcli.model.output import Output
 from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
+from rfcli.notes import Option
 from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
@@ -84,6 +85,8 @@ class Forest:
         options = Options.from_values(self.options.in_use(), {"voting": voting})
         if options.voting == self.options.voting:
             return self
+        if self.schema.label_classes:
+            raise OptionError(Option("voting"), " does not apply to several columns of labels.")
         output = dataclasses.replace(self.output, calibration=None)
         return dataclasses.replace(self, options=options, output=output)
 

@@ -23,6 +23,8 @@ def gather_options(
     options = Options.from_values(*layers)
     if values.get("bagged_fraction") not in (None, -1, 1) and not options.bagged_boost:
         raise OptionError(Option("bagged_fraction"), " needs ", Option("bagged_boost", True), ".")
+    if values.get("weighted_vote") and not options.votes_by_weight:
+        raise OptionError(Option("monotone"), " excludes ", Option("weighted_vote", True), ".")
     # The sizes of separate samples say nothing of how often signal occurs.
     if options.is_boosted and isinstance(data, Samples):
         return Options.from_values({"balance_classes": True}, *layers)

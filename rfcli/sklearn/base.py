@@ -17,10 +17,9 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import training_data
 from rfcli.formats.sklearn import labels_of
 from rfcli.parallel import count_jobs
-from rfcli.settings.options import (
-    TaskName,
-)
+from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice, Reading
+from rfcli.tables.limits import WEIGHT_RANGE
 
 
 class Estimator:
@@ -61,6 +60,10 @@ class Estimator:
             sample_weight = np.full(X.shape[0], sample_weight)
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+            # A Gaussian kernel's tails pass the least weight. Beside the others, that is as small.
+            least, size = WEIGHT_RANGE[0], np.abs(sample_weight, dtype=np.float64)
+            if size.max() > 1e20 * least:
+                sample_weight = np.where((size > 0) & (size < least), least, sample_weight)
         return self._data(X, y, sample_weight, reading)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -104,6 +107,8 @@ class Estimator:
                 ensure_all_finite=False,
                 estimator=self,
             )
+        elif hasattr(X, "set_axis") and not any(isinstance(name, str) for name in X.columns):
+            X = X.set_axis(range(X.shape[1]), axis=1)  # scikit-learn takes those by position
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _checked_y(self, y: Any) -> Any:
@@ -147,7 +152,7 @@ class Classifier(Estimator):
         labels = check_array(y, ensure_2d=False, dtype=None, input_name="y")
         if not (self._takes_several_labels and labels.size > len(labels)):
             labels = column_or_1d(labels, warn=True)
-        check_classification_targets(labels)
+        check_classification_targets(labels.astype(str) if labels.dtype.kind == "S" else labels)
         columns = (np.unique(own, return_inverse=True) for own in labels.reshape(len(labels), -1).T)
         classes, places = map(list, zip(*columns, strict=True))
         self.n_outputs_ = len(classes)

@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rfcli.analysis.importance import impurity_importance
 from rfcli.api.model import Model, per_target, pick_labels
-from rfcli.data.dataset import Dataset
+from rfcli.data.dataset import Dataset, check_weights
 from rfcli.data.inputs import rows_to_predict
 from rfcli.model import editing
 from rfcli.model.task import SeveralLabels
@@ -40,6 +40,7 @@ from rfcli.training.workers import Workers
 Metric = Callable[[Any, Any], float]  # of the truth and the predictions
 
 _OUT_OF_BAG = "oob_score_", "oob_decision_function_", "oob_prediction_"
+_BUILT_ON_USE = {"estimators_", "estimators_samples_"}
 _OWN = {"weighted_vote": True, "categorical_features": None, "reading": None}
 
 
@@ -80,7 +81,10 @@ class _Forest(Estimator):
         if self.criterion == "poisson":
             parameters.check_counts(data.y)
         if (factors := parameters.class_weights(self, self._truth(data))) is not None:
-            data = dataclasses.replace(data, weight=factors * data.weight_or_ones)
+            fields = check_weights(
+                factors * data.weight_or_ones, "With class_weight, row {}".format
+            )
+            data = dataclasses.replace(data, **fields)
         if (
             self.oob_score
             and data.schema.label_classes
@@ -189,6 +193,13 @@ class _Forest(Estimator):
         check_is_fitted(self)
         return self.model_.n_trees
 
+    def __dir__(self) -> list[str]:
+        """scikit-learn's reads each attribute. A notebook would then build the trees to show it."""
+        names = set(object.__dir__(self)) - _BUILT_ON_USE
+        return [name for name in names if hasattr(self, name)] + (
+            [*_BUILT_ON_USE] * hasattr(self, "model_")
+        )
+
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
         return {name: value for name, value in state.items() if name != "_estimators"}
@@ -212,6 +223,12 @@ class _Forest(Estimator):
             if difference := self._difference_from_mean():
                 warnings.warn(
                     f"What reads these trees sees their plain mean. {difference}", stacklevel=2
+                )
+            if name := trees.too_fine_for_float32(self.model_.forest):
+                warnings.warn(
+                    f"These trees round features to float32, which is too coarse for {name!r}, so"
+                    " some answers may differ. Subtract a typical value from it before fit.",
+                    stacklevel=2,
                 )
         return self._estimators
 

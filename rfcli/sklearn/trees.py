@@ -11,6 +11,7 @@ from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from rfcli.analysis.importance import split_gains
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
+from rfcli.model.float32 import FLOAT32_MAX, float32_nearest
 from rfcli.model.forest import Forest
 from rfcli.model.output import ON_ARRAYS
 from rfcli.model.trees import Trees
@@ -19,18 +20,25 @@ from rfcli.parallel import starts_of
 from rfcli.training.forest.grower import LeafFacts
 
 _NO_CHILD, _UNDEFINED = -1, -2  # in scikit-learn's leaves
+_TRUTHS = "False", "True"  # the categories of a bool column, which it reads as 0 and 1
+_FINEST_SHARE = 5e-6  # of the range of a feature's cuts, by which rounding may move one
 _CELLS_PER_GROUP = 1 << 20
+
+
+class SubsetSplitError(ValueError, AttributeError):
+    """As an AttributeError, it tells `hasattr` that there is no `estimators_`."""
 
 
 def as_estimators(forest: Forest, facts: LeafFacts, template: Any) -> list[Any]:
     """Fitted copies of the `template`. Their nodes are numbered as ours are, level by level."""
     schema, found = forest.schema, list[Any]()
-    for node in np.flatnonzero(forest.trees.flags & IS_SUBSET)[:1]:
-        name = quoted(schema.features[forest.trees.feature[node]].name)
-        raise ValueError(
-            f"scikit-learn's trees cannot hold a split on a subset of categories, as on {name}."
-            " Encode such columns before fit, or use rfcli.analyze and draw_tree with model_."
-        )
+    for place in np.unique(forest.trees.feature[forest.trees.flags & IS_SUBSET > 0]):
+        if schema.features[place].categories != _TRUTHS:
+            raise SubsetSplitError(
+                "scikit-learn's trees cannot hold a split on a subset of categories, as on"
+                f" {quoted(schema.features[place].name)}. Encode such columns before fit, or use"
+                " rfcli.analyze and draw_tree with model_."
+            )
     widths = list(map(len, schema.label_classes)) or [len(schema.classes) or 1] * len(
         schema.target_names
     )
@@ -81,16 +89,42 @@ def _nodes(forest: Forest, trees: Trees, facts: LeafFacts) -> tuple[Any, NDArray
         impurity = totals / weight
     left = left - np.repeat(starts_of(trees.tree_size)[:-1], trees.tree_size)
     threshold = np.where(trees.threshold == np.finfo(np.float64).max, math.inf, trees.threshold)
+    is_subset = trees.flags & IS_SUBSET > 0
+    false_left, true_left = (_has_member(trees, code) for code in (0, 1))
+    threshold[is_subset] = np.where(false_left == true_left, math.inf, 0.5)[is_subset]
+    is_swapped = is_subset & ~false_left
     nodes = np.zeros(len(weight), NODE_DTYPE)
-    nodes["left_child"] = np.where(is_leaf, _NO_CHILD, left)
-    nodes["right_child"] = np.where(is_leaf, _NO_CHILD, left + 1)
+    nodes["left_child"] = np.where(is_leaf, _NO_CHILD, left + is_swapped)
+    nodes["right_child"] = np.where(is_leaf, _NO_CHILD, left + ~is_swapped)
     nodes["feature"] = np.where(is_leaf, _UNDEFINED, trees.feature)
     nodes["threshold"] = np.where(is_leaf, _UNDEFINED, threshold)
     nodes["impurity"] = impurity / len(forest.schema.target_names)
     nodes["n_node_samples"] = trees.sum_upwards(facts.n_distinct.astype(np.float64))
     nodes["weighted_n_node_samples"] = weight
-    nodes["missing_go_to_left"] = trees.flags & MISSING_LEFT
+    nodes["missing_go_to_left"] = (trees.flags & MISSING_LEFT > 0) != is_swapped
     return nodes, means
+
+
+def _has_member(trees: Trees, code: float) -> NDArray[np.bool_]:
+    """For each node, whether it has a subset with this category."""
+    subset_node = np.flatnonzero(trees.flags & IS_SUBSET).repeat(trees.subset_size)
+    found = np.zeros(len(trees.flags), bool)
+    found[subset_node[trees.subset_member == code]] = True
+    return found
+
+
+def too_fine_for_float32(forest: Forest) -> str | None:
+    """A feature whose cuts lie so close, for their size, that float32 moves rows across them."""
+    trees = forest.trees
+    is_cut = (trees.feature != LEAF) & (trees.flags & IS_SUBSET == 0)
+    is_cut &= np.abs(trees.threshold) < FLOAT32_MAX
+    features, cuts = trees.feature[is_cut], trees.threshold[is_cut]
+    lowest, highest = np.full((2, forest.schema.n_features), [[math.inf], [-math.inf]])
+    np.minimum.at(lowest, features, cuts)
+    np.maximum.at(highest, features, cuts)
+    span = (highest - lowest)[features]
+    is_coarse = (np.abs(float32_nearest(cuts) - cuts) > _FINEST_SHARE * span) & (span > 0)
+    return forest.schema.features[features[is_coarse.argmax()]].name if is_coarse.any() else None
 
 
 def decision_paths(trees: Trees, leaves: NDArray[Any]) -> Any:
@@ -120,13 +154,11 @@ def dependence_by_recursion(
     left, levels = trees.left_children(), trees.splits_by_depth()
     rows = trees.sum_upwards(np.where(trees.leaf_rows, trees.leaf_rows, trees.leaf_weight))
     to_left = rows[left.clip(0, len(rows) - 1)] / rows
-    subset_node = np.flatnonzero(trees.flags & IS_SUBSET).repeat(trees.subset_size)
     splits = [np.flatnonzero(trees.feature == feature) for feature in features]
     values, sums = trees.leaf_values(forest.output.n_sums(forest.schema)), []
     for point in points:
         for nodes, value in zip(splits, point, strict=True):
-            is_member = np.isin(nodes, subset_node[trees.subset_member == value])
-            flags = trees.flags[nodes]
+            flags, is_member = trees.flags[nodes], _has_member(trees, value)[nodes]
             is_left = np.where(flags & IS_SUBSET, is_member, value <= trees.threshold[nodes])
             to_left[nodes] = flags & MISSING_LEFT if np.isnan(value) else is_left
         reach = np.ones(len(rows))

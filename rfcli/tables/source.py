@@ -87,7 +87,8 @@ class _Source:
         for format, pattern in _PATTERNS.items():
             if pattern.search(start if format == "arff" else first_lines):
                 return format
-        return "delimited"
+        # Rows of zeros have nothing but their labels to show.
+        return "libsvm" if self.name.lower().endswith((".svm", ".libsvm")) else "delimited"
 
     def tables(self, wanted: Wanted) -> Iterator["Table"]:
         name, has_exact_names = self.name, wanted.reading.exact_spelling
@@ -100,7 +101,7 @@ class _Source:
         elif self.format == "libsvm":
             from rfcli.tables.readers.libsvm import read_libsvm
 
-            yield from read_libsvm(self.text, name)
+            yield from read_libsvm(self.text, name, wanted)
         elif self.format == "arff":
             from rfcli.tables.readers.arff import read_arff
 
@@ -149,7 +150,7 @@ def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
     if isinstance(data, Samples):
         yield read_table(data, wanted)
     else:
-        yield from (block for _, block in _blocks_by_file(list_parts(data), wanted))
+        yield from (_tidied(b, wanted) for _, b in _blocks_by_file(list_parts(data), wanted))
 
 
 def _blocks_by_file(paths: list[PathLike], wanted: Wanted) -> Iterator[tuple[int, "Table"]]:
@@ -175,7 +176,16 @@ def read_table(data: DataFiles, wanted: Wanted) -> "Table":
     paths = [path for path, _ in sides] if isinstance(data, Samples) else list_parts(data)
     by_file = itertools.groupby(_blocks_by_file(paths, wanted), key=lambda pair: pair[0])
     parts = [Table.join(block for _, block in pairs) for _, pairs in by_file]
-    return join_samples(parts, [side for _, side in sides], wanted) if sides else join_parts(parts)
+    table = join_samples(parts, [side for _, side in sides], wanted) if sides else join_parts(parts)
+    return _tidied(table, wanted)
+
+
+def _tidied(table: "Table", wanted: Wanted) -> "Table":
+    if not table.is_sparse:
+        return table
+    from rfcli.tables.readers.libsvm import without_unused_x0
+
+    return without_unused_x0(table, wanted)
 
 
 def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matrices":
@@ -188,7 +198,7 @@ def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matric
             return header_format.read_matrices(source.text, source.name, wanted.task)
         from rfcli.tables.table import Table
 
-        return Table.join(source.tables(wanted))
+        return _tidied(Table.join(source.tables(wanted)), wanted)
 
 
 def read_header_file(path: PathLike, task: TaskName | None = None) -> header_format.Matrices:

@@ -18,6 +18,7 @@ class SparseColumns(Sequence[Column]):
 
     matrix: SparseMatrix  # as wide as the table
     others: dict[int, Column]  # by their places, where the matrix is empty
+    bools: frozenset[int] = frozenset()  # the places whose 0 and 1 stand for False and True
 
     def __len__(self) -> int:
         return self.matrix.n_columns
@@ -27,13 +28,13 @@ class SparseColumns(Sequence[Column]):
             return [self[each] for each in places]
         if places in self.others:
             return self.others[places]
-        return pa.array(self.matrix[:, places], from_pandas=True)
+        cells = pa.array(self.matrix[:, places], from_pandas=True)
+        return cells.cast(pa.bool_()) if places in self.bools else cells
 
     def rows(self, chosen: NDArray[np.bool_]) -> "SparseColumns":
         mask = pa.array(chosen)
-        return SparseColumns(
-            self.matrix[chosen], {k: c.filter(mask) for k, c in self.others.items()}
-        )
+        others = {place: column.filter(mask) for place, column in self.others.items()}
+        return SparseColumns(self.matrix[chosen], others, self.bools)
 
     @staticmethod
     def join(parts: Sequence[Any]) -> "SparseColumns":

@@ -128,6 +128,8 @@ def label_text(value: object) -> str:
     """A value of any type as it would stand in a text file."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     value = getattr(value, "start_time", value)  # of a period of pandas
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")

@@ -263,3 +263,41 @@ def test_from_sklearn_takes_only_fitted_forests():
         rfcli.from_sklearn(ensemble.RandomForestClassifier())
     with pytest.raises(rfcli.ModelError, match="not a GradientBoostingRegressor"):
         rfcli.from_sklearn(ensemble.GradientBoostingRegressor(n_estimators=1).fit(X, Y))
+
+
+def test_bool_columns_become_cuts_in_the_trees():
+    random = np.random.default_rng(0)
+    x = pd.get_dummies(
+        pd.DataFrame({"g": random.choice(list("pqrs"), 300), "u": random.random(300)})
+    )
+    y = x.g_p * 2.0 - x.g_q + x.u + random.normal(0, 0.3, 300)
+    forest = ours.RandomForestRegressor(10, random_state=0).fit(x, y)
+    np.testing.assert_allclose(forest.to_sklearn().predict(x), forest.predict(x), atol=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_notebook_can_show_a_forest_that_has_no_such_trees():
+    x = pd.DataFrame({"g": list("pqrs") * 20})
+    forest = ours.RandomForestClassifier(5).fit(x, x.g < "r", sample_weight=np.arange(80) + 1)
+    assert "RandomForestClassifier" in forest._repr_html_()
+    assert "estimators_" in dir(forest)
+    assert not hasattr(forest, "estimators_")
+
+
+def test_the_trees_warn_of_a_feature_too_fine_for_float32():
+    y = np.random.default_rng(0).random(500)
+    forest = ours.RandomForestRegressor(3).fit(40.7 + y[:, None] / 10, y)
+    with pytest.warns(UserWarning, match="too coarse for 'x1'"):
+        forest.to_sklearn()
+
+
+def test_numbers_as_names_go_by_position_and_odd_labels_and_weights_are_taken():
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    y, weight = np.where(x[:, 0] > 0, b"a", b"b"), np.exp(-40 * x[:, 1] ** 2)
+    forest = ours.RandomForestClassifier(20).fit(
+        pd.DataFrame(x, columns=[2, 1, 0]), y, weight + 1e-99
+    )
+    assert (forest.predict(pd.DataFrame(x)) == y).mean() > 0.9
+    for class_weight in {0: 0, 1: 0}, {0: -1, 1: 1}:
+        with pytest.raises(ValueError, match="weight"):
+            ours.RandomForestClassifier(2, class_weight=class_weight).fit(x, (x[:, 0] > 0) * 1)

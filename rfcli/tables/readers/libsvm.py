@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from rfcli.tables.matrix import Entries, SparseMatrix
 from rfcli.tables.readers.number_text import parse_numbers
 from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.table import Names, Table
+from rfcli.tables.wanted import Wanted
 
 _BLOCK_CHARACTERS = 1 << 20
 # Matching a table's columns takes time for each, so a wide one is handed over in larger blocks.
@@ -28,9 +30,10 @@ class _Block(NamedTuple):
     lines: NDArray[np.int64]
 
 
-def read_libsvm(text: TextInput, source: str) -> Iterator[Table]:
-    """The columns are the label, x0, x1 and so on. Most files leave x0 empty."""
-    blocks, first_line, width, n_entries = list[_Block](), 1, 2, 0
+def read_libsvm(text: TextInput, source: str, wanted: Wanted) -> Iterator[Table]:
+    """The columns are the label, x0, x1 and so on, at least as far as any that is wanted."""
+    width = max(_wanted_indices(wanted), default=0) + 2
+    blocks, first_line, n_entries = list[_Block](), 1, 0
     while lines := text.read(_BLOCK_CHARACTERS) + text.readline():
         blocks.append(block := _parse(lines, source, first_line, width))
         first_line, width = first_line + lines.count("\n"), len(block.columns)
@@ -40,6 +43,30 @@ def read_libsvm(text: TextInput, source: str) -> Iterator[Table]:
             n_entries = 0
     if blocks:
         yield _table(blocks, source)
+
+
+def without_unused_x0(table: Table, wanted: Wanted) -> Table:
+    """Most files count from 1, and then x1 is the column after the label."""
+    columns = table.columns
+    if not isinstance(columns, SparseColumns) or table.names.places.get("x0") != 1:
+        return table
+    matrix = columns.matrix
+    if 0 in _wanted_indices(wanted) or (matrix.columns == 1).any():
+        return table
+    matrix = replace(matrix, columns=matrix.columns - 1, n_columns=matrix.n_columns - 1)
+    names = Names(table.source, np.delete(table.names.all, 1).tolist(), are_exact=True)
+    columns = SparseColumns(matrix, columns.others)
+    return replace(table, names=names, columns=columns, is_declared=table.is_declared[1:])
+
+
+def _wanted_indices(wanted: Wanted) -> set[int]:
+    """Of the model's columns and, for a later file, of those that the user has named."""
+    reading = wanted.reading
+    named = (*reading.weight, *reading.group, *reading.ignore, *reading.features, *wanted.extra)
+    chosen = [name.strip() for choice in named for name in str(choice).split(",")]
+    names = (*wanted.features, *wanted.roles, *(n for n in chosen if wanted.features or n == "x0"))
+    indices = {int(name[1:]) for name in names if name[:1] == "x" and name[1:].isdecimal()}
+    return {index for index in indices if index < MAX_FEATURES}
 
 
 def _table(blocks: list[_Block], source: str) -> Table:

@@ -130,7 +130,10 @@ def _sparse_table(names: Names, frame: Any, fill: str) -> Table:
         np.concatenate([array.sp_values for array in arrays]),
     )
     matrix = SparseMatrix.of_entries([entries], frame.shape, float(fill))
-    return Table(names, SparseColumns(matrix, others), is_declared, np.arange(len(frame)), "row")
+    bools = frozenset(p for p, a in zip(places, arrays, strict=True) if a.dtype.subtype.kind == "b")
+    return Table(
+        names, SparseColumns(matrix, others, bools), is_declared, np.arange(len(frame)), "row"
+    )
 
 
 def _column(values: Any) -> tuple[Column, bool]:
