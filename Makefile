@@ -103,6 +103,7 @@ bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/cluster.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/exports.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/significance.py
 
 # The pipeline: data and config -> model -> metrics.
 

@@ -16,7 +16,7 @@ import xgboost
 
 import rfcli
 from rfcli.data.inputs import training_data
-from rfcli.evaluation.metrics import class_metrics
+from rfcli.metrics.cases import Labels
 from rfcli.settings.reading import Reading
 from rfcli.training.forest.out_of_bag import Scorer
 
@@ -62,7 +62,10 @@ def measure(data, seed):
         xgboost.XGBClassifier(feature_types=types, enable_categorical=True).fit(x, y),
     ]
     answers = (model.predict_proba(data.x[test]).astype(float) for model in models)
-    return [*(class_metrics(data.y[test], each, None)["log_loss"] for each in answers), share]
+    return [
+        *(Labels(data.y[test], each.argmax(1), each).log_losses.mean() for each in answers),
+        share,
+    ]
 
 
 @click.command(help=__doc__)

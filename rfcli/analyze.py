@@ -5,23 +5,27 @@ tuple (x, y), (x, y, weight) or (x, y, weight, group). Further keywords are the 
 a file.
 """
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
 
-from rfcli.analysis import curves, explanations, imputation, permutation
+from rfcli.analysis import curves, explanations, imputation, permutation, significance
 from rfcli.analysis import dependence as _dependence
 from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
 from rfcli.analysis import proximity as _proximity
 from rfcli.analysis.importance import split_importance
+from rfcli.analysis.thresholds import thresholds
 from rfcli.api import Model
 from rfcli.api.training import log_notes, prepare_training, take_settings
+from rfcli.data.dataset import Dataset
 from rfcli.data.events import find_signal
 from rfcli.data.inputs import training_data, training_table
 from rfcli.errors import OptionError, log
 from rfcli.evaluation import tuning
+from rfcli.evaluation.cross_validation import MOST_FOLDS
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import (
     any_rows,
@@ -31,15 +35,19 @@ from rfcli.evaluation.samples import (
     without_seen_rows,
 )
 from rfcli.evaluation.study import Study, some_rows
+from rfcli.evaluation.testing import judge
 from rfcli.files import PathLike, write_whole
+from rfcli.metrics.choosing import check_metric
+from rfcli.model.forest import Forest
 from rfcli.notes import Option
 from rfcli.parallel import count_jobs
 from rfcli.report import figures, page
+from rfcli.settings.config import with_config
 from rfcli.settings.config_file import write_config
 from rfcli.settings.defaults import for_data
-from rfcli.settings.options import Backend, ProximityKind
+from rfcli.settings.options import SETTINGS, Backend, MetricName, ProximityKind
 from rfcli.settings.reading import Reading
-from rfcli.settings.setting import Setting, check_choice
+from rfcli.settings.setting import Method, Setting, check_choice
 from rfcli.training.workers import open_workers
 
 __all__ = [
@@ -55,6 +63,7 @@ __all__ = [
     "plot",
     "proximity",
     "report",
+    "threshold",
     "tune",
 ]
 
@@ -66,7 +75,8 @@ def _whole(number: Any, name: str, least: int, most: int = 2**31 - 1) -> int:
 def _study(
     model: Model, data: Any, in_sample: bool, jobs: int | None, values: dict[str, Any]
 ) -> Study:
-    forest, rows = model.forest, labelled_rows(model.forest, data, Reading.of(values))
+    forest = model.forest
+    rows = data if isinstance(data, Dataset) else labelled_rows(forest, data, Reading.of(values))
     if in_sample:
         return Study(forest, rows, "in-sample", count_jobs(jobs))
     study = Study.of(forest, rows, count_jobs(jobs))
@@ -78,6 +88,13 @@ def _study(
     return study
 
 
+def _metric(name: str | None, forest: Forest) -> Any:
+    if name is not None:
+        name = check_choice(name, get_args(MetricName), "metric")
+        check_metric(str(name), forest.schema, forest.options)
+    return name
+
+
 def importance(
     model: Model,
     data: Any = None,
@@ -87,6 +104,9 @@ def importance(
     normalize: bool = False,
     impurity: bool = False,
     tmva_ranking: bool = False,
+    metric: MetricName | None = None,
+    p_values: bool = False,
+    fdr: float | None = None,
     seed: int = 0,
     in_sample: bool = False,
     jobs: int | None = None,
@@ -96,31 +116,74 @@ def importance(
 
     `groups` names lists of features that are shuffled together. `per_class` adds a column for each
     class or target, and `normalize` scales the importances to sum to 1. `tmva_ranking` gives
-    the ranking that TMVA prints for boosted trees, which needs no data either.
+    the ranking that TMVA prints for boosted trees, which needs no data either. With a `metric`,
+    the importance is the change in that. `p_values` tests each feature, and marks those that are
+    significant at the false-discovery rate `fdr`, which is 0.05 by default.
     """
-    grouping = permutation.Groups.of(model.forest.schema, groups or {})
-    if impurity or tmva_ranking:
-        Reading.of(values)
-        if per_class:
-            raise OptionError("Impurity importance is not given per class.")
-        boosting = model.forest.boosting
-        if tmva_ranking and (impurity or not boosting):
-            raise OptionError("TMVA's ranking is for boosted trees, and excludes the impurity.")
-        shares = boosting.tmva_ranking if boosting and tmva_ranking else None
-        measure = "share of TMVA's ranking" if tmva_ranking else "share of the fall in impurity"
-        if (shares := shares if tmva_ranking else split_importance(model.forest)) is None:
-            raise OptionError("This model does not hold what its splits gained. Use permutation.")
-        table = {
-            "feature": np.array(grouping.names, object),
-            "importance": np.bincount(grouping.of_feature, shares),
-        }
-        return Result("importance", {"measure": measure}, table)
-    if data is None:
-        raise OptionError("Permutation importance needs data.")
-    study = _study(model, data, in_sample, jobs, values)
-    return permutation.permutation_importance(
-        study, grouping, per_class, normalize, _whole(seed, "seed", 0)
-    )
+    forest, n_seed = model.forest, _whole(seed, "seed", 0)
+    grouping = permutation.Groups.of(forest.schema, groups or {})
+    level = significance.check_request(p_values, fdr, bool(groups))
+    is_from_splits = impurity or tmva_ranking
+    if data is None and (p_values or not is_from_splits):
+        raise OptionError(
+            f"{'P-values need' if p_values else 'Permutation importance needs'} data."
+        )
+    reading = Reading.of(values)
+    rows = labelled_rows(forest, data, reading) if p_values or not is_from_splits else None
+    if not is_from_splits:
+        own = None if forest.options.metric == "auto" or per_class else forest.options.metric
+        study, chosen = _study(model, rows, in_sample, jobs, {}), _metric(metric, forest) or own
+        result = permutation.permutation_importance(
+            study, grouping, per_class, normalize, n_seed, chosen
+        )
+    elif per_class or metric:
+        raise OptionError("Impurity importance is not given per class, or by a metric.")
+    else:
+        result = _from_splits(forest, grouping, impurity, tmva_ranking)
+    if rows and p_values:
+        return significance.with_p_values(result, rows, level, n_seed, count_jobs(jobs))
+    return result
+
+
+def _from_splits(
+    forest: Forest, grouping: permutation.Groups, impurity: bool, tmva_ranking: bool
+) -> Result:
+    boosting = forest.boosting
+    if tmva_ranking and (impurity or not boosting):
+        raise OptionError("TMVA's ranking is for boosted trees, and excludes the impurity.")
+    shares = boosting.tmva_ranking if boosting and tmva_ranking else None
+    measure = "share of TMVA's ranking" if tmva_ranking else "share of the fall in impurity"
+    if (shares := shares if tmva_ranking else split_importance(forest)) is None:
+        raise OptionError("This model does not hold what its splits gained. Use permutation.")
+    table = {
+        "feature": np.array(grouping.names, object),
+        "importance": np.bincount(grouping.of_feature, shares),
+    }
+    return Result("importance", {"measure": measure}, table)
+
+
+def threshold(
+    model: Model,
+    data: Any,
+    *,
+    costs: str | Mapping[str, float] | None = None,
+    positive_class: str | float | None = None,
+    metric: MetricName | None = None,
+    in_sample: bool = False,
+    jobs: int | None = None,
+    **values: Any,
+) -> Result:
+    """Precision, recall and cost at each threshold. `result["best"]` is the one with the best
+    `metric`: by default the least cost or, without `costs`, the highest F1."""
+    forest = model.forest
+    if len(forest.schema.classes) != 2:
+        raise OptionError("A threshold is for two classes.")
+    # New costs only measure here. The model's own threshold stays, for comparison.
+    measured = forest.with_decision(forest.output.threshold or 0.5, costs, positive_class)
+    output = dataclasses.replace(measured.output, threshold=forest.output.threshold)
+    study, judged = judge(_study(model, data, in_sample, jobs, values))
+    judged = dataclasses.replace(judged, output=output, options=measured.options)
+    return thresholds(study, judged, _metric(metric, measured))
 
 
 def margin(
@@ -239,23 +302,59 @@ def tune(
     """`result["settings"]` has the best found for `rfcli.train`, and `output` as a config.
 
     `settings` are those of `rfcli.train`, and stay fixed. `sweep` gives a setting's values to try.
+    `method="any"` tunes a forest and gradient boosting, and compares them in the same folds.
     """
     fixed = {name for name, value in settings.items() if value is not None}
-    dataset, options = prepare_training(data, settings)
-    options = for_data(options, dataset.schema.n_classes, len(dataset.y), dataset.schema.n_features)
-    grid = tuning.default_grid(options, dataset.schema.n_features)
-    grid = {name: values for name, values in grid.items() if name not in fixed} | dict(sweep or {})
-    backend = check_choice(backend, get_args(Backend), "backend")
-    if folds is not None and not options.is_boosted:
-        raise OptionError(Option("folds"), " is for boosting. A forest is tuned out of bag.")
-    n_folds = _whole(5 if folds is None else folds, "folds", 2, 100)
-    with open_workers("dask" if scheduler else backend, scheduler, count_jobs(jobs)) as workers:
-        result = tuning.tune(
-            dataset, options, grid, n_folds, count_jobs(jobs), workers, on_progress
+    values, sweep = with_config(settings, data), dict(sweep or {})
+    about_data = {"task": values.get("task")} | Reading.take_from(dict(values)).given()
+    is_any = str(values.get("method")).lower() == "any"
+    by_method = _for_each_method(values, sweep) if is_any else [(values, sweep)]
+    dataset, first = prepare_training(data, dict(by_method[0][0]))
+    starts = [first, *(take_settings(dict(own), data)[2] for own, _ in by_method[1:])]
+    backend, n_jobs = check_choice(backend, get_args(Backend), "backend"), count_jobs(jobs)
+    n_folds, tuned = (
+        None if folds is None else _whole(folds, "folds", 2, MOST_FOLDS),
+        list[Result](),
+    )
+
+    def show(share: float) -> None:
+        on_progress((len(tuned) + share) / len(starts))
+
+    with open_workers("dask" if scheduler else backend, scheduler, n_jobs) as workers:
+        for start, (_, swept) in zip(starts, by_method, strict=True):
+            options = for_data(start, dataset.schema.n_classes, *dataset.x.shape)
+            grid = tuning.default_grid(options, dataset.schema.n_features)
+            grid = {name: tried for name, tried in grid.items() if name not in fixed} | swept
+            tuned.append(tuning.tune(dataset, options, grid, n_folds, n_jobs, workers, show))
+        result = (
+            tuning.best_method(dataset, tuned, n_folds, n_jobs, workers) if is_any else tuned[0]
         )
     if output:
-        write_config(output, result.summary["settings"])
+        given = {name: value for name, value in about_data.items() if value is not None}
+        write_config(output, given | result.summary["settings"])
     return result
+
+
+def _for_each_method(
+    values: dict[str, Any], sweep: dict[str, Any]
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """The keywords and the sweep for a forest, and for gradient boosting. What only one of them
+    takes goes to that one."""
+
+    def own(given: dict[str, Any], method: Method, other: Method) -> dict[str, Any]:
+        known = {name: SETTINGS[name].methods for name in given if name in SETTINGS}
+        others = {
+            name for name, methods in known.items() if other in methods and method not in methods
+        }
+        return {name: value for name, value in given.items() if name not in others}
+
+    found = []
+    pairs: list[tuple[Method, Method]] = [("forest", "gradient"), ("gradient", "forest")]
+    for method, other in pairs:
+        config = own(values.get("config") or {}, method, other)
+        keywords = own(values, method, other) | {"method": method, "config": config}
+        found.append((keywords, own(sweep, method, other)))
+    return found
 
 
 def overtraining(

@@ -93,7 +93,7 @@ class FeaturesNote(Note):
 
     def parts(self) -> Sequence[Part]:
         title = "categories" if self.kind == "category" else f"{self.kind}s"
-        return [f"{title}: {listed(list(map(str, self.columns)), 100)}"]
+        return [f"{title}: {listed(list(map(str, self.columns)), 40)}"]
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ def test_keywords_win_over_the_config_and_negative_means_default():
 
 
 def test_every_option_is_a_typed_keyword():
-    assert list(OptionValues.__annotations__) == [f.name for f in dataclasses.fields(Options)]
+    names = {f.name for f in dataclasses.fields(Options)}
+    assert set(OptionValues.__annotations__) == names | {"positive_class"}
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_every_option_is_a_typed_keyword():
         (np.array([[1j], [2]]), [0, 1], {}, "real numbers"),
         (X, [np.inf] + [0.5] * 19, {}, "Rescale"),
         (X, [np.nan] * 20, {}, "no row with a target"),
-        (X, ["a"] * 20, {"task": "regression"}, "y, row 0: 'a' is not a number"),
+        (X, ["a"] * 20, {"task": "regression"}, "holds words"),
         (X, X, {"task": "classification", "method": "gradient"}, "one column"),
         (X, X * 1e200, {}, "Rescale"),
         (X, X, {"tres": 3}, "Did you mean trees"),

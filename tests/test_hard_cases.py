@@ -66,7 +66,7 @@ def test_constant_target():
     write_regression(np.arange(1000), np.full(1000, 0.1))
     assert run_json("rf-train", "-d", "d", "-o", "m")["mean_nodes"] == 1
     assert (rfcli.load("m").forest.trees.entry_value == 0.1).all()
-    assert "r2: undefined" in run("rf-test", "-c", "m", "-d", "d").stdout
+    assert re.search(r"r2 +- ", run("rf-test", "-c", "m", "-d", "d").stdout)
     assert run_json("rf-test", "-c", "m", "-d", "d")["r2"] == [None]
 
 
@@ -187,8 +187,7 @@ def test_scores_are_given_weighted_and_unweighted():
     summary = run_json("rf-train", "-d", "t", "--weight", "w")
     assert (summary["oob_error"], summary["unweighted"]["oob_error"]) == (0.1, 0.5)
     printed = run("rf-train", "-d", "t", "--weight", "w").stdout
-    assert "oob:    10% (weighted)" in printed
-    assert "unweighted out-of-bag error rate: 50%" in printed
+    assert re.search(r"model +baseline +unweighted\nerror_rate +0.1 +0.1 +0.5\n", printed)
 
 
 def test_a_deep_chain_prints():

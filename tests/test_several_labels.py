@@ -55,10 +55,10 @@ def test_the_analyses_take_it(frame):
     )
     explained = rfcli.analyze.explain(model, "test.csv", rows=0)
     assert explained["prediction"] == pytest.approx(np.hstack(model.predict_proba("test.csv"))[0])
-    assert (
-        rfcli.analyze.tune("train.csv", target=["kind", "is_large"], trees=30)["best_loss"]
-        <= model.oob_error
+    tuned = rfcli.analyze.tune(
+        "train.csv", target=["kind", "is_large"], trees=30, metric="error_rate"
     )
+    assert tuned["best_loss"] <= model.oob_error
     rfcli.analyze.report(model, "train.csv", "r.html", "test.csv")
     assert "Error rate of is_large" in Path("r.html").read_text()
 

@@ -36,7 +36,9 @@ def curve(study: Study) -> Result:
     weight, points = data.weight_or_ones, []
     for values, is_scored in study.stages(ends):
         if schema.n_classes:
-            errors = np.where(is_scored, task_of(schema).losses(data.y, values), np.nan)
+            errors = np.where(
+                is_scored, task_of(schema, study.forest.output).losses(data.y, values), np.nan
+            )
             points.append({"error_rate": _mean(errors, weight)})
             continue
         point = {}

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import finite
+from rfcli.data.filling import spell_values
 from rfcli.errors import OptionError, log
 from rfcli.evaluation.result import Result
 from rfcli.kernels.analysis.shap import BLOCK_ROWS, Explainer, explain_rows
@@ -54,6 +55,8 @@ def explain(forest: Forest, x: Matrix, rows: NDArray[np.intp], jobs: int) -> Res
 
     base, values = _through_output(forest, base, values)
     names = [_UNITS.get(output.pooling, "{}").format(name) for name in schema.output_names]
+    if output.target_transform != "none":
+        names = [f"{output.target_transform}({name})" for name in names]
     names = [names[forest.signal]] if output.has_response else names
     n_outputs = len(names)
     # One of two classes mirrors the other.
@@ -67,16 +70,20 @@ def explain(forest: Forest, x: Matrix, rows: NDArray[np.intp], jobs: int) -> Res
     }
     table["prediction"] = table["base_value"] + lines.sum(axis=1)
     table |= {f"shap_{f.name}": column for f, column in zip(schema.features, lines.T, strict=True)}
-    summary = {
+    summary: dict[str, Any] = {
         "rows": len(rows),
         "base_values": dict(zip(names, base.tolist(), strict=True)),
         "mean_absolute": dict(
             zip((f.name for f in schema.features), np.abs(lines).mean(axis=0).tolist(), strict=True)
         ),
     }
+    given = dense(x[rows]).astype(np.float64) if output.transforms else seen
+    if len(rows) == 1:
+        cells = zip(schema.features, given.T, strict=True)
+        summary["row_values"] = {f.name: spell_values(f, cell).tolist()[0] for f, cell in cells}
     details = {
         "values": values,
-        "x": dense(x[rows]).astype(np.float64) if output.transforms else seen,
+        "x": given,
         "schema": schema,
         "shown": shown,
         "outputs": names,

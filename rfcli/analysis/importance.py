@@ -1,19 +1,34 @@
 """Which features the trees rely on."""
 
+import dataclasses
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.kernels.marks import LEAF
+from rfcli.model.facts import ranked
 from rfcli.model.forest import Forest
 from rfcli.settings.options import Options
 
 _CELLS_PER_GROUP = 1 << 22
+_N_TOP, _NODES_FOR_TOP, _TREES_FOR_TOP = 10, 100_000, 5
 
 
 def split_importance(forest: Forest) -> NDArray[np.float64] | None:
     """Shares that sum to 1. None for another tool's file that does not hold what they need."""
     shares = forest.boosting.gain if forest.boosting else impurity_importance(forest)
     return shares if shares is not None and shares.any() else None
+
+
+def top_features(forest: Forest) -> list[dict[str, Any]]:
+    """By the gain of the splits. A large forest's first trees tell that well enough."""
+    if not forest.boosting:
+        n_trees = np.searchsorted(np.cumsum(forest.trees.tree_size), _NODES_FOR_TOP)
+        ends = [min(len(forest.trees), max(_TREES_FOR_TOP, int(n_trees)))]
+        forest = dataclasses.replace(forest, trees=next(forest.trees.parts(ends)))
+    shares = split_importance(forest)
+    return [] if shares is None else [e for e in ranked(forest, shares, _N_TOP) if e["importance"]]
 
 
 def split_gains(

@@ -81,7 +81,7 @@ def _impute(
     incomplete = np.flatnonzero(np.isnan(x).any(axis=1))
     group = None if data.group is None else data.group[nearest]
     current = dataclasses.replace(
-        data, x=filled, y=data.y[nearest], weight=weight, group=group, row_numbers=None
+        data, x=filled, y=data.y[nearest], weight=weight, group=group, row_numbers=None, time=None
     )
 
     def fill(job: Neighbours, block: slice) -> None:

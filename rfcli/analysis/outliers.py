@@ -23,6 +23,7 @@ def outliers(study: Study) -> Result:
     squares = _sums_of_squares(found) / np.square(np.where(found.divisors, found.divisors, np.nan))
     squares -= kind == "original"  # the row itself
     raw, score = len(squares) / (_GUARD + np.maximum(squares, 0)), np.full(len(squares), np.nan)
+    _part_lone_rows(found, np.flatnonzero(squares <= 0), raw)
     labels = np.where(np.isnan(raw), -1, found.shared.labels)
     for label in np.unique(labels[labels >= 0]):
         rows = labels == label
@@ -31,6 +32,14 @@ def outliers(study: Study) -> Result:
     table = {"row": data.numbers, "score": score, "raw": raw}
     table |= {"label": data.labels} if data.schema.classes else {}
     return Result("outliers", study.facts() | {"kind": kind}, table)
+
+
+def _part_lone_rows(found: Proximities, rows: NDArray[np.intp], raw: NDArray[np.float64]) -> None:
+    """Rows that never meet their class would all tie at the highest value. That is raised, to at
+    most twice itself, by the size of the leaves in which they meet only other classes."""
+    sizes, asks = found.shared.sources.end - found.shared.sources.start, found.asks[:, rows].T
+    mean_size = (sizes[found.leaves[rows]] * asks).sum(axis=1) / asks.sum(axis=1)
+    raw[rows] *= 1 + np.log1p(mean_size) / np.log1p(len(raw))
 
 
 def _sums_of_squares(found: Proximities) -> NDArray[np.float64]:

@@ -9,10 +9,10 @@ from rfcli.analysis.importance import split_importance
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, effective_size, event_table
 from rfcli.errors import OptionError, log
-from rfcli.evaluation import separation as figures
 from rfcli.evaluation.result import Result
-from rfcli.evaluation.separation import Roc, Sample
 from rfcli.evaluation.study import stage_ends
+from rfcli.metrics import separation as figures
+from rfcli.metrics.separation import Roc, Sample
 from rfcli.model.facts import ranked, rankings
 from rfcli.model.forest import Forest
 from rfcli.model.output import NO_RESPONSE

@@ -21,19 +21,23 @@ from rfcli.kernels.analysis.permutation import (
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import PackedTrees
 from rfcli.kernels.runtime.buffers import ints
-from rfcli.model.output import plain_pooling
+from rfcli.metrics.definitions import METRICS
+from rfcli.metrics.judged import Judged, loss_title
+from rfcli.model.forest import Forest
+from rfcli.model.output import plain_pooling, transformed_targets
 from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
-from rfcli.notes import quoted
+from rfcli.notes import Option, quoted
 from rfcli.parallel import per_thread, results_in_order, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.prediction.predictor import new_walkers
 from rfcli.prediction.sparse import link
-from rfcli.settings.options import Options
+from rfcli.settings.options import MetricName, Options
 from rfcli.tables.matrix import Matrix, SparseMatrix, with_columns
 from rfcli.training.forest.bagging import training_weights
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
+_SHUFFLES = 3
 
 
 class Groups(NamedTuple):
@@ -63,15 +67,23 @@ class _Estimate(NamedTuple):
 
 
 def permutation_importance(
-    study: Study, groups: Groups, per_class: bool, normalize: bool, seed: int
+    study: Study,
+    groups: Groups,
+    per_class: bool,
+    normalize: bool,
+    seed: int,
+    metric: MetricName | None = None,
 ) -> Result:
-    schema = study.forest.schema
-    found = (_of_whole_model if study.forest.boosting else _of_each_tree)(study, groups, seed)
+    forest, schema = study.forest, study.forest.schema
+    if metric and per_class:
+        raise OptionError(Option("per_class", True), " excludes a ", Option("metric"), ".")
+    estimate = _of_whole_model if forest.boosting else _of_each_tree
+    found = _by_metric(study, groups, seed, metric) if metric else estimate(study, groups, seed)
     table = {
         "feature": np.array(groups.names, object),
         "importance": found.mean,
         # All trees share the rows, so the error of their mean would tell nothing about new data.
-        "std_error" if study.forest.boosting else "tree_deviation": found.spread,
+        "std_error" if forest.boosting or metric else "tree_deviation": found.spread,
     }
     if per_class:
         table |= {
@@ -84,6 +96,12 @@ def permutation_importance(
         table |= {name: table[name] / total for name in table if name != "feature"}
     measure = "fall in accuracy" if schema.classes else "rise in MSE"
     measure = "rise in the Brier score" if schema.label_classes else measure
+    if metric and METRICS[metric].is_score:
+        measure = f"fall in {METRICS[metric].title}"
+    elif metric:
+        measure = f"rise in {loss_title(metric, study.data)}"
+    elif forest.output.target_transform != "none" and not forest.boosting:
+        measure += " of the logarithm"
     measure = f"share of the {measure}" if normalize else measure
     return Result("importance", study.facts() | {"measure": measure}, table)
 
@@ -100,6 +118,7 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
     n_rows = len(data.y)
     n_groups = len(groups.names)
     weight = np.ascontiguousarray(_with_priors(data, forest.options))
+    learned = transformed_targets(data.y, output.target_transform)
     winner = np.zeros(len(trees.feature), np.int32)
     if is_classes:
         winner[trees.feature == LEAF] = trees.entry_output[trees.largest_entries()]
@@ -120,7 +139,7 @@ def _of_each_tree(study: Study, groups: Groups, seed: int) -> _Estimate:
         "keys": keys,
         "is_classes": is_classes,
         "labels": np.ascontiguousarray(data.y) if is_classes else np.empty(0, np.int32),
-        "targets": np.empty(0) if is_classes else np.ascontiguousarray(data.y),
+        "targets": np.empty(0) if is_classes else np.ascontiguousarray(learned),
         "weight": weight,
         "n_groups": n_groups,
         "group_of": groups.of_feature,
@@ -190,11 +209,52 @@ def _scratch(
     }
 
 
+def _groups_in_use(forest: Forest, groups: Groups) -> list[int]:
+    tested = forest.trees.feature[forest.trees.feature != LEAF]
+    used = groups.of_feature if forest.output.mixes_features else groups.of_feature[tested]
+    return np.unique(used).tolist()
+
+
+def _shuffle(
+    x: Matrix, groups: Groups, group: int, seed: list[int]
+) -> tuple[NDArray[np.intp], Matrix]:
+    """The rows that change when the group's features are shuffled, and those rows then."""
+    members = np.flatnonzero(groups.of_feature == group)
+    donors, own = np.argsort(np.random.PCG64(seed).random_raw(len(x))), x[:, members]
+    changed = np.flatnonzero((own != own[donors]).any(axis=1))
+    return changed, with_columns(x[changed], members, own[donors[changed]])
+
+
+def _by_metric(study: Study, groups: Groups, seed: int, metric: MetricName) -> _Estimate:
+    """A metric need not be a mean over rows, so its error is that of a few shuffles."""
+    forest, data, n_groups = study.forest, study.data, len(groups.names)
+    answer = study.answerer()
+    everyone = np.arange(len(data.y))
+    answers = answer(data.x, everyone)
+    is_scored = ~np.isnan(answers[:, 0])
+    scored = data.without_features().rows(is_scored)
+
+    def loss(own: NDArray[np.float64]) -> float:
+        return Judged(scored, own[is_scored], forest.output, forest.options).loss(metric)
+
+    if not (is_scored.any() and np.isfinite(unshuffled := loss(answers))):
+        raise OptionError(f"{metric} is undefined on these rows.")
+    rises = np.zeros((n_groups, _SHUFFLES))
+    for group in _groups_in_use(forest, groups):
+        for repeat in range(_SHUFFLES):
+            changed, shuffled = _shuffle(data.x, groups, group, [seed, group, repeat])
+            own = answers.copy()
+            own[changed] = answer(shuffled, changed)
+            rises[group, repeat] = loss(own) - unshuffled
+    errors = rises.std(axis=1, ddof=1) / np.sqrt(_SHUFFLES)
+    return _Estimate(rises.mean(axis=1), errors, np.empty((n_groups, 0)))
+
+
 def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     """A boosted tree means nothing by itself, so here the mean and its error are over the rows."""
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
     x, weight, n_groups = data.x, data.weight_or_ones, len(groups.names)
-    task, n_outputs = task_of(forest.schema), forest.schema.n_outputs
+    task, n_outputs = task_of(forest.schema, forest.output), forest.schema.n_outputs
     found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, n_outputs)))
 
     def losses(rows: Matrix, y: NDArray[Any]) -> NDArray[np.float64]:
@@ -205,18 +265,10 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
             .reshape(len(y), 1 if y.ndim == 1 else n_outputs)
         )
 
-    unshuffled, is_mixed = losses(x, data.y), forest.output.mixes_features
-    used = (
-        groups.of_feature
-        if is_mixed
-        else groups.of_feature[forest.trees.feature[forest.trees.feature != LEAF]]
-    )
-    for group in np.unique(used):
-        members = np.flatnonzero(groups.of_feature == group)
-        donors = np.argsort(np.random.PCG64([seed, group]).random_raw(len(x)))
-        own, rises = x[:, members], np.zeros_like(unshuffled)
-        changed = np.flatnonzero((own != own[donors]).any(axis=1))
-        shuffled = with_columns(x[changed], members, own[donors[changed]])
+    unshuffled = losses(x, data.y)
+    for group in _groups_in_use(forest, groups):
+        rises = np.zeros_like(unshuffled)
+        changed, shuffled = _shuffle(x, groups, group, [seed, group])
         rises[changed] = losses(shuffled, data.y[changed]) - unshuffled[changed]
         rise = rises.sum(axis=1)
         found.mean[group] = mean = np.average(rise, weights=weight)

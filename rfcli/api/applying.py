@@ -9,15 +9,16 @@ from rfcli.api.model import Model
 from rfcli.errors import OptionError
 from rfcli.evaluation.batches import Request, predictions
 from rfcli.evaluation.result import Result
-from rfcli.evaluation.testing import evaluate_here, evaluate_on_cluster
+from rfcli.evaluation.testing import Asked, evaluate_here, evaluate_on_cluster
 from rfcli.files import PathLike, check_output, write_whole
+from rfcli.metrics.choosing import check_metric
 from rfcli.model.forest import Forest
 from rfcli.notes import Option
 from rfcli.parallel import count_jobs
 from rfcli.prediction.answers import Answerer
-from rfcli.settings.options import Backend
+from rfcli.settings.options import Backend, MetricName
 from rfcli.settings.reading import FILE_TYPES, DataFiles, Reading, ReadingValues, file_names
-from rfcli.settings.setting import check_choice
+from rfcli.settings.setting import check_choice, check_quantiles
 from rfcli.training.workers import open_workers
 
 
@@ -33,6 +34,8 @@ def evaluate(
     *,
     in_sample: bool = False,
     holdout: float | None = None,
+    metric: str | Sequence[str] = (),
+    quantiles: Sequence[float] | str | None = None,
     jobs: int | None = None,
     backend: Backend = "auto",
     scheduler: str | None = None,
@@ -42,9 +45,18 @@ def evaluate(
 
     `data` is a file's name, `Samples`, a frame with the target's column, or a tuple (x, y),
     (x, y, weight) or (x, y, weight, group). Rows that the model was trained on are judged out of
-    bag, left out or refused, unless `in_sample`. Further keywords say how to read the data.
+    bag, left out or refused, unless `in_sample`. `metric` names those to measure besides the usual
+    ones, and the first then leads. `quantiles` are those of a regression forest to test. Further
+    keywords say how to read the data.
     """
     forest, how, n_jobs = _forest_of(model), Reading.of(reading), count_jobs(jobs)
+    names = [metric] if isinstance(metric, str) else metric
+    asked = Asked(
+        [check_choice(name, get_args(MetricName), "metric") for name in names],
+        () if quantiles is None else check_quantiles(quantiles),
+    )
+    for name in asked.metrics:
+        check_metric(name, forest.schema, forest.options)
     if holdout is not None and (in_sample or scheduler or backend == "dask"):
         raise OptionError(
             Option("holdout"), " excludes a cluster and ", Option("in_sample", True), "."
@@ -52,8 +64,8 @@ def evaluate(
     backend = check_choice(backend, get_args(Backend), "backend")
     with open_workers(backend, scheduler, n_jobs) as (_, cluster):
         if cluster:
-            return evaluate_on_cluster(forest, data, how, cluster, in_sample)
-        return evaluate_here(forest, data, how, n_jobs, holdout, in_sample)
+            return evaluate_on_cluster(forest, data, how, cluster, in_sample, asked)
+        return evaluate_here(forest, data, how, n_jobs, holdout, in_sample, asked)
 
 
 def predict_table(
@@ -63,6 +75,7 @@ def predict_table(
     *,
     proba: bool = False,
     interval: float | None = None,
+    quantiles: Sequence[float] | str | None = None,
     keep: Sequence[str] | str = (),
     jobs: int | None = None,
     backend: Backend = "auto",
@@ -80,10 +93,14 @@ def predict_table(
         )
     if proba and not forest.schema.n_classes:
         raise OptionError(Option("proba", True), " needs a classifier, not a regression model.")
+    answerer, bounds = Answerer(forest), dict[str, float]()
     if interval is not None:
-        Answerer(forest).check_interval(interval)
+        bounds.update(zip(("lower", "upper"), answerer.interval_ends(interval), strict=True))
+    if quantiles is not None:
+        levels = check_quantiles(quantiles)
+        bounds.update(zip(map("q_{}".format, levels), answerer.quantile_ends(levels), strict=True))
     kept = [keep] if isinstance(keep, str) else keep
-    request = Request(forest, Reading.of(dict(reading)), kept, proba, interval)
+    request = Request(forest, Reading.of(dict(reading)), kept, proba, bounds)
     backend = check_choice(backend, get_args(Backend), "backend")
 
     def write_to(stream: IO[bytes], name: str | None) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack, get_args
 
 import numpy as np
@@ -12,6 +12,7 @@ from rfcli import formats
 from rfcli.data.inputs import PLAIN, rows_to_predict
 from rfcli.data.schema import Feature
 from rfcli.errors import OptionError
+from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import feature_rows
 from rfcli.files import PathLike, check_output, write_whole
 from rfcli.model import editing
@@ -23,7 +24,7 @@ from rfcli.parallel import count_jobs, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ModelFormat, Options, TaskName, Voting
 from rfcli.settings.reading import Reading, ReadingValues
-from rfcli.settings.setting import check_choice
+from rfcli.settings.setting import check_choice, check_quantiles
 from rfcli.tables.matrix import Matrix, dense
 from rfcli.training.forest.out_of_bag import BagScore
 
@@ -35,8 +36,11 @@ Rows = Any
 class Model:
     """A random forest or boosted trees, from `train` or `load`. Threads may share it."""
 
-    def __init__(self, forest: Forest, out_of_bag: BagScore | None = None) -> None:
+    def __init__(
+        self, forest: Forest, out_of_bag: BagScore | None = None, cv: Result | None = None
+    ) -> None:
         self.forest = forest
+        self.cv = cv  # after `train(cv=...)`: the figures, and each row's answers
         self._out_of_bag = out_of_bag or BagScore()
         self._answerer = Answerer(forest)
 
@@ -47,7 +51,7 @@ class Model:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.forest, self._out_of_bag)  # the predictor holds addresses
+        return Model, (self.forest, self._out_of_bag, self.cv)  # the predictor holds addresses
 
     @property
     def task(self) -> TaskName:
@@ -151,11 +155,26 @@ class Model:
         **reading: Unpack[ReadingValues],
     ) -> tuple[Any, Any]:
         """Lower and upper bounds, shaped like `predict`, that hold this share of the truths."""
+        lower, upper = self._bounds(x, self._answerer.interval_ends(level), jobs, reading)
+        return lower, upper
+
+    def predict_quantiles(
+        self,
+        x: Rows,
+        quantiles: Sequence[float] | float = (0.05, 0.5, 0.95),
+        *,
+        jobs: int | None = None,
+        **reading: Unpack[ReadingValues],
+    ) -> NDArray[np.float64]:
+        """Shaped like `predict`, with a last axis for the quantiles. They never cross."""
+        ends = self._answerer.quantile_ends(check_quantiles(quantiles))
+        return np.stack(self._bounds(x, ends, jobs, reading), axis=-1)
+
+    def _bounds(self, x: Rows, ends: list[float], jobs: int | None, reading: Any) -> list[Any]:
         rows, is_one_row = self._rows(x, reading)
-        values, half_widths, _ = self._answerer.answer(rows, jobs, level)
-        assert half_widths is not None
-        lower, upper = per_target(values - half_widths), per_target(values + half_widths)
-        return (lower[0], upper[0]) if is_one_row else (lower, upper)
+        bounds = self._answerer.answer(rows, jobs, ends).bounds
+        assert bounds is not None
+        return [per_target(each)[0] if is_one_row else per_target(each) for each in bounds]
 
     def apply(
         self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]
@@ -261,12 +280,20 @@ def merge(models: Sequence[Model]) -> Model:
     return Model(editing.merge([model.forest for model in models], names))
 
 
-def load(path: PathLike, *, voting: Voting | None = None) -> Model:
+def load(
+    path: PathLike,
+    *,
+    voting: Voting | None = None,
+    threshold: float | None = None,
+    costs: str | Mapping[Any, float] | None = None,
+    positive_class: str | float | None = None,
+) -> Model:
     """Read a model in any of the formats, whatever its name. This runs no code from the file.
 
-    `voting` replaces the rule that the model stores.
+    The keywords replace the rules that the model stores.
     """
-    return Model(formats.load(path)[0].with_voting(voting))
+    forest = formats.load(path)[0].with_voting(voting)
+    return Model(forest.with_decision(threshold, costs, positive_class))
 
 
 def from_sklearn(forest: Any) -> Model:

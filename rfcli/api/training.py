@@ -1,6 +1,7 @@
 """Train a model from what a caller gives: what rf-train does."""
 
 import dataclasses
+import functools
 import logging
 import time
 from collections.abc import Sequence
@@ -15,21 +16,24 @@ from rfcli.data.events import usual_signal
 from rfcli.data.inputs import from_matrices, labelled_data, training_data
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.batches import parts_for_workers
+from rfcli.evaluation.cross_validation import MOST_FOLDS, cross_validate
+from rfcli.evaluation.drift import check_dates, warning_of
+from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import check_resumable, labelled_rows
 from rfcli.evaluation.testing import training_figures
-from rfcli.files import PathLike
+from rfcli.files import PathLike, check_output
 from rfcli.model.forest import Forest
 from rfcli.notes import Note, Option, quoted
 from rfcli.parallel import count_jobs
-from rfcli.settings.config import gather_options, options_to_resume
+from rfcli.settings.config import gather_options, options_to_resume, with_config
 from rfcli.settings.options import Backend, Options, TaskName
-from rfcli.settings.reading import Choice, Reading, TrainingValues
+from rfcli.settings.reading import FILE_TYPES, Choice, Reading, TrainingValues, file_names
 from rfcli.settings.setting import Setting, check_choice
 from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_header_file
 from rfcli.tables.spelling import label_text
 from rfcli.training.fitting import fit
-from rfcli.training.forest.stages import Trained, Watcher
+from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import open_workers
 
 
@@ -59,6 +63,8 @@ def train(
     scheduler: str | None = None,
     resume: Model | None = None,
     validation: Any = None,
+    cv: int | None = None,
+    cv_predictions: PathLike | None = None,
     partitioned: bool = False,
     share_rows: int | None = None,
     scratch: PathLike | None = None,
@@ -83,6 +89,8 @@ def train(
         resume: A model of the same data, to be grown on to a total of `trees`.
         validation: Rows by which gradient boosting tells when to stop: a frame, a file's name or
             a tuple (x, y) or (x, y, weight). Without, it sets some of its own aside.
+        cv: Cross-validate in so many folds first. The model's `cv` then has the figures and each
+            row's answers, which the file `cv_predictions` gets too.
         partitioned: For a folder or pattern of files larger than any machine: Dask's workers grow
             each tree on a share of `share_rows` rows, kept in the folder `scratch`.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
@@ -93,6 +101,8 @@ def train(
         "config": config,
         "tmva_options": tmva_options,
         "validation": validation,
+        "cv": cv,
+        "cv_predictions": cv_predictions,
         **settings,
     }
     # With `y`, a list is one value for each row, and only a name is a column.
@@ -103,13 +113,13 @@ def train(
     # A library cannot know that its caller's script is safe to import again in a worker.
     backend = "threads" if backend == "auto" and not (scheduler or partitioned) else backend
     run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
-    trained, _ = run_training(given, values, run, resume, Progress())
+    trained, _, folds = run_training(given, values, run, resume, Progress())
     forest = trained.forest
     if trained.stopped_because and forest.options.is_boosted:
         is_usual = forest.boosting and forest.boosting.validation
         reason = f"Stopped at {forest.options.trees} trees: {trained.stopped_because}."
         log.log(logging.INFO if is_usual else logging.WARNING, reason)
-    return Model(forest, trained.out_of_bag)
+    return Model(forest, trained.out_of_bag, folds)
 
 
 class Run(NamedTuple):
@@ -134,12 +144,28 @@ class Progress:
         """Without `data`, the workers hold it. A watcher also gets figures when the run ends."""
         return None
 
+    def on_folds(self, n_done: int, n_folds: int) -> None:
+        pass
+
+    def on_later_rows(self, warning: Note) -> None:
+        log.warning(warning)
+
+
+class Outcome(NamedTuple):
+    trained: Trained
+    figures: dict[str, Any]  # on the run
+    cv: Result | None = None
+
 
 def run_training(
     data: Any, values: dict[str, Any], run: Run, resume: Model | None, progress: Progress
-) -> tuple[Trained, dict[str, Any]]:
-    """From `train`'s keywords, and `x` or a tuple (x, y, ...). Return figures on the run too."""
-    validation = values.pop("validation", None)
+) -> Outcome:
+    """From `train`'s keywords, and `x` or a tuple (x, y, ...)."""
+    values = with_config(values, data)
+    validation, predictions = values.pop("validation", None), values.pop("cv_predictions", None)
+    n_folds = _check_folds(
+        values.pop("cv", None), predictions, data, run.partitioned or bool(resume)
+    )
     if run.partitioned and validation is not None:
         raise OptionError(
             Option("validation"),
@@ -163,17 +189,46 @@ def run_training(
         read = time.perf_counter()
         progress.on_notes(dataset.notes)
         watcher = progress.on_start(options, dataset)
+        folds = None
+        if n_folds:
+            on_folds = functools.partial(progress.on_folds, n_folds=n_folds)
+            folds = cross_validate(
+                dataset, options, n_folds, run.jobs, workers, validation, on_folds
+            )
+        validated = time.perf_counter()
         trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
-    seconds = {"read": read - started, "fit": time.perf_counter() - read}
+    seconds = {"read": read - started, "fit": time.perf_counter() - validated}
     figures = training_figures(trained, dataset, run.jobs) if watcher else {}
-    return trained, figures | {"seconds": seconds}
+    if later := check_dates(dataset, options, run.jobs):
+        progress.on_later_rows(warning_of(later))
+    if folds:
+        figures["cv"], seconds["cv"] = folds.summary, validated - read
+        if predictions:
+            folds.write_table(predictions)
+    return Outcome(trained, figures | {"later": later, "seconds": seconds}, folds)
+
+
+def _check_folds(cv: Any, predictions: PathLike | None, data: Any, is_excluded: bool) -> int:
+    """Their number, or 0."""
+    if cv is None:
+        if predictions is not None:
+            raise OptionError(Option("cv_predictions"), " needs ", Option("cv"), ".")
+        return 0
+    if is_excluded:
+        others = Option("resume"), " and ", Option("partitioned", True)
+        raise OptionError(Option("cv"), " excludes ", *others, ".")
+    if predictions is not None:
+        from rfcli.tables.writers import table_format
+
+        table_format(str(predictions))
+        inputs = file_names(data) if isinstance(data, FILE_TYPES) else []
+        check_output(predictions, inputs, holds_rows=True, own_word=b"prediction")
+    return int(Setting("", "", least=2, most=MOST_FOLDS, negative="refused").check(cv, "cv"))
 
 
 def _validation_rows(data: Any, training: Dataset, reading: Reading) -> Dataset:
     """The training data's schema knows the columns' roles. Only the file's form is said again."""
-    form = dataclasses.replace(
-        reading, target=(), features=(), categorical=(), numeric=(), weight=(), group=(), ignore=()
-    )
+    form = reading.without_roles()
     if isinstance(data, list) and len(data) == 1 and isinstance(data[0], tuple):
         data = data[0]  # as other libraries' eval_set has it
     rows = labelled_data(
@@ -197,7 +252,7 @@ def _group_texts(data: Dataset) -> set[str]:
 
 def _run_partitioned(
     data: Any, values: dict[str, Any], run: Run, resume: Model | None, progress: Progress
-) -> tuple[Trained, dict[str, Any]]:
+) -> Outcome:
     from rfcli.training.partitioned import train_partitioned
 
     if resume or run.backend not in ("auto", "dask"):
@@ -216,11 +271,12 @@ def _run_partitioned(
         )
         seconds = {"fit": time.perf_counter() - started}
     progress.on_notes(notes)
-    return Trained(forest, None), {"seconds": seconds}
+    return Outcome(Trained(forest, None), {"seconds": seconds})
 
 
 def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, Reading, Options]:
     """From `train`'s keywords."""
+    values.update(with_config(values, data))
     for choices in values.get("weight"), values.get("group"):
         is_names = isinstance(choices, list | tuple) and all(isinstance(c, str) for c in choices)
         if not (is_names or isinstance(choices, str | int | None)):
@@ -245,6 +301,7 @@ def log_notes(data: Dataset) -> None:
 
 
 def _prepare(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
+    values.update(with_config(values, data))
     sources = values.get("config"), values.get("tmva_options")
     is_task_given = values.get("task") is not None
     task, reading, options = take_settings(values, data)

@@ -87,12 +87,28 @@ def _parse_groups(context: click.Context, option: click.Parameter, given: tuple[
     click.option(
         "--tmva-ranking", is_flag=True, help="Give TMVA's ranking of boosted trees' variables."
     ),
+    common.metric_option("Go by the change in this metric, such as roc_auc or mae."),
+    click.option(
+        "--p-values", is_flag=True, help="Test each feature, and mark the significant ones."
+    ),
+    click.option("--fdr", type=float, help="Their false-discovery rate. [default: 0.05]"),
     click.option("--seed", default=0, help="Of the shuffles. [default: 0]"),
     common.in_sample_option,
 )
 def importance(**values: Any) -> None:
     """How much worse the model does when a feature is shuffled."""
     _run("importance", values, needs_data=not (values["impurity"] or values["tmva_ranking"]))
+
+
+@_analysis(
+    "every threshold's figures",
+    common.decision_options("costs", "positive-class"),
+    common.metric_option("What the best threshold is best in. [default: cost, or else f1]"),
+    common.in_sample_option,
+)
+def threshold(**values: Any) -> None:
+    """Precision, recall and cost against the threshold, and the best one."""
+    _run("threshold", values)
 
 
 @_analysis("each row's margin", common.in_sample_option)

@@ -16,10 +16,12 @@ from typing import IO, Any, TypeVar, get_args
 import click
 
 from rfcli import __version__
-from rfcli.errors import RfcliError, log
+from rfcli.cli.sections import in_sections
+from rfcli.errors import OptionError, RfcliError, log
 from rfcli.notes import Note, Option, worded
-from rfcli.settings.options import MAX_JOBS, Backend, Voting
+from rfcli.settings.options import MAX_JOBS, Backend, MetricName, Voting
 from rfcli.settings.reading import Samples
+from rfcli.settings.setting import check_choice, check_quantiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,8 +39,6 @@ version_option = click.version_option(__version__, prog_name="rfcli")
 
 def as_flag(option: Option) -> str:
     name, value = option
-    if name == "task":
-        return f"-p {int(value == 'regression')}"
     flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
 
@@ -60,6 +60,14 @@ class Command(click.Command):
         self.context_settings["help_option_names"] = ["-h", "--help"]
         self.no_args_is_help = True
         version_option(self)
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        shown = [
+            (p.name, line) for p in self.get_params(context) if (line := p.get_help_record(context))
+        ]
+        for title, lines in in_sections(shown).items():
+            with formatter.section(title):
+                formatter.write_dl(lines)
 
     def invoke(self, context: click.Context) -> Any:
         # Nothing here uses BLAS, whose idle threads would spin beside ours.
@@ -161,11 +169,11 @@ def _check_jobs(context: click.Context, option: click.Parameter, jobs: int | Non
 
 
 task_option = click.option(
-    *("-p", "-P", "--problem", "task"),
+    *("-p", "-P", "--task", "--problem", "task"),
     type=click.Choice(list(_TASKS), case_sensitive=False),
-    metavar="[0|1]",
+    metavar="[classification|regression]",
     callback=lambda context, option, value: _TASKS.get(value),
-    help="0 is classification and 1 regression. It may be left out where the file tells.",
+    help="They are also 0 and 1. It may be left out where the file tells.",
 )
 jobs_option = click.option(
     *("-j", "--jobs"),
@@ -179,6 +187,61 @@ voting_option = click.option(
     type=click.Choice(get_args(Voting), case_sensitive=False),
     help="Vote by this rule, not by the one that the model stores.",
 )
+_DECISION_HELP = {
+    "threshold": ("P", "Predict the positive class from this probability on."),
+    "costs": ("COSTS", "What each kind of error costs, as in fp=1,fn=10."),
+    "positive-class": ("LABEL", "Of two classes, the one that is sought."),
+}
+
+
+def decision_options(*names: str) -> Callable[[Function], Function]:
+    """These or all of the flags that replace a model's own decision."""
+    return stacked(
+        [
+            click.option(
+                f"--{name}",
+                metavar=metavar,
+                type=float if name == "threshold" else str,
+                help=f"{help} [default: the model's]",
+            )
+            for name, (metavar, help) in _DECISION_HELP.items()
+            if name in (names or _DECISION_HELP)
+        ]
+    )
+
+
+def take_rules(values: dict[str, Any]) -> dict[str, Any]:
+    """Remove from `values` the flags that are keywords of `rfcli.load`."""
+    names = "voting", "threshold", "costs", "positive_class"
+    return {name: values.pop(name) for name in names if name in values}
+
+
+def checked(check: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+    """A flag's callback, by which a bad value is bad usage."""
+
+    def callback(context: click.Context, option: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value is None else check(value)
+        except OptionError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
+def check_metric(name: str) -> str:
+    return str(check_choice(name, get_args(MetricName), "The metric"))
+
+
+def metric_option(help: str) -> Callable[[Function], Function]:
+    return click.option("--metric", metavar="NAME", callback=checked(check_metric), help=help)
+
+
+def quantiles_option(help: str) -> Callable[[Function], Function]:
+    return click.option(
+        "--quantiles", metavar="LEVELS", callback=checked(check_quantiles), help=help
+    )
+
+
 in_sample_option = click.option(
     "--in-sample",
     is_flag=True,
@@ -190,7 +253,9 @@ holdout_option = click.option(
     metavar="FRACTION",
     help="Fail unless the model kept this share of the data aside. It finds those rows by itself.",
 )
-config_option = file_option("c", "config", "Settings as XML. A flag wins over its element.")
+config_option = file_option(
+    "c", "config", "Settings and column flags as XML. A flag wins over its element."
+)
 tmva_option = click.option(
     "--tmva-options",
     metavar="STRING",

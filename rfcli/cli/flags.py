@@ -12,29 +12,49 @@ from rfcli.settings.options import SETTINGS, Options
 from rfcli.settings.reading import DateOrder, DecimalMark, DurationUnit, PlainPercent
 from rfcli.settings.setting import Method
 
+_MOST_CHOICES_IN_FLAG = 8
 
-def setting_options(function: Function, is_hidden: bool = False) -> Function:
+
+def setting_options(
+    function: Function, is_hidden: bool = False, takes_any_method: bool = False
+) -> Function:
     """One flag for each training setting. A flag that is not given has the value None."""
 
     def check(context: click.Context, option: click.Parameter, value: Any) -> Any:
         value = (",".join(value) or None) if option.multiple else value
+        setting = SETTINGS[str(option.name)]
+        if option.name == "method" and takes_any_method and str(value).lower() == "any":
+            return value
         try:
-            SETTINGS[str(option.name)].check(value, "it")
+            value = setting.parse(value, "it") if setting.names and value else value
+            setting.check(value, "it")
         except OptionError as error:
             raise click.BadParameter(str(error)) from None
         return value
 
     for name, setting in reversed(SETTINGS.items()):
         flag = name.replace("_", "-")
+        is_plain = setting.kind in (int, bool, float) and not (setting.unit or setting.names)
+        choices, help = (
+            setting.choices or setting.names,
+            f"{setting.help} [{_describe_setting(name)}]",
+        )
+        if is_method_of_tuning := takes_any_method and name == "method":
+            choices, help = (*choices, "any"), "any compares a forest with gradient boosting."
+        if len(choices) > _MOST_CHOICES_IN_FLAG:
+            choices, help = (), f"{help} One of {', '.join(choices[1:])}."
         function = click.option(
+            *[f"--{setting.other_flag}"] * bool(setting.other_flag),
             f"--{flag}/--no-{flag}" if setting.kind is bool else f"--{flag}",
-            type=setting.kind if setting.kind in (int, bool, float) and not setting.unit else str,
-            metavar=f"[{'|'.join(setting.choices)}]" if setting.choices else None,
+            name,
+            type=setting.kind if is_plain else str,
+            metavar=f"[{'|'.join(choices)}]" if choices else None,
             default=None,
-            multiple=setting.kind is dict,
+            multiple=setting.is_pairs,
             callback=check,
-            hidden=is_hidden,
-            help=f"{setting.help} [{_describe_setting(name)}]",
+            hidden=is_hidden
+            and not (is_method_of_tuning or (takes_any_method and name == "metric")),
+            help=help,
         )(function)
     return function
 
@@ -42,6 +62,11 @@ def setting_options(function: Function, is_hidden: bool = False) -> Function:
 def unlisted_setting_options(function: Function) -> Function:
     """The same, for a command whose help refers to rf-train's."""
     return setting_options(function, is_hidden=True)
+
+
+def tuning_options(function: Function) -> Function:
+    """The same for rf-tune, which can choose the method too."""
+    return setting_options(function, is_hidden=True, takes_any_method=True)
 
 
 def _describe_setting(name: str) -> str:
@@ -69,7 +94,9 @@ _COLUMN_HELP = {
     "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
     "weight": "The column of row weights; several are multiplied. Boosting takes negative ones.",
     "group": "A column whose equal values keep rows together, in or out of each bag. With"
-    " several, all must be equal.",
+    " several, all must be equal. Folds and the holdout take each group whole.",
+    "time": "The column of dates or numbers that orders the rows, or a date and a time of day."
+    " Every test is then on later rows than the trees have seen.",
 }
 
 
@@ -98,7 +125,9 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
             metavar="VALUE",
             help="Take this word, such as NA, as a value.",
         ),
-        option("--transpose", is_flag=True, help="The file has a feature in each row."),
+        option(
+            "--transpose", is_flag=True, default=None, help="The file has a feature in each row."
+        ),
         option(
             "--header/--no-header",
             default=None,
@@ -113,11 +142,13 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         option(
             "--all-rows",
             is_flag=True,
+            default=None,
             help="Keep rows that look like units, totals or repeats of the header.",
         ),
         option(
             "--exact-spelling",
             is_flag=True,
+            default=None,
             help="Match categories and column names only as they are spelt.",
         ),
         option(

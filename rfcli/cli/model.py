@@ -50,6 +50,7 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
     lines += [f"classes: {listed(list(map(label_text, schema.classes)))}"] if schema.classes else []
     for name, classes in zip(schema.target_names, schema.label_classes, strict=False):
         lines.append(f"classes of {name}: {listed(list(map(label_text, classes)))}")
+    lines += summaries.decision_lines(facts)
     lines += [f"training rows: {forest.n_training_rows}"] if forest.n_training_rows else []
     lines += [
         f"trees: {len(forest.trees)}"
@@ -134,6 +135,7 @@ def tree(
     "Run an ONNX or C export on these rows and on the cuts. Write it only if it agrees.",
 )
 @click.option("--prefix", help="Of the names in a C export. [default: rfcli]")
+@common.decision_options()
 @flags.reading_options("target", "ignore", is_hidden=True)
 @common.quiet_option
 def convert(
@@ -147,7 +149,7 @@ def convert(
     quiet: bool,
     **values: Any,
 ) -> None:
-    """Write the model IN to OUT in another format."""
+    """Write the model IN to OUT in another format, or with another threshold."""
     if len(files := [name for name in (model, *names, output) if name]) != 2:
         raise click.UsageError("Name one model to read and one to write.")
     source, output = files
@@ -155,7 +157,7 @@ def convert(
     from rfcli.files import check_output
 
     check_output(output, [source, verify])
-    verdict = api.load(source).convert(
+    verdict = api.load(source, **common.take_rules(values)).convert(
         output, to, allow_changes=allow_changes, prefix=prefix, verify=verify, **values
     )
     common.print_lines([verdict] if verdict else [])

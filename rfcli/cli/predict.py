@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from rfcli.cli import common, flags
-from rfcli.settings.options import Voting
 from rfcli.settings.reading import file_names
 
 _ALL_COLUMNS = "*"
@@ -25,6 +24,7 @@ _ALL_COLUMNS = "*"
     metavar="LEVEL",
     help="Add lower and upper bounds that hold this share of the true values, such as 0.9.",
 )
+@common.quantiles_option("Add q_<level> for each of these, as in 0.05,0.5,0.95. They never cross.")
 @click.option(
     "--keep",
     multiple=True,
@@ -33,6 +33,7 @@ _ALL_COLUMNS = "*"
     metavar="[COLUMN]",
     help="Copy this input column to the output; all of them if none is named.",
 )
+@common.decision_options()
 @common.voting_option
 @flags.reading_options("target", "ignore")
 @common.jobs_option
@@ -41,13 +42,12 @@ _ALL_COLUMNS = "*"
 def command(
     model: str,
     output: str | None,
-    voting: Voting | None,
     quiet: bool,
     **values: Any,
 ) -> None:
     """Predict each row of a table, which need not have labels.
 
-    Boosted trees give a column `response` too.
+    Boosted trees for two classes give a column `response` too.
 
     \b
     Example:
@@ -59,6 +59,6 @@ def command(
 
     if output := None if output == "-" else output:
         check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"prediction")
-    loaded = api.load(model, voting=voting)
+    loaded = api.load(model, **common.take_rules(values))
     with contextlib.nullcontext(output) if output else common.standard_output() as target:
         api.predict_table(loaded, data, target, **values)

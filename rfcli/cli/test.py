@@ -7,14 +7,9 @@ from typing import Any, NamedTuple
 import click
 
 from rfcli.cli import common, flags
-from rfcli.errors import DataError, OptionError, RfcliError, suggest
-from rfcli.settings.options import Backend, TaskName, Voting
+from rfcli.errors import DataError, RfcliError
+from rfcli.settings.options import Backend, TaskName
 from rfcli.settings.reading import file_names
-
-_METRICS = {
-    "classification": ("error_rate", "accuracy", "balanced_accuracy", "roc_auc", "log_loss"),
-    "regression": ("mse", "mae", "r2"),
-}
 
 
 class _Gate(NamedTuple):
@@ -26,11 +21,10 @@ class _Gate(NamedTuple):
 def _parse_gates(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> list[_Gate]:
-    gates, known = [], [name for names in _METRICS.values() for name in names]
+    gates = []
     for text in given:
-        metric, _, limit = (part.strip() for part in text.lower().partition("="))
-        if metric not in known:
-            raise click.BadParameter(f"there is no metric {metric!r}. {suggest(metric, known)}")
+        name, _, limit = (part.strip() for part in text.partition("="))
+        metric = common.checked(common.check_metric)(context, option, name)
         gates.append(
             _Gate(
                 metric, click.FLOAT(limit, option, context), str(option.name).removeprefix("fail_")
@@ -56,10 +50,13 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @common.holdout_option
 @common.in_sample_option
 @common.file_option("o", "output", "Write each row's true and predicted value here.")
+@common.metric_option("Put this metric first, and measure it if it is not among the usual ones.")
+@common.quantiles_option("Test these quantiles of a regression forest, as in 0.05,0.95.")
+@common.decision_options()
 @common.voting_option
 @_gate_option("under")
 @_gate_option("over")
-@flags.reading_options("target", "ignore", "weight", "group")
+@flags.reading_options("target", "ignore", "weight", "group", "time")
 @common.jobs_option
 @common.cluster_options
 @common.json_option
@@ -70,7 +67,7 @@ def command(
     holdout: float | None,
     in_sample: bool,
     output: str | None,
-    voting: Voting | None,
+    metric: str | None,
     fail_under: list[_Gate],
     fail_over: list[_Gate],
     jobs: int | None,
@@ -82,9 +79,10 @@ def command(
 ) -> None:
     """Measure a model's error on data with known answers.
 
-    The metrics are error_rate, accuracy, balanced_accuracy, roc_auc and log_loss, or mse, mae and
-    r2. Rates are fractions. Rows that the model was trained on are judged out of bag, left out or
-    refused.
+    For classes, the metrics are error_rate, accuracy, balanced_accuracy, roc_auc, pr_auc, log_loss,
+    brier, precision, recall, f1, mcc and cost. For amounts, they are rmse, mse, mae, r2, rmsle,
+    pinball_loss and poisson_deviance. Rates are fractions. Rows that the model was trained on are
+    judged out of bag, left out or refused.
 
     \b
     Example:
@@ -93,43 +91,41 @@ def command(
     data = common.take_data(values)
     # --help and usage errors must not wait for these imports.
     from rfcli import api
-    from rfcli.cli.console import summaries
+    from rfcli.cli.console import original, reports
     from rfcli.files import check_output, write_whole
 
     gates = fail_under + fail_over
     if output:
         check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"(predicted)")
-    loaded = api.load(model, voting=voting)
+    loaded = api.load(model, **common.take_rules(values))
     schema = loaded.forest.schema
     if task and task != schema.task:
-        raise DataError(f"{model} is a {schema.task} model, but -p asks for {task}.")
-    for gate in gates:
-        if gate.metric not in _METRICS[schema.task]:
-            raise OptionError(
-                f"A {schema.task} model has no {gate.metric}. {suggest('', _METRICS[schema.task])}"
-            )
+        raise DataError(f"{model} is a {schema.task} model, but --task asks for {task}.")
     # The original judges whatever it is given.
     in_sample |= common.is_original() and not (holdout or loaded.options.holdout)
     workers: dict[str, Any] = {"jobs": jobs, "backend": backend, "scheduler": scheduler}
-    result = api.evaluate(loaded, data, in_sample=in_sample, holdout=holdout, **workers, **values)
-    summary, dataset, answers = result.summary, result["data"], result["answers"]
+    metrics = [*([metric] if metric else []), *(gate.metric for gate in gates)]
+    result = api.evaluate(
+        loaded, data, in_sample=in_sample, holdout=holdout, metric=metrics, **workers, **values
+    )
+    summary = result.summary
     failures = [failure for gate in gates if (failure := _failure(gate, summary[gate.metric]))]
 
     if output and not failures:
         with write_whole(output) as stream:
-            stream.writelines(
-                text.encode() for text in summaries.prediction_lines(dataset, answers)
-            )
+            stream.writelines(text.encode() for text in original.prediction_lines(result["judged"]))
     if as_json:
         common.print_json(summary)
     elif common.is_original():
-        common.print_lines(summaries.data_block(schema, len(answers), "training"))
-        common.print_lines(summaries.original_parameters(loaded.options))
-        common.print_lines(summaries.original_testing(summary))
+        common.print_lines(original.data_block(schema, summary["rows"], "training"))
+        common.print_lines(original.parameters(loaded.options))
+        common.print_lines(
+            reports.testing(summary) if schema.label_classes else original.testing(summary)
+        )
+    elif summary["origin"] == "header":
+        common.print_lines(reports.header_testing(summary, schema, loaded.options))
     else:
-        role = "training" if summary["basis"] == "out-of-bag" else "test"
-        common.print_lines(summaries.data_block(schema, len(answers), role))
-        common.print_lines([*summaries.parameters(loaded.options), *summaries.testing(summary)])
+        common.print_lines(reports.testing(summary))
     if failures:
         raise RfcliError(" ".join(failures))
 

@@ -1,11 +1,13 @@
 """rf-train"""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import click
 
 from rfcli.cli import common, flags
+from rfcli.errors import log
 from rfcli.settings.options import Backend, TaskName
 from rfcli.settings.reading import file_names
 
@@ -29,6 +31,15 @@ from rfcli.settings.reading import file_names
 @common.data_options(
     "Rows by which gradient boosting tells when to stop. Without, it sets some of its own aside.",
     "validation",
+)
+@click.option(
+    "--cv",
+    type=click.IntRange(2),
+    metavar="K",
+    help="Cross-validate in K folds, and then train on all rows.",
+)
+@common.file_option(
+    None, "cv-predictions", "Write each row's answer from the fold that did not train on it here."
 )
 @common.tmva_option
 @flags.reading_options()
@@ -69,12 +80,12 @@ def command(
     quiet: bool,
     **settings: Any,
 ) -> None:
-    """Train a random forest and report its out-of-bag error, or train boosted trees.
+    """Train a random forest or boosted trees, and report how well they do on unseen rows.
 
     \b
     Examples:
       rf-train -d titanic.csv --target Survived -o model.rf
-      rf-train --method gradient -d houses.csv --target price -o model.rf
+      rf-train --method gradient -d houses.csv --target price --cv 5 -o model.rf
       rf-train -c configs/classification.xml -d pendigits.tra -o model.xml
       rf-train --method adaboost --signal f.root:S --background f.root:B --holdout 0.5 -o bdt.rf
     """
@@ -86,8 +97,9 @@ def command(
         )
     # --help and usage errors must not wait for these imports.
     from rfcli import api, formats
+    from rfcli.analysis.importance import top_features
     from rfcli.api.training import Run, run_training
-    from rfcli.cli.console import summaries
+    from rfcli.cli.console import original, reports
     from rfcli.cli.console.progress import ConsoleProgress
     from rfcli.files import check_output
     from rfcli.model.facts import forest_facts
@@ -95,10 +107,14 @@ def command(
 
     if output:  # it may replace the model that it resumes
         check_output(output, [config, *file_names(data), *file_names(validation)])
+    if predictions := settings["cv_predictions"]:
+        if output and Path(output).resolve() == Path(predictions).resolve():
+            raise click.UsageError("The model and --cv-predictions need files of their own.")
+        check_output(predictions, [config, *file_names(validation)], holds_rows=True)
     run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
     values = {"task": task, "config": config, "tmva_options": tmva_options, **settings}
     with ConsoleProgress(output, bool(config), as_json, quiet) as progress:
-        trained, figures = run_training(
+        trained, figures, _ = run_training(
             data, values, run, api.load(resume) if resume else None, progress
         )
     forest = trained.forest
@@ -107,6 +123,7 @@ def command(
         "stopped_because": trained.stopped_because,
         **forest_facts(forest),
         "notes": progress.notes,
+        "top_features": top_features(forest),
         **figures,
     }
     del trained  # saving can use the memory
@@ -116,6 +133,11 @@ def command(
     summary["seconds"]["save"] = time.perf_counter() - fitted
     if as_json:
         common.print_json(summary)
+    elif common.is_original():
+        common.print_lines(original.training(summary))
+    elif summary.get("origin") == "header":
+        common.print_lines(reports.header_training(summary))
     else:
-        describe = summaries.original_training if common.is_original() else summaries.training
-        common.print_lines(describe(summary))
+        common.print_lines(reports.training(summary, forest.options, output))
+    for warning in progress.closing_warnings:
+        log.warning(warning)

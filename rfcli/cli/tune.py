@@ -28,7 +28,9 @@ def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[s
 @common.task_option
 @common.config_option
 @common.data_options("The training data.")
-@common.file_option("o", "output", "Write the best settings here, as a config for rf-train.")
+@common.file_option(
+    "o", "output", "Write the best settings and the column flags here, as a config for rf-train."
+)
 @click.option(
     "--sweep",
     multiple=True,
@@ -36,24 +38,30 @@ def _parse_sweep(context: click.Context, option: click.Parameter, given: tuple[s
     callback=_parse_sweep,
     help="The values to try, as in split-variables=2,4,8. Repeat it for several settings.",
 )
-@click.option("--folds", type=int, help="Of boosting's cross-validation. [default: 5]")
+@click.option(
+    *("--folds", "--cv", "folds"),
+    type=int,
+    help="Judge by the folds of rf-train's --cv. [default: 5, or for a forest its out-of-bag rows]",
+)
 @common.file_option(None, "table", "Write every trial here: CSV, .parquet or .root.")
 @common.plot_option
 @common.tmva_option
 @flags.reading_options(is_hidden=True)
-@flags.unlisted_setting_options
+@flags.tuning_options
 @common.jobs_option
 @common.backend_option
 @common.json_option
 @common.quiet_option
 def command(table: str | None, plot: str | None, as_json: bool, quiet: bool, **values: Any) -> None:
-    """Find good settings: a forest's by out-of-bag error, and boosting's by cross-validation.
+    """Find good settings: a forest's out of bag, and boosting's by cross-validation.
 
+    The loss is the log loss for classes and the MSE for amounts, unless --metric picks another.
     It takes rf-train's flags for columns and settings. A setting given as a flag is not swept.
 
     \b
     Examples:
       rf-tune -d titanic.csv --target Survived -o best.xml --plot sweep.png
+      rf-tune -d houses.csv --target price --method any -o best.xml
       rf-tune -d events.csv --method gradient --group run --sweep max-depth=3,5 -o best.xml
     """
     data = common.take_data(values)

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,9 @@ class Dataset:
     unknown_labels: tuple[str, ...] = ()  # in test data: those at places past `schema.classes`
     first_negative: str | None = None  # where the first negative weight stands, if there is one
     row_numbers: NDArray[np.intp] | None = None  # from 0 in its table, if any rows were left out
+    time: NDArray[np.intp] | None = None  # the rank of each row's time; equal times share one
+    # Reports keep the original's lines for its format, and physicists' words for their files.
+    origin: Literal["table", "header", "events"] = "table"
 
     def __post_init__(self) -> None:
         self._check_ranges()
@@ -58,7 +61,7 @@ class Dataset:
             raise DataError(f"A label is outside the {n_labels} classes.")
         if any(len(values) != n_rows for values in (self.weight, self.group) if values is not None):
             raise DataError("The weights or groups do not fit the rows.")
-        if not self.x.size:  # the features were left with a worker
+        if not self.x.size:  # the features were left behind
             return
         if self.x.shape != (n_rows, schema.n_features):
             raise DataError(f"The data has the shape {self.x.shape}, unlike its labels or schema.")
@@ -83,6 +86,9 @@ class Dataset:
             [*map(label_text, known), *self.unknown_labels] if self.unknown_labels else known
         )[self.y]
 
+    def without_features(self) -> "Dataset":
+        return dataclasses.replace(self, x=np.empty((len(self.y), 0)))
+
     def rows(self, chosen: NDArray[np.bool_]) -> "Dataset":
         return dataclasses.replace(
             self,
@@ -91,6 +97,7 @@ class Dataset:
             weight=None if self.weight is None else self.weight[chosen],
             group=None if self.group is None else self.group[chosen],
             row_numbers=self.numbers[chosen],
+            time=None if self.time is None else self.time[chosen],
         )
 
 

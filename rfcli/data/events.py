@@ -23,10 +23,9 @@ def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
         found = f"{len(labels)} class(es): {listed(labels, 5)}" if labels else found
         raise DataError(f"{purpose} is for two classes, but here there are {found}.")
     if chosen:
-        for spell in str, category_key, str.lower:
-            if spell(chosen) in (spelt := list(map(spell, labels))):
-                return spelt.index(spell(chosen))
-        raise OptionError(f"The signal class {quoted(chosen)} is neither of {listed(labels)}.")
+        if (place := find_class(schema, chosen)) is not None:
+            return place
+        raise OptionError(f"The positive class {quoted(chosen)} is neither of {listed(labels)}.")
     if schema.target_names == (_TMVA_LABEL,):
         raise OptionError(
             f"TMVA numbers {_TMVA_LABEL} in the order in which the samples were added, so signal is"
@@ -35,6 +34,22 @@ def find_signal(schema: Schema, chosen: str | None, purpose: str) -> int:
             ", or take className as the target.",
         )
     return usual_signal(schema)
+
+
+def find_class(schema: Schema, name: str) -> int | None:
+    """The place of the label that a user has typed."""
+    labels = list(map(label_text, schema.classes))
+    for spell in str, category_key, str.lower:
+        if spell(name) in (spelt := list(map(spell, labels))):
+            return spelt.index(spell(name))
+    return None
+
+
+def are_events(data: Dataset) -> bool:
+    """Whether it is a physicist's data: by its files, its labels or its negative weights."""
+    labels = {label_text(label).lower() for label in data.schema.classes}
+    is_named = bool(labels & {*_SIGNAL_WORDS, *_BACKGROUND_WORDS} - {"s"})
+    return data.origin == "events" or is_named or data.first_negative is not None
 
 
 def usual_signal(schema: Schema) -> int:
@@ -50,7 +65,7 @@ def check_both_classes(data: Dataset) -> None:
         )
     for label, total in zip(data.schema.classes, np.bincount(data.y, data.weight, 2), strict=True):
         if total == 0:
-            raise DataError(f"The class {label_text(label)} has no event with a weight.")
+            raise DataError(f"The class {label_text(label)} has no row with a weight.")
 
 
 def event_table(data: Dataset, signal: int) -> dict[str, dict[str, Any]]:

@@ -23,7 +23,7 @@ from rfcli.data.schema import Layout, Schema
 from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
 from rfcli.notes import RowsLeftOut
 from rfcli.settings.options import TaskName
-from rfcli.settings.reading import FILE_TYPES, Choice, Reading
+from rfcli.settings.reading import FILE_TYPES, Choice, Reading, Samples
 from rfcli.tables.matrix import Matrix, SparseMatrix, stacked
 from rfcli.tables.readers.header_format import Matrices
 from rfcli.tables.source import read_blocks, read_table, read_whole
@@ -47,7 +47,13 @@ def training_data(data: Any, reading: Reading = PLAIN, task: TaskName | None = N
         found = training_table(data, reading, task)
     from rfcli.data.training import from_table
 
-    return from_table(found, reading, task)
+    return _with_origin(from_table(found, reading, task), data, found)
+
+
+def _with_origin(data: Dataset, source: Any, table: "Table") -> Dataset:
+    if isinstance(source, Samples) or table.unit == "entry":
+        return dataclasses.replace(data, origin="events")
+    return dataclasses.replace(data, origin="header") if table.task else data
 
 
 def training_table(data: Any, reading: Reading, task: TaskName | None) -> "Table":
@@ -74,7 +80,8 @@ def from_matrices(found: Matrices) -> Dataset:
         notes.append(RowsLeftOut(int((~has_answer).sum()), "without a target", first))
         x, y = x[has_answer], y[has_answer]
     task: TaskName = "classification" if n_classes else "regression"
-    return answers_from_numbers(y, has_answer, task, source, n_classes).dataset(x, None, notes)
+    answers = answers_from_numbers(y, has_answer, task, source, n_classes)
+    return answers.dataset(x, None, notes, origin="header")
 
 
 def _training_parts(
@@ -129,7 +136,7 @@ def wanted_by(
     return Wanted(
         layout.extend(reading) if layout.exact_spelling else reading,
         features=[feature.name for feature in layout.features] if layout.is_named else (),
-        roles=[*model.target_names, *weights, *layout.groups],
+        roles=[*model.target_names, *weights, *layout.groups, *(t.name for t in layout.times)],
         weights=weights,
         extra=extra,
         goes_by_position=not layout.is_named,
@@ -160,9 +167,8 @@ def labelled_data(
         return matcher.labelled_parts(x, y, weight, group)
     if table is None and not reading.target and _plain_numbers(data) is not None:
         raise NoTargetError("Pass the labels or targets too, as (x, y).")
-    return matcher.labelled_data(
-        _table(data, matcher.reading) if table is None else table, with_groups
-    )
+    table = _table(data, matcher.reading) if table is None else table
+    return _with_origin(matcher.labelled_data(table, with_groups), data, table)
 
 
 def _fitting(found: Matrices, model: Schema) -> Dataset:

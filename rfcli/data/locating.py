@@ -19,7 +19,7 @@ def locate(
     """The column of each feature, and those of the targets if they are there."""
     names = table.names
     targets = names.find(reading.target) or list(table.targets)
-    names.find([*reading.weight, *reading.group])  # a wrong name is refused, used or not
+    names.find(reading.about_rows)  # a wrong name is refused, used or not
     if table.is_sparse and "x0" not in reading.ignore:
         _check_first_index(table, layout)
     if _goes_by_name(table, layout):

@@ -16,7 +16,6 @@ from rfcli.data.locating import locate
 from rfcli.data.roles import (
     Roles,
     columns_of,
-    given_columns,
     match_labels,
     row_fields,
     rows_without_answer,
@@ -89,14 +88,14 @@ class Matcher:
 
     def labelled_parts(self, x: Table | Matrix, y: Any, weight: Any, group: Any) -> Dataset:
         """An array `x` holds the model's features as they are."""
-        given = (y, "y"), (weight, "weight"), (group, "group")
-        roles = Roles(*(given_columns(values, name, len(x)) for values, name in given))
+        roles = Roles.given(y, weight, group, len(x))
         if isinstance(x, Table):
             trained = [] if roles.weights else [feature.name for feature in self._layout.weights]
             roles.weights.extend(self._find(x, self.reading.weight, trained))
             roles.groups.extend(
                 self._find(x, self.reading.group, [] if roles.groups else self._layout.groups)
             )
+            roles = roles._replace(times=self._times(x))
         data = self._dataset(x, roles)
         self.report()
         return data
@@ -118,7 +117,11 @@ class Matcher:
             absent = [quoted(name) for name in trained if name not in [c.name for c in weights]]
             self._note(table, [Remark(f"there is no {listed(absent)}, so it counts as 1.")])
         groups = self._find(table, reading.group, layout.groups if with_groups else ())
-        return self._dataset(table, Roles(columns_of(table, targets), weights, groups))
+        times = self._times(table) if with_groups else ()
+        return self._dataset(table, Roles(columns_of(table, targets), weights, groups, times))
+
+    def _times(self, table: Table) -> list[Cells]:
+        return self._find(table, self.reading.time, [time.name for time in self._layout.times])
 
     def _find(self, table: Table, chosen: Sequence[Choice], trained: Sequence[str]) -> list[Cells]:
         """The columns that the user has chosen for a role, or else those that had it."""
@@ -138,13 +141,14 @@ class Matcher:
         y, kept = y[has_answer], roles.rows(has_answer)
         check_targets(y, f"{target_table.source}: the target")
         factors = [self._numbers(cells, self._layout.weights) for cells in kept.weights]
+        moments = [self._numbers(cells, self._layout.times) for cells in kept.times]
         return Dataset(
             self.features(x.rows(has_answer)) if isinstance(x, Table) else x[has_answer],
             y[:, 0].astype(np.int32) if model.classes else y,
             model,
             unknown_labels=unknown,
             row_numbers=None if has_answer.all() else np.flatnonzero(has_answer),
-            **row_fields(kept, factors, self.reading),
+            **row_fields(kept, factors, moments, self.reading),
         )
 
     def _answers(self, targets: Sequence[Cells]) -> tuple[NDArray[np.float64], tuple[str, ...]]:
@@ -174,7 +178,7 @@ class Matcher:
     def _numbers(
         self, cells: Cells, trained: Sequence[Feature], is_same_column: bool = False
     ) -> NDArray[np.float64]:
-        """Of a target or a weight, read as in training if training had it."""
+        """Of a target, a weight or a time, read as in training if training had it."""
         feature = next((f for f in trained if is_same_column or f.name == cells.name), None)
         if feature is None:
             return Inference(cells.table, self.reading).numbers(cells, is_strict=True).numbers

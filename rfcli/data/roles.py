@@ -1,4 +1,4 @@
-"""The columns that are no features: targets, weights and groups.
+"""The columns that have a role: targets, weights, groups and times. Only a time is a feature too.
 
 They come from the table itself, or from Python's `y`, `weight` and `group`.
 """
@@ -41,21 +41,33 @@ class Roles(NamedTuple):
     targets: list[Cells]
     weights: list[Cells]  # their product is a row's weight
     groups: list[Cells]  # rows that agree in all of them are one group
+    times: Sequence[Cells] = ()  # the rows' order is that of the first, then of the second
+
+    @staticmethod
+    def given(y: Any, weight: Any, group: Any, n_rows: int) -> "Roles":
+        """From Python's keywords."""
+        return Roles(
+            _given_columns(y, "y", n_rows),
+            _given_columns(weight, "weight", n_rows),
+            _given_columns(group, "group", n_rows),
+        )
 
     def places_in(self, table: Table) -> set[int]:
-        return {cells.index for role in self for cells in role if cells.table.names is table.names}
+        """Of the columns that are no features."""
+        taken = *self.targets, *self.weights, *self.groups
+        return {cells.index for cells in taken if cells.table.names is table.names}
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Roles":
-        """The weights and groups of these rows."""
-        weights, groups = ([cells.rows(chosen) for cells in role] for role in self[1:])
-        return Roles([], weights, groups)
+        """The weights, groups and times of these rows."""
+        weights, groups, times = ([cells.rows(chosen) for cells in role] for role in self[1:])
+        return Roles([], weights, groups, times)
 
 
 def columns_of(table: Table, places: Sequence[int]) -> list[Cells]:
     return [Cells(table, place) for place in dict.fromkeys(places)]
 
 
-def given_columns(values: Any, keyword: str, n_rows: int) -> list[Cells]:
+def _given_columns(values: Any, keyword: str, n_rows: int) -> list[Cells]:
     """From Python's `y`, `weight` or `group`: one column or a table of them."""
     if values is None:
         return []
@@ -221,10 +233,14 @@ def rows_without_answer(table: Table, has_answer: NDArray[np.bool_]) -> list[Not
 
 
 def row_fields(
-    roles: Roles, factors: Sequence[NDArray[np.float64]], reading: Reading
+    roles: Roles,
+    factors: Sequence[NDArray[np.float64]],
+    moments: Sequence[NDArray[np.float64]],
+    reading: Reading,
 ) -> dict[str, Any]:
-    """A `Dataset`'s weights and groups. `factors` are the numbers in the columns of weights."""
-    fields: dict[str, Any] = {}
+    """A `Dataset`'s weights, groups and times. `factors` and `moments` are the numbers in the
+    columns of weights and of times."""
+    fields: dict[str, Any] = {"time": _time_ranks(roles, moments) if moments else None}
     if factors:
 
         def place(row: int) -> str:
@@ -239,6 +255,33 @@ def row_fields(
     elif found:
         fields["group"] = np.unique([codes for codes, _ in found], True, True, axis=1)[2].ravel()
     return fields
+
+
+def learn_times(columns: Sequence[Cells], reading: Reading) -> list[Learned]:
+    learned = [Inference(cells.table, reading).feature(cells) for cells in columns]
+    for cells, (feature, _) in zip(columns, learned, strict=True):
+        if feature.categories:
+            raise DataError(
+                f"{cells.title} holds words, which have no order in time. ",
+                Option("time"),
+                " takes dates, such as 2024-03-31, or numbers.",
+            )
+    if [each.feature.kind for each in learned] == ["time", "date"]:
+        raise DataError("In ", Option("time"), ", name the date before the time of day.")
+    return learned
+
+
+def _time_ranks(roles: Roles, moments: Sequence[NDArray[np.float64]]) -> NDArray[np.intp]:
+    if roles.groups:
+        both = Option("time"), " and ", Option("group")
+        raise DataError(*both, " would choose different rows to test on. Give one of them.")
+    ranks = np.zeros(len(moments[0]), np.intp)
+    for cells, values in zip(roles.times, moments, strict=True):
+        if (is_missing := np.isnan(values)).any():
+            raise DataError(f"{cells.place(int(is_missing.argmax()))}: the time is missing.")
+        own = np.unique(values, return_inverse=True)[1]
+        ranks = np.unique(ranks * len(ranks) + own, return_inverse=True)[1]
+    return ranks
 
 
 def _groups(cells: Cells, reading: Reading) -> tuple[NDArray[np.intp], Sequence[str]]:

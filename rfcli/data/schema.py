@@ -53,6 +53,7 @@ class Layout:
     targets: tuple[Feature, ...] = ()
     weights: tuple[Feature, ...] = ()
     groups: tuple[str, ...] = ()
+    times: tuple[Feature, ...] = ()
     is_named: bool = True  # if not, the names are made up and later files go by position
     columns: tuple[str, ...] = ()  # all of the table's, in order
     # The table had two decimal marks or date orders, so one column says nothing about another.
@@ -219,7 +220,7 @@ class Schema:
         return schema
 
 
-_ROLES = "features", "targets", "weights"
+_ROLES = "features", "targets", "weights", "times"
 
 
 def _describe_feature(feature: Feature) -> dict[str, Any]:
@@ -256,11 +257,14 @@ def _restore_feature(fields: dict[str, Any]) -> Feature:
 
 
 def _restore_layout(fields: dict[str, Any]) -> Layout:
+    fields = {"times": []} | fields  # new in format 6
     roles: dict[str, Any] = {role: tuple(map(_restore_feature, fields[role])) for role in _ROLES}
     lists: dict[str, Any] = {
         key: _tuple_of(str, fields[key]) for key in ("groups", "columns", "missing", "not_missing")
     }
     layout = Layout(**fields | roles | lists)
+    if any(feature.categories for feature in (*layout.weights, *layout.times)):
+        raise TypeError
     Reading.of({"percent": layout.percent, "time_zone": layout.time_zone})
     return layout
 

@@ -16,8 +16,8 @@ from rfcli.data.roles import (
     Roles,
     columns_of,
     find_targets,
-    given_columns,
     learn_answers,
+    learn_times,
     row_fields,
     rows_without_answer,
 )
@@ -54,6 +54,7 @@ def from_table(table: Table, reading: Reading, task: TaskName | None) -> Dataset
         columns_of(table, targets),
         columns_of(table, [*table.weights, *names.find(reading.weight)]),
         columns_of(table, names.find(reading.group)),
+        columns_of(table, names.find(reading.time)),
     )
     if any(cells.index in targets for cells in roles.weights):
         raise DataError(f"{table.source}: the target cannot also be the weight.")
@@ -70,15 +71,11 @@ def from_parts(
     task: TaskName | None,
 ) -> Dataset:
     """Every column of `x` is a feature, unless `reading` gives it another role."""
-    roles = Roles(
-        *(
-            given_columns(v, name, len(x))
-            for v, name in [(y, "y"), (weight, "weight"), (group, "group")]
-        )
-    )
+    roles = Roles.given(y, weight, group, len(x))
     if isinstance(x, Table):
         roles.weights.extend(columns_of(x, x.names.find(reading.weight)))
         roles.groups.extend(columns_of(x, x.names.find(reading.group)))
+        roles = roles._replace(times=columns_of(x, x.names.find(reading.time)))
     return _learn(x, roles, reading, task, judges_columns=False)
 
 
@@ -94,7 +91,8 @@ def _learn(
     notes = rows_without_answer(target_table, has_answer)
     kept = roles.rows(has_answer)
     weights = [Inference(c.table, reading).numbers(c, is_strict=True) for c in kept.weights]
-    fields = row_fields(kept, [weight.numbers for weight in weights], reading)
+    times = learn_times(kept.times, reading)
+    fields = row_fields(kept, [w.numbers for w in weights], [t.numbers for t in times], reading)
     if not isinstance(table, Table):
         return answers.dataset(
             table if has_answer.all() else table[has_answer], None, notes, **fields
@@ -113,6 +111,7 @@ def _learn(
             w.feature for w, c in zip(weights, roles.weights, strict=False) if c.table is table
         ),
         groups=tuple(cells.name for cells in roles.groups if cells.table is table),
+        times=tuple(time.feature for time in times),
         is_named=table.names.are_given,
         columns=tuple(table.names.all),
         mixes_conventions=any(

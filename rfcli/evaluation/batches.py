@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +13,15 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.inputs import wanted_by
-from rfcli.data.schema import Schema
 from rfcli.errors import DataError, OptionError
 from rfcli.files import PathLike, list_parts
 from rfcli.model.forest import Forest
-from rfcli.model.task import SeveralLabels
 from rfcli.notes import quoted
 from rfcli.parallel import blocks
-from rfcli.prediction.answers import Answerer, Answers
+from rfcli.prediction.answers import Answerer
+from rfcli.prediction.columns import answer_columns
 from rfcli.settings.reading import DataFiles, Reading, Samples
 from rfcli.tables.source import read_blocks
-from rfcli.tables.spelling import label_text
 
 if TYPE_CHECKING:
     from rfcli.training.cluster import Cluster
@@ -35,7 +33,7 @@ class Request:
     reading: Reading
     keep: Sequence[str] = ()
     proba: bool = False
-    interval: float | None = None
+    bounds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # names and ends
 
 
 def parts_for_workers(data: DataFiles) -> list[PathLike]:
@@ -63,8 +61,10 @@ def predictions(
     forest, reading, keep = request.forest, request.reading, request.keep
     matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
     for table in read_blocks(data, wanted_by(forest.schema, reading, forest.signal, keep, True)):
-        answers = answerer.answer(matcher.features(table), jobs, request.interval)
-        results = _columns(answers, forest.schema, request.proba)
+        answers = answerer.answer(matcher.features(table), jobs, list(request.bounds.values()))
+        results = answer_columns(
+            answers, forest.schema, forest.output, request.proba, list(request.bounds)
+        )
         # Nothing else would tell signal from background in the output.
         places = dict.fromkeys(
             [*(table.targets if isinstance(data, Samples) else ()), *table.names.find(keep)]
@@ -120,32 +120,3 @@ def _test_part(request: Request, path: PathLike) -> list[tuple[Any, ...]]:
         )
         for data in Matcher(schema, request.reading).labelled_blocks(tables)
     ]
-
-
-def _columns(answers: Answers, schema: Schema, proba: bool) -> dict[str, Any]:
-    import pyarrow as pa
-
-    values, half_widths, responses = answers
-    if schema.classes:
-        columns = {"prediction": pa.array(schema.classes).take(values.argmax(axis=1))}
-        if responses is not None:
-            columns["response"] = pa.array(responses)
-        if proba:
-            columns |= {
-                f"p_{label_text(c)}": pa.array(values[:, i]) for i, c in enumerate(schema.classes)
-            }
-        return columns
-    if schema.label_classes:
-        winners = SeveralLabels(schema.label_spans).winners(values).T
-        labels = zip(schema.target_names, schema.label_classes, winners, strict=True)
-        columns = {f"prediction_{name}": pa.array(own).take(places) for name, own, places in labels}
-        shares = zip(schema.output_names, values.T, strict=True) if proba else ()
-        return columns | {f"p_{name}": pa.array(own) for name, own in shares}
-    parts = {"prediction": values}
-    if half_widths is not None:
-        parts |= {"lower": values - half_widths, "upper": values + half_widths}
-    return {
-        title if schema.n_targets == 1 else f"{title}_{name}": pa.array(part[:, target])
-        for target, name in enumerate(schema.target_names)
-        for title, part in parts.items()
-    }

@@ -15,6 +15,7 @@ from rfcli.errors import RfcliError, import_extra
 from rfcli.evaluation.study import some_rows
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.model.forest import Forest
+from rfcli.model.output import ON_ARRAYS, Finished
 from rfcli.model.task import task_of
 from rfcli.parallel import starts_of
 from rfcli.prediction.answers import Answerer
@@ -41,15 +42,17 @@ def verify(
         _run_c(forest, export, prefix, rows) if format == "c" else _run_onnx(forest, export, rows)
     )
     expected = answerer.answer(rows, jobs)
-    scale = task_of(forest.schema).tolerance_scale(forest.trees)
-    if forest.boosting and not forest.schema.classes:  # its answers can be far above any leaf
+    scale = task_of(forest.schema, forest.output).tolerance_scale(forest.trees)
+    if not forest.schema.classes:  # boosted or transformed answers can be far above any leaf
         scale = max(scale, float(np.abs(expected.values).max()))
     tolerance = scale * (_FLOAT32_TOLERANCE if forest.output.single_precision else _TOLERANCE)
     gaps = np.abs(found.values - expected.values).max(axis=1)
     if found.responses is not None and expected.responses is not None:
         gaps = np.maximum(gaps, np.abs(found.responses - expected.responses))
     if found.winners is not None:  # of classes that tie to within the tolerance, any will do
-        lead = expected.values.max(axis=1) - expected.values[np.arange(len(rows)), found.winners]
+        scores = forest.output.scores(Finished(expected.values, expected.values), ON_ARRAYS)
+        lead = scores.max(axis=1) - scores[np.arange(len(rows)), found.winners]
+        lead /= max(1.0, np.abs(scores).max())
         gaps = np.maximum(gaps, lead)
     if not (is_close := gaps <= tolerance).all():
         first = int(is_close.argmin())

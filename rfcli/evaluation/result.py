@@ -6,6 +6,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from rfcli.files import PathLike, write_whole
+from rfcli.parallel import blocks
+
+_CELLS_PER_WRITE = 1 << 20
+
 
 @dataclass(frozen=True)
 class Result:
@@ -18,3 +23,18 @@ class Result:
 
     def __getitem__(self, name: str) -> Any:
         return ChainMap[str, Any](self.table, self.summary, self.details)[name]
+
+    def write_table(self, path: PathLike) -> None:
+        """As CSV or, by the name, as Parquet or ROOT."""
+        import pyarrow as pa
+
+        from rfcli.tables.writers import table_writer
+
+        columns = self.details.get("arrow") or {
+            name: pa.array(column, from_pandas=True) for name, column in self.table.items()
+        }
+        form = {k: self.details[k] for k in ("has_header", "separator") if k in self.details}
+        parts = blocks(len(next(iter(columns.values()))), 1 + _CELLS_PER_WRITE // len(columns))
+        with write_whole(path) as stream, table_writer(stream, str(path), **form) as write:
+            for rows in parts or [slice(0, 0)]:
+                write({name: column[rows] for name, column in columns.items()})

@@ -1,7 +1,7 @@
 """A model together with rows to judge it on, and what those rows are to it."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,11 +16,13 @@ from rfcli.model.forest import Forest
 from rfcli.prediction.answers import Answerer, Answers
 from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.settings.options import Voting
+from rfcli.tables.matrix import Matrix
 from rfcli.training.forest.bagging import as_bits, redraw_bags
 
-Basis = Literal["out-of-bag", "held-out", "training", "in-sample"]
+Basis = Literal["out-of-bag", "later", "held-out", "training", "in-sample"]
 BASES = {
     "out-of-bag": "each training row is judged by the trees that did not draw it",
+    "later": "later training rows are judged by smaller forests of the earlier ones",
     "held-out": "the rows are taken as held-out data, which the model has not seen",
     "training": "these are the model's training rows and none is out of bag, so it is flattered",
     "in-sample": "all trees judge all rows, so any that the model was trained on flatter it",
@@ -69,6 +71,19 @@ class Study:
             )
         return redraw_bags(self.data, self.forest, self.jobs)
 
+    def answerer(self) -> Callable[[Matrix, NDArray[np.intp]], NDArray[np.float64]]:
+        """It takes other features for some of the rows. A row without a tree gets NaN."""
+        answerer, schema, output = Answerer(self.forest), self.forest.schema, self.forest.output
+
+        def answer(x: Matrix, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+            if self.basis != "out-of-bag":
+                return answerer.answer(x, self.jobs).values
+            tally, bags = Tally(len(x), output.n_sums(schema)), as_bits(self.copies.take(rows, 1))
+            answerer.predictor.add_to(tally, x, self.jobs, OUT_OF_BAG, bags)
+            return Answers.of(tally.finish(output, schema), schema).values
+
+        return answer
+
     def stages(
         self, ends: Sequence[int], voting: Voting | None = None
     ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.bool_]]]:
@@ -83,7 +98,7 @@ class Study:
         for end, trees in zip(ends, forest.votes.parts(ends), strict=True):
             own_bags = bags[end - len(trees) : end]
             Predictor(trees, schema, output).add_to(tally, x, self.jobs, OUT_OF_BAG, own_bags)
-            yield Answers.of(tally.finish(output, schema)).values, tally.n_trees > 0
+            yield Answers.of(tally.finish(output, schema), schema).values, tally.n_trees > 0
 
 
 def stage_ends(n_trees: int, n_stages: int) -> list[int]:

@@ -10,19 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import check_both_classes
 from rfcli.errors import DataError, NoTreeHelpsError, OptionError, suggest
-from rfcli.evaluation.metrics import roc_auc
+from rfcli.evaluation.cross_validation import folds_of, judged_folds, without_holdout
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import stage_ends
+from rfcli.metrics.choosing import own_metric
+from rfcli.metrics.judged import Judged, loss_title
 from rfcli.notes import Option
 from rfcli.parallel import results_in_order
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.defaults import for_data
-from rfcli.settings.options import EXACT_CUTS, Options
+from rfcli.settings.options import EXACT_CUTS, MetricName, Options
+from rfcli.training.fitting import check_settings, find_twins
+from rfcli.training.folds import Fold
+from rfcli.training.forest.forward import FoldForests
 from rfcli.training.forest.out_of_bag import Scorer
 from rfcli.training.forest.stages import grow_stages, make_plan
-from rfcli.training.holdout import held_out, shuffle_units
 from rfcli.training.workers import Workers
 
 # The others change how the data is encoded or drawn, or what the figure means.
@@ -52,6 +55,7 @@ _SWEPT_IN_BOOSTING = (
     "bagged_boost",
 )
 MOST_CANDIDATES = 10_000
+_USUAL_FOLDS = 5
 _KEPT_SHARE = 1 / 3
 _FEWEST_TREES = 30  # with fewer, the noise of the vote would favour the least random settings
 _N_STAGES = 16
@@ -91,34 +95,76 @@ def default_grid(options: Options, n_features: int) -> dict[str, Sequence[Any]]:
     }
 
 
+def sweepable(options: Options) -> list[str]:
+    swept = _SWEPT_IN_BOOSTING if options.is_boosted else _SWEPT_IN_FORESTS
+    return [name for name in swept if name in options.in_use()]
+
+
+def _metric(data: Dataset, options: Options) -> MetricName:
+    """The error rate is blind on rare events. AdaBoost's probabilities are sound only once they are
+    calibrated, after its last tree."""
+    if options.metric != "auto":
+        return options.metric
+    if data.schema.n_classes:
+        return "roc_auc" if options.method == "adaboost" else "log_loss"
+    return own_metric(options) or "mse"
+
+
+def best_method(
+    data: Dataset, tuned: Sequence[Result], n_folds: int | None, jobs: int, workers: Workers
+) -> Result:
+    """Of the best settings for each method, those with the least loss in the same folds."""
+    finalists = [Options.from_values(result.summary["settings"]) for result in tuned]
+    data, metric = without_holdout(data, finalists[0]), _metric(data, finalists[-1])
+    folds, methods = folds_of(data, n_folds or _USUAL_FOLDS, finalists[0].seed, jobs), {}
+    for options, result in zip(finalists, tuned, strict=True):
+        losses = [each.loss(metric) for each in judged_folds(data, options, folds, jobs, workers)]
+        methods[options.method] = {
+            "loss": float(np.mean(losses)),
+            "deviation": float(np.std(losses, ddof=1)) if np.isfinite(losses).all() else None,
+            "best": result["best"],
+        }
+    winner = min(tuned, key=lambda result: methods[result["settings"]["method"]]["loss"])
+    compared = {
+        "best": {"method": winner["settings"]["method"]} | winner["best"],
+        "methods": methods,
+        "compared_by": f"{loss_title(metric, data)} in {len(folds)} folds",
+    }
+    return dataclasses.replace(winner, summary=winner.summary | compared)
+
+
 def tune(
     data: Dataset,
     options: Options,
     grid: Mapping[str, Sequence[Any]],
-    n_folds: int,
+    n_folds: int | None,
     jobs: int,
     workers: Workers,
     on_progress: Callable[[float], None],
 ) -> Result:
-    """`options` is the starting point, which runs to the end for comparison."""
-    data = data.rows(~held_out(data, options)) if options.holdout else data
-    stops_early = options.stops_early
+    """`options` is the starting point, which runs to the end for comparison. Without `n_folds`,
+    a forest is judged out of bag wherever that is fair."""
+    data, stops_early = without_holdout(data, options), options.stops_early
+    check_settings(data, options)
+    is_by_bags = options.has_out_of_bag and not n_folds and data.time is None
+    is_by_bags = is_by_bags and (data.group is not None or find_twins(data, jobs) is None)
+    folds = [] if is_by_bags else folds_of(data, n_folds or _USUAL_FOLDS, options.seed, jobs)
     if options.is_boosted:  # the folds tell the best number of trees
         options = dataclasses.replace(
             options, trees=options.trees if options.trees > 0 else _MOST_ROUNDS, patience=0
         )
     trials = [_Trial(candidate) for candidate in _candidates(options, grid, data)]
     if options.is_boosted:
-        folds = _Folds(data, options, n_folds, jobs)
-        efforts, advance = sorted({1, 2, n_folds}), _by_folds(folds, jobs, workers)
-        measure = f"{folds.measure} in {n_folds} folds"
+        boosted = _Folds(data, options, folds, jobs)
+        efforts, advance = sorted({1, 2, len(folds)}), _by_folds(boosted, jobs, workers)
+        measure = boosted.measure
     else:
         efforts = sorted(
             {min(options.trees, max(_FEWEST_TREES, options.trees // part)) for part in (4, 2, 1)}
         )
-        advance = _by_trees(data, options, jobs, workers)
-        mse = "MSE" if data.schema.n_targets == 1 else "mean of MSE / variance"
-        measure = "out-of-bag " + ("error" if data.schema.n_classes else mse)
+        advance = _by_trees(data, options, folds, jobs, workers)
+        measure = loss_title(_metric(data, options), data)
+    measure = f"{measure} in {len(folds)} folds" if folds else f"out-of-bag {measure}"
     # One forest keeps a cluster busy, but one boosted model only a single thread of it.
     alive = trials
     n_at_once = workers.cluster.n_calls if workers.cluster and options.is_boosted else 1
@@ -161,11 +207,7 @@ def tune(
 def _candidates(
     options: Options, grid: Mapping[str, Sequence[Any]], data: Dataset
 ) -> list[Options]:
-    allowed = [
-        name
-        for name in (_SWEPT_IN_BOOSTING if options.is_boosted else _SWEPT_IN_FORESTS)
-        if name in options.in_use()
-    ]
+    allowed = sweepable(options)
     for name in grid:
         if name not in allowed:
             raise OptionError(
@@ -189,52 +231,48 @@ def _candidates(
     return list(dict.fromkeys([options, *found]))
 
 
-def _by_trees(data: Dataset, options: Options, jobs: int, workers: Workers) -> Advance:
-    if not options.has_out_of_bag:
-        raise OptionError(
-            "Tuning a forest needs out-of-bag rows: a bootstrap, or a sample fraction."
-        )
-    plan = make_plan(data, options, jobs)
-    variances = data.y.var(axis=0) if data.schema.n_targets > 1 else np.ones(1)
+def _by_trees(
+    data: Dataset, options: Options, folds: Sequence[Fold], jobs: int, workers: Workers
+) -> Advance:
+    forests = FoldForests(data, options, folds, jobs)
+    plan, metric = None if folds else make_plan(data, options, jobs), _metric(data, options)
 
     def advance(n_trees: int, trial: _Trial) -> None:
         trial.scorer, trial.best_trees = trial.scorer or Scorer(data, options), n_trees
-        own = dataclasses.replace(plan, options=dataclasses.replace(trial.options, trees=n_trees))
-        for _, (trees, bags, _) in grow_stages(own, trial.effort, n_trees, jobs, workers):
-            trial.scorer.add(trial.scorer.predictor(trees), bags, jobs)
-        found = trial.scorer.score()
-        if found.mse is not None:
-            trial.loss = float(np.mean(found.mse / np.where(variances, variances, 1)))
-        elif found.error is not None:
-            trial.loss = found.error
+        forests.add(trial.scorer, trial.options, range(trial.effort, n_trees), jobs, workers)
+        if plan:
+            own = dataclasses.replace(
+                plan, options=dataclasses.replace(trial.options, trees=n_trees)
+            )
+            for _, (trees, bags, _) in grow_stages(own, trial.effort, n_trees, jobs, workers):
+                trial.scorer.add(trial.scorer.predictor(trees), bags, jobs)
+        if judged := trial.scorer.judged():
+            trial.loss = judged.loss(metric)
 
     return advance
 
 
 class _Folds:
-    def __init__(self, data: Dataset, options: Options, n_folds: int, jobs: int) -> None:
+    """Boosting's. The features are encoded once, and each run leaves some rows out."""
+
+    def __init__(self, data: Dataset, options: Options, folds: Sequence[Fold], jobs: int) -> None:
         from rfcli.training.boosting.booster import encode_features
         from rfcli.training.boosting.plan import Plan
 
-        plan = Plan.of(data, options)
-        self.data, self.ends, self.signal = data, stage_ends(options.trees, _N_STAGES), plan.signal
-        self.measure = plan.measure if plan.signal is None else "1 - ROC AUC"
-        unit, rank, _ = shuffle_units(data, options.seed)
-        self.fold_of, self.features = rank[unit] % n_folds, encode_features(plan, jobs)
-        for fold in range(n_folds):
-            try:
-                if not (own := data.rows(self.fold_of == fold)).weight_or_ones.any():
-                    raise DataError("It has no row with a weight.")
-                if self.signal is not None:
-                    check_both_classes(own)
-            except DataError as error:
-                raise DataError(
-                    f"Fold {fold + 1} of {n_folds} is too small. ",
-                    *error.args,
-                    " Lower ",
-                    Option("folds"),
-                    ".",
-                ) from None
+        plan, self.metric = Plan.of(data, options), _metric(data, options)
+        self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
+        self.measure = plan.measure if plan.loss else loss_title(self.metric, data)
+        # Early folds in time have few rows, and would favour the settings for small data.
+        self.folds, self.features = (
+            folds[:: 1 if data.time is None else -1],
+            encode_features(plan, jobs),
+        )
+        for number, fold in enumerate(folds if plan.signal is not None else (), 1):
+            if not all(
+                np.bincount(data.y, data.weight_or_ones * rows, 2).min() > 0 for rows in fold
+            ):
+                problem = f"Fold {number} of {len(folds)} is too small to have both classes. Lower "
+                raise DataError(problem, Option("folds"), ".")
 
     def losses(self, options: Options, fold: int, jobs: int) -> NDArray[np.float64]:
         """At each of `ends`."""
@@ -242,23 +280,27 @@ class _Folds:
         from rfcli.training.boosting.plan import Plan
         from rfcli.training.boosting.stopping import Judge
 
-        is_tested = self.fold_of == fold
-        plan, test = (
-            dataclasses.replace(Plan.of(self.data, options), is_left_out=is_tested),
-            self.data.rows(is_tested),
-        )
+        is_trained, is_tested = self.folds[fold]
+        plan = dataclasses.replace(Plan.of(self.data, options), is_left_out=~is_trained)
         try:
-            forest, _ = grow(plan, self.features, jobs)
+            forest, test = grow(plan, self.features, jobs).forest, self.data.rows(is_tested)
         except NoTreeHelpsError:
             return np.full(len(self.ends), np.inf)
         reached, places = np.unique(np.minimum(self.ends, forest.n_rounds), return_inverse=True)
-        if self.signal is None:
+        if plan.loss:
             judge, parts = Judge(plan, test), forest.trees.parts(reached * plan.n_outputs)
             return np.array(list(map(judge.loss_with, parts)))[places]
-        stages = Answerer(forest).in_stages(test.x, reached.tolist(), jobs)
-        is_signal, weight = test.y == self.signal, test.weight_or_ones
-        areas = [roc_auc(is_signal, np.asarray(a.responses), weight) for a in stages]
-        return 1 - np.array(areas)[places]
+        # Unlike the log odds, these never round to a certainty, which would tie the events.
+        output = (
+            dataclasses.replace(forest.output, log_odds=None)
+            if self.metric.endswith("auc")
+            else forest.output
+        )
+        stages = Answerer(dataclasses.replace(forest, output=output)).in_stages(
+            test.x, reached.tolist(), jobs
+        )
+        judged = (Judged(test, answers.values, output, forest.options) for answers in stages)
+        return np.array([each.loss(self.metric) for each in judged])[places]
 
 
 def _by_folds(folds: _Folds, jobs: int, workers: Workers) -> Advance:

@@ -18,6 +18,7 @@ from rfcli.files import (
     write_whole,
 )
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output
 from rfcli.notes import Option, listed
 from rfcli.settings.options import ModelFormat, Options
 
@@ -80,12 +81,9 @@ def choose_format(
             Option("numeric"),
             ".",
         )
-    if format == "tmva" and (schema.n_targets > 1 or options.loss == "poisson"):
-        lacked = (
-            "several targets"
-            if schema.n_targets > 1
-            else "a logarithmic link, as of the poisson loss"
-        )
+    is_logarithmic = options.loss == "poisson" or options.target_transform != "none"
+    if format == "tmva" and (schema.n_targets > 1 or is_logarithmic):
+        lacked = "a logarithmic link or transform" if is_logarithmic else "several targets"
         raise RfcliError(
             f"{path}: TMVA's trees cannot hold {lacked}. Use the native format, as in model.rf."
         )
@@ -119,7 +117,8 @@ def choose_writer(
         raise RfcliError(f"TMVA's AdaBoostR2 takes a median of trees, which {format} cannot hold.")
     if format in _CHANGES:
         tool, name = _CHANGES[format]
-        _accept(tool, _module(name).changes(forest), allow_changes)
+        lacked = _lacked_steps(forest.output) if format not in ("tmva", "onnx") else []
+        _accept(tool, [*_module(name).changes(forest), *lacked], allow_changes)
     writer = _module(_WRITERS[format])
     if format == "tmva" and (notice := writer.missing_notice(forest)):
         log.warning(notice)
@@ -129,6 +128,16 @@ def choose_writer(
         is_yaml = Path(path).suffix.lower() in (".yml", ".yaml")
         return writer.write_yaml if is_yaml else writer.write_xml
     return functools.partial(writer.write, prefix=prefix) if format == "c" else writer.write
+
+
+def _lacked_steps(output: Output) -> list[str]:
+    """For a tool that only takes the vote or the mean of its trees."""
+    found = [
+        "It takes the largest vote, and the model has a threshold or costs"
+    ] * output.has_decision
+    if output.target_transform != "none":
+        found.append(f"It answers with {output.target_transform}(target), which the trees hold")
+    return found
 
 
 def _accept(tool: str, changes: list[str], is_allowed: bool) -> None:

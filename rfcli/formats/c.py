@@ -34,7 +34,7 @@ extern "C" {
 extern const char *const ${name}_feature_names[${NAME}_N_FEATURES];
 extern const char *const ${name}_output_names[${NAME}_N_OUTPUTS];
 /* Fills out with each class's probability, or with the targets. Returns the place of the
- * predicted class, or 0 in regression. */
+ * predicted class, under the model's threshold or costs, or 0 in regression. */
 int ${name}_predict(const double *x, double *out);
 /* NaN for a text that is not spelt exactly as one of the feature's categories. */
 double ${name}_category(int feature, const char *text);
@@ -89,7 +89,7 @@ static void ${name}_add_trees(const double *x, double *sums) {
 _PREDICT = """
 int ${name}_predict(const double *x, double *out) {
     int best = 0;
-$steps    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = $shares;
+$steps    for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = $scores;
     for (int i = 0; i < $n_classes; i++) if (out[i] > out[best]) best = i;
     for (int i = 0; i < ${NAME}_N_OUTPUTS; i++) out[i] = $values;
     return best;
@@ -186,7 +186,8 @@ def write(forest: Forest, stream: IO[bytes], prefix: str) -> None:
     steps.lines += [
         f"    double sums[{sums.n_columns}] = {{0}};\n    {prefix}_add_trees({seen}, sums);\n"
     ]
-    values, shares, response = output.finish(sums, schema, len(forest.trees), steps)
+    values, _, response = finished = output.finish(sums, schema, len(forest.trees), steps)
+    scores = output.scores(finished, steps)
     fields: dict[str, Any] = {
         "name": prefix,
         "NAME": prefix.upper(),
@@ -197,7 +198,7 @@ def write(forest: Forest, stream: IO[bytes], prefix: str) -> None:
         "sum_type": "float" if output.single_precision else "double",
         "is_missing": _missing_test(output),
         "values": values.text,
-        "shares": shares.text,
+        "scores": scores.text,
         "response_declaration": "",
     }
     functions = _PREDICT.replace("$steps", "".join(steps.lines))

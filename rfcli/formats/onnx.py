@@ -151,12 +151,13 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
 def _finish(graph: _Graph, forest: Forest, sums: Term) -> dict[str, tuple[Any, list[int]]]:
     """Add the steps from the leaves' sums to the outputs. Return their types and shapes."""
     schema, double = forest.schema, np.dtype(np.float64)
-    values, shares, response = forest.output.finish(sums, schema, len(forest.trees), graph)
+    values, _, response = finished = forest.output.finish(sums, schema, len(forest.trees), graph)
     if not schema.classes:
         graph.add("Identity", values.text, name="prediction")
         return {"prediction": (double, [schema.n_targets])}
     labels = np.array(schema.classes, object if isinstance(schema.classes[0], str) else None)
-    graph.add("Gather", labels, graph.add("ArgMax", shares.text, axis=1, keepdims=0), name="label")
+    scores = forest.output.scores(finished, graph)
+    graph.add("Gather", labels, graph.add("ArgMax", scores.text, axis=1, keepdims=0), name="label")
     graph.add("Identity", values.text, name="probabilities")
     outputs = {"label": (labels.dtype, []), "probabilities": (double, [len(labels)])}
     if response:

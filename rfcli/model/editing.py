@@ -5,6 +5,8 @@ import hashlib
 import operator
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError, log
 from rfcli.model.forest import Forest
@@ -27,7 +29,15 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
         forest.output.nan_goes_right,
     ),
     "voting": lambda forest: forest.options.voting,
-    "monotone features": lambda forest: {p for p in directions_in(forest.options.monotone) if p[1]},
+    "threshold or costs": lambda forest: (
+        forest.output.has_decision and forest.signal,
+        forest.output.threshold,
+        np.asarray(forest.output.costs).tolist(),
+    ),
+    "transformation of the target": lambda forest: forest.output.target_transform,
+    "monotone features": lambda forest: {
+        (name, sign, forest.signal) for name, sign in directions_in(forest.options.monotone) if sign
+    },
     "precision": lambda forest: forest.output.single_precision,
 }
 bag_settings = operator.attrgetter("bootstrap", "sample_fraction", "stratify", "priors", "holdout")

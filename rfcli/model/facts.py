@@ -10,6 +10,7 @@ from rfcli.model.forest import Forest
 
 def forest_facts(forest: Forest) -> dict[str, Any]:
     trees, calibration = forest.trees, forest.output.calibration
+    has_two_classes = len(forest.schema.classes) == 2
     validation = forest.boosting and forest.boosting.validation
     return {
         "task": forest.schema.task,
@@ -23,14 +24,18 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
         "mean_nodes": float(trees.tree_size.mean()),
         "mean_leaves": float(trees.leaves_per_tree().mean()),
         "calibration": calibration and {"floor": calibration[0], "power": calibration[1]},
+        "positive_class": forest.schema.classes[forest.signal] if has_two_classes else None,
+        "threshold": forest.output.threshold,
         "validation": validation and validation._asdict(),
         "settings": forest.known(forest.options.in_use()),
     }
 
 
-def ranked(forest: Forest, shares: NDArray[np.float64]) -> list[dict[str, Any]]:
+def ranked(
+    forest: Forest, shares: NDArray[np.float64], most: int | None = None
+) -> list[dict[str, Any]]:
     features = forest.schema.features
-    order = np.argsort(-shares, kind="stable")
+    order = np.argsort(-shares, kind="stable")[:most]
     return [{"feature": features[i].name, "importance": float(shares[i])} for i in order]
 
 

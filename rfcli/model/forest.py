@@ -12,8 +12,9 @@ from rfcli.data.events import usual_signal
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.model.boosting import Boosting
+from rfcli.model.decision import positive_class, with_settings
 from rfcli.model.intervals import Intervals
-from rfcli.model.migrations import to_version_4, to_version_5
+from rfcli.model.migrations import to_version_4, to_version_5, to_version_6
 from rfcli.model.output import Output
 from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
@@ -62,8 +63,9 @@ class Forest:
 
     @property
     def signal(self) -> int:
-        """The place of signal among two classes."""
-        return self.output.signal if self.output.has_response else usual_signal(self.schema)
+        """The place of the positive one of two classes."""
+        is_stored = self.output.has_response or self.options.signal_class
+        return self.output.signal if is_stored else usual_signal(self.schema)
 
     @property
     def knows_rows(self) -> bool:
@@ -90,6 +92,20 @@ class Forest:
         output = dataclasses.replace(self.output, calibration=None)
         return dataclasses.replace(self, options=options, output=output)
 
+    def with_decision(self, threshold: Any, costs: Any, positive: Any = None) -> "Forest":
+        """None leaves a setting as it is, but new costs replace a threshold too."""
+        if threshold is None and costs is None and positive is None:
+            return self
+        own = self.options.in_use() | ({} if costs is None else {"threshold": None})
+        given = {"threshold": threshold, "costs": costs, "signal_class": positive}
+        options = Options.from_values(own, given)
+        if positive is not None and positive_class(self.schema, options) != self.signal:
+            is_in_trees = self.output.has_response or options.monotone
+            if is_in_trees or (self.output.has_decision and threshold is None and costs is None):
+                raise OptionError("This model keeps the positive class that it was trained with.")
+        output = with_settings(self.output, self.schema, options)
+        return dataclasses.replace(self, options=options, output=output)
+
     def check(self) -> None:
         schema = self.schema
         if not (1 <= schema.n_features <= MAX_FEATURES and 1 <= schema.n_outputs <= MAX_OUTPUTS):
@@ -107,7 +123,7 @@ class Forest:
         if self.boosting:
             self.boosting.check(self.trees, schema.n_features, self.trees_per_round)
         else:
-            task_of(schema).check_leaves(self.trees, schema)
+            task_of(schema, self.output).check_leaves(self.trees, schema)
         self.output.check(self.trees, schema)
         most = float(np.finfo("f4" if self.output.single_precision else "f8").max) / len(self.trees)
         most /= max(1.0, self.trees.leaf_factors().max()) if self.trees.is_weighted else 1.0
@@ -145,6 +161,8 @@ class Forest:
             options = dataclasses.replace(options, calibrate=options.method == "gradient")
         if version < 5:
             description, options = to_version_5(description, options)
+        if version < 6:
+            description = to_version_6(description)
         intervals, boosting, fingerprint, sketches = map(
             description.get, ("intervals", "boosting", "fingerprint", "sketches")
         )

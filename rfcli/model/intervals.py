@@ -1,9 +1,10 @@
-"""Prediction intervals for regression, calibrated on the out-of-bag errors.
+"""Quantiles and prediction intervals for regression, calibrated on rows that the trees did not see.
 
-A row's *scale* is the standard deviation of its trees' answers, plus a floor. An interval is the
-prediction plus or minus the scale times a quantile of the training rows' |error| / scale.
+A row's *scale* is the standard deviation of its trees' answers, plus a floor. A quantile is the
+prediction plus the scale times that quantile of those rows' (truth - prediction) / scale.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,14 +22,20 @@ _FLOOR_SHARE = 0.25
 class Intervals:
     centre: NDArray[np.float64]  # per target: squares are summed about it, to keep their digits
     floor: NDArray[np.float64]  # per target
-    quantiles: NDArray[np.float64]  # (targets, LEVELS)
+    # As (targets, LEVELS): the factors on the scale for both ends of an interval with equal tails.
+    below: NDArray[np.float64]
+    above: NDArray[np.float64]
+    # As (2, targets), in their own units: no bound lies beyond these. Before format 6 there were
+    # none, and the factors were those of the absolute errors, which give no quantiles.
+    limits: NDArray[np.float64] | None = None
 
     @staticmethod
     def fit(
-        errors: NDArray[np.float64],
+        residuals: NDArray[np.float64],
         deviations: NDArray[np.float64],
         noise_share: NDArray[np.float64],
         centre: NDArray[np.float64],
+        limits: NDArray[np.float64],
         weight: NDArray[np.float64] | None,
     ) -> "Intervals":
         """From arrays of the shape (rows, targets).
@@ -41,26 +48,38 @@ class Intervals:
         floor = _FLOOR_SHARE * deviations.mean(axis=0)
         floor[floor == 0] = 1.0
         scales = deviations + floor
-        squares = np.square([_quantiles(ratios, weight) for ratios in (np.abs(errors) / scales).T])
+        below, above = np.stack([_quantiles(own, weight) for own in (residuals / scales).T], 1)
+        median = (below[:, :1] + above[:, :1]) / 2
         # That noise is nearly normal. Very few trees say too little to take all of it out.
         noise = np.average(np.square(deviations / scales) * noise_share, 0, weight)[:, None]
         normal = np.square([statistics.NormalDist().inv_cdf((1 + level) / 2) for level in LEVELS])
-        chosen = np.sqrt(
-            np.maximum.accumulate(np.maximum(squares - noise * normal, squares / 2), axis=1)
-        )
-        rounded = [[float(f"{quantile:.5g}") for quantile in row] for row in chosen.tolist()]
-        return Intervals(centre, floor, np.array(rounded))
 
-    def half_widths(self, deviations: NDArray[np.float64], level: float) -> NDArray[np.float64]:
-        return (deviations + self.floor) * [np.interp(level, LEVELS, row) for row in self.quantiles]
+        def without_noise(ends: NDArray[np.float64], sign: int) -> NDArray[np.float64]:
+            squares = np.square(ends - median) * (LEVELS > 0)
+            reach = np.sqrt(np.maximum(squares - noise * normal, squares / 2))
+            factors = median + sign * np.maximum.accumulate(reach, axis=1)
+            return np.array([[float(f"{each:.5g}") for each in row] for row in factors.tolist()])
+
+        return Intervals(centre, floor, without_noise(below, -1), without_noise(above, 1), limits)
+
+    def offsets(self, deviations: NDArray[np.float64], ends: Sequence[float]) -> NDArray[Any]:
+        """From the predictions, as (ends, rows, targets). An end is an interval's level for its
+        upper bound, and minus that for its lower one."""
+        factors = [
+            [np.interp(abs(end), LEVELS, row) for row in (self.below if end < 0 else self.above)]
+            for end in ends
+        ]
+        return (deviations + self.floor) * np.array(factors)[:, None]
 
     def describe(self) -> dict[str, Any]:
-        return {name: array.tolist() for name, array in vars(self).items()}
+        return {name: array.tolist() for name, array in vars(self).items() if array is not None}
 
     @staticmethod
     def restore(description: Any, n_targets: int) -> "Intervals":
-        shapes = {"centre": n_targets, "floor": n_targets, "quantiles": (n_targets, len(LEVELS))}
+        shapes: dict[str, Any] = {"centre": n_targets, "floor": n_targets}
+        shapes |= dict.fromkeys(["below", "above"], (n_targets, len(LEVELS)))
         try:
+            shapes |= {"limits": (2, n_targets)} if "limits" in description else {}
             arrays = [
                 np.array(description[name], np.float64).reshape(shape)
                 for name, shape in shapes.items()
@@ -73,10 +92,16 @@ class Intervals:
 
 
 def _quantiles(values: NDArray[np.float64], weight: NDArray[np.float64] | None) -> Any:
-    """At the ranks that conformal prediction takes, so that few rows give no false precision."""
+    """As (2, LEVELS): the lower and the upper ends. Their ranks are those that conformal
+    prediction takes, so that few rows give no false precision."""
+    n_rows, shares = len(values), (1 + LEVELS) / 2
     if weight is None:
-        places = np.ceil(LEVELS * (len(values) + 1)).astype(int) - 1
-        return np.sort(values)[places.clip(0, len(values) - 1)]
-    order = np.argsort(values, kind="stable")
-    places = np.searchsorted(np.cumsum(weight[order]), LEVELS * (weight.sum() + weight.mean()))
-    return values[order[places.clip(0, len(values) - 1)]]
+        ordered, places = np.sort(values), np.ceil(shares * (n_rows + 1)).astype(int) - 1
+        return np.array([side[places.clip(0, n_rows - 1)] for side in (ordered[::-1], ordered)])
+    order, wanted = np.argsort(values, kind="stable"), shares * (weight.sum() + weight.mean())
+    return np.array(
+        [
+            values[side[np.searchsorted(np.cumsum(weight[side]), wanted).clip(0, n_rows - 1)]]
+            for side in (order[::-1], order)
+        ]
+    )

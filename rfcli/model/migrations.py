@@ -50,3 +50,14 @@ def to_version_5(old: dict[str, Any], options: Options) -> tuple[dict[str, Any],
         matrix = output.pop("transform", None)
         old = old | {"output": output | {"transforms": matrix and [["decorrelate", matrix]]}}
     return old, options
+
+
+def to_version_6(old: dict[str, Any]) -> dict[str, Any]:
+    """Before, an interval reached equally far to both sides, and had no limits."""
+    if (intervals := old.get("intervals")) is None:
+        return old
+    try:
+        above = np.array(intervals["quantiles"], np.float64)
+        return old | {"intervals": intervals | {"below": -above, "above": above}}
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise ModelError("its calibration of intervals is damaged.") from None

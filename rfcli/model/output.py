@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
-from rfcli.errors import ModelError
+from rfcli.errors import DataError, ModelError
 from rfcli.model.transforms import MOST_TRANSFORMS, Transform
 from rfcli.model.trees import Trees
-from rfcli.settings.options import Options
+from rfcli.notes import Option
+from rfcli.settings.options import Options, TargetTransform
 
 # What is done with the sums of the leaves:
 #   shares         each class's sum over that of all classes
@@ -70,7 +71,7 @@ class Steps(Protocol):
 
 class Finished(NamedTuple):
     values: Any  # the classes' probabilities, or the targets
-    shares: Any  # the same before calibration; the largest names the class
+    shares: Any  # the same before calibration, or the targets as the trees have learned them
     response: Any = None  # of boosted trees, as one column
 
 
@@ -80,10 +81,15 @@ class Output:
     # Probabilities are (share + floor) ** power, scaled to sum to 1. Without, they are the shares.
     calibration: tuple[float, float] | None = None
     single_precision: bool = False  # the sums round to float32, as the original's do
+    target_transform: TargetTransform = "none"  # the trees have learned this of each target
+
+    # The label is that of the largest share, unless one of these is there.
+    signal: int = 1  # the place of the positive one of two classes
+    threshold: float | None = None  # from this probability on, it is the label
+    costs: NDArray[np.float64] | None = None  # (true, predicted); the least expected one decides
 
     # Of boosted trees.
     tree_weight: NDArray[np.float64] | None = None  # AdaBoost's alpha; 1 in gradient boosting
-    signal: int = 1  # its place among the two classes
     lowest_response: float = -1.0  # the highest is 1
     # The log odds of signal are the weighted vote times the first where it is negative, and times
     # the second elsewhere. Without, the probability is the response's place in its range.
@@ -159,7 +165,7 @@ class Output:
             return self._finish_response(sums, self.divisor(n_trees), steps)
         if self.is_boosted:
             values = self._linked(sums, self.divisor(n_trees), steps)
-            return Finished(values, values)
+            return Finished(self.in_own_units(values, steps), values)
         if self.pooling == "shares":
             shares = sums / steps.total(sums)
             return Finished(self.calibrated(shares, steps), shares)
@@ -169,7 +175,32 @@ class Output:
         else:
             means = sums / self.divisor(n_trees)
         means = steps.to_float32(means) if self.single_precision else means
-        return Finished(means, means)
+        return Finished(self.in_own_units(means, steps), means)
+
+    def in_own_units(self, learned: Any, steps: Steps) -> Any:
+        """The inverse of `transformed_targets`."""
+        if self.target_transform == "none":
+            return learned
+        power = steps.apply("exp", steps.clip(learned, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        return power if self.target_transform == "log" else power - 1
+
+    @property
+    def has_decision(self) -> bool:
+        return self.threshold is not None or self.costs is not None
+
+    def scores(self, finished: Finished, steps: Steps) -> Any:
+        """One for each class. The first of the largest names the label."""
+        if self.threshold is not None:
+            is_signal = np.arange(2) == self.signal
+            to_beat = np.nextafter(self.threshold, 0.0)
+            return finished.values * steps.row(1.0 * is_signal) + steps.row(to_beat * ~is_signal)
+        if self.costs is not None:
+            return steps.times_matrix(finished.values, -self.costs.T)
+        return finished.shares
+
+    def winners(self, probabilities: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The place of each row's label."""
+        return self.scores(Finished(probabilities, probabilities), ON_ARRAYS).argmax(axis=1)
 
     def calibrated(self, shares: Any, steps: Steps) -> Any:
         if self.calibration is None:
@@ -237,6 +268,13 @@ class Output:
             or not all(transform.is_usable(schema.n_features) for transform in self.transforms)
         ):
             raise ModelError("its transformation of the features is damaged.")
+        n_classes, costs = len(schema.classes), self.costs
+        if not (
+            (self.threshold is None or (n_classes == 2 and 0 < self.threshold <= 1))
+            and (costs is None or (costs.shape == (n_classes,) * 2 and np.isfinite(costs).all()))
+            and (self.target_transform == "none" or not schema.n_classes)
+        ):
+            raise ModelError("its threshold, costs or transformation do not fit what it predicts.")
         floor, power = self.calibration or (1, 1)
         if not (
             0 <= floor <= 10 and 0 < power <= 50 and all(0 < s <= 100 for s in self.log_odds or ())
@@ -261,6 +299,17 @@ class Output:
             raise ModelError("its rule for answers is damaged.") from None
 
 
+def transformed_targets(y: NDArray[Any], transform: TargetTransform) -> NDArray[Any]:
+    """What the trees learn."""
+    if transform == "none":
+        return y
+    if (lowest := float(y.min())) <= (limit := 0 if transform == "log" else -1):
+        remedy = " Take log1p, which allows 0." * (lowest > -1)
+        problem = f" needs targets above {limit}, but one is {lowest:g}.{remedy}"
+        raise DataError(Option("target_transform", transform), problem)
+    return np.log(y) if transform == "log" else np.log1p(y)
+
+
 def plain_pooling(schema: Schema, is_weighted: bool) -> Pooling:
     """That of a random forest."""
     return "shares" if schema.classes else "weighted mean" if is_weighted else "mean"
@@ -280,7 +329,10 @@ _READERS = {
     "calibration": _pair,
     "single_precision": bool,
     "tree_weight": lambda values: np.array(values, np.float64),
+    "target_transform": _one_of(*get_args(TargetTransform)),
     "signal": _one_of(0, 1),
+    "threshold": float,
+    "costs": lambda rows: np.array(rows, np.float64),
     "lowest_response": _one_of(-1.0, 0.0),
     "log_odds": _pair,
     "missing_range": _pair,

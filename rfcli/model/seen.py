@@ -141,7 +141,7 @@ def _last_bits(hashes: Hashes, count: int) -> NDArray[np.uint32]:
 
 
 def digest(data: Dataset, hashes: Hashes) -> str:
-    """Of the rows in their order, their weights to about three digits, and their groups."""
+    """Of the rows in their order, their weights to about three digits, their groups and times."""
     checksum, parts = (
         hashlib.sha256(hashes.astype("<u8", copy=False).data),
         blocks(len(hashes), _CELLS_PER_BLOCK),
@@ -154,6 +154,7 @@ def digest(data: Dataset, hashes: Hashes) -> str:
             ((sizes * (1 + OFFSET)).view(np.uint64) >> np.uint64(42)).astype("<u8", copy=False).data
         )
     checksum.update(b"" if data.group is None else data.group.astype("<u8").tobytes())
+    checksum.update(b"" if data.time is None else data.time.astype("<u8").tobytes())
     return checksum.hexdigest()[:16]
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
+from rfcli.model.output import Output
 from rfcli.model.trees import Trees
 
 
@@ -30,9 +31,11 @@ class Task:
         return 1.0
 
 
+@dataclass
 class Classification(Task):
     """y holds places in the schema's classes. A leaf holds the share of each class that it has."""
 
+    output: Output
     loss_name = "error"
 
     def check_leaves(self, trees: Trees, schema: Schema) -> None:
@@ -40,7 +43,7 @@ class Classification(Task):
             raise ModelError("a leaf has a class share outside 0 to 1.")
 
     def losses(self, y: NDArray[Any], answers: NDArray[np.float64]) -> NDArray[Any]:
-        return np.asarray(answers.argmax(axis=1) != y)
+        return np.asarray(self.output.winners(answers) != y)
 
 
 class Regression(Task):
@@ -88,7 +91,7 @@ class SeveralLabels(Task):
         return np.where(is_known, self.winners(y), [s.stop - s.start for s in self.spans])
 
 
-def task_of(schema: Schema) -> Task:
+def task_of(schema: Schema, output: Output) -> Task:
     if schema.label_classes:
         return SeveralLabels(schema.label_spans)
-    return Classification() if schema.classes else Regression()
+    return Classification(output) if schema.classes else Regression()

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.data.schema import Schema
 from rfcli.errors import OptionError, log
 from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
-from rfcli.model.intervals import LEVELS
+from rfcli.model.intervals import LEVELS, Intervals
 from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished
 from rfcli.parallel import blocks, count_jobs, results_in_order
 from rfcli.prediction.predictor import Predictor, Tally
@@ -21,13 +22,13 @@ _WALKS_PER_BLOCK = 1 << 19
 
 class Answers(NamedTuple):
     values: NDArray[np.float64]  # (rows, outputs): the classes' probabilities, or the targets
-    half_widths: NDArray[np.float64] | None = None  # of the targets' intervals
+    bounds: NDArray[np.float64] | None = None  # (ends, rows, targets), if any were asked for
     responses: NDArray[np.float64] | None = None  # of boosted trees
 
     @staticmethod
-    def of(finished: Finished) -> "Answers":
+    def of(finished: Finished, schema: Schema) -> "Answers":
         values, shares, response = finished
-        if values is not shares:
+        if values is not shares and schema.classes:
             # Rounding can make two probabilities equal whose shares were not. The class must stay.
             winners = shares.argmax(axis=1)
             if len(tied := (values.argmax(axis=1) != winners).nonzero()[0]):
@@ -39,25 +40,27 @@ class Answerer:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
 
-    def answer(self, rows: Matrix, jobs: int | None, level: float | None = None) -> Answers:
-        """With a `level`, give intervals too."""
+    def answer(self, rows: Matrix, jobs: int | None, ends: Sequence[float] = ()) -> Answers:
+        """With the `ends` of an interval or of quantiles, give those bounds too."""
         forest, n_trees = self.forest, self.predictor.packed.n_trees
-        if level is None:
+        if not ends:
             if forest.output.pooling == "median":
                 return self._weighted_medians(rows, n_trees, count_jobs(jobs))
             sums = self.predictor.sums(self.as_seen(rows), jobs)
             return self._finish(sums, n_trees, self._steps(rows))
-        self.check_interval(level)
         assert forest.intervals
         tally = Tally(len(rows), forest.output.n_sums(forest.schema), forest.intervals.centre)
         self.predictor.add_to(tally, self.as_seen(rows), count_jobs(jobs))
-        means = self._finish(tally.sums, n_trees, ON_ARRAYS).values
-        return Answers(means, forest.intervals.half_widths(tally.deviations(n_trees), level))
+        means, learned, _ = forest.output.finish(tally.sums, forest.schema, n_trees, ON_ARRAYS)
+        offsets = forest.intervals.offsets(tally.deviations(n_trees), ends)
+        bounds = forest.output.in_own_units(learned + offsets, ON_ARRAYS)
+        limits = forest.intervals.limits
+        return Answers(means, bounds if limits is None else bounds.clip(*limits))
 
     def winners(self, rows: Matrix, jobs: int | None) -> NDArray[Any]:
         """The place of each row's class."""
-        if self.forest.boosting:
-            return self.answer(rows, jobs).values.argmax(axis=1)
+        if self.forest.boosting or self.forest.output.has_decision:
+            return self.forest.output.winners(self.answer(rows, jobs).values)
         return self.predictor.winners(self.as_seen(rows), jobs)
 
     def in_stages(self, rows: Matrix, ends: Sequence[int], jobs: int) -> Iterator[Answers]:
@@ -88,15 +91,30 @@ class Answerer:
         with results_in_order(add_block, blocks(len(rows), size), jobs) as parts:
             return functools.reduce(np.add, parts)[trees.feature == LEAF]
 
-    def check_interval(self, level: float) -> None:
-        if self.forest.intervals is None:
-            raise OptionError(
-                "Intervals need a regression forest that rfcli has trained with out-of-bag rows."
-            )
+    def interval_ends(self, level: float) -> list[float]:
+        self._intervals("Intervals")
         if not 0 < level <= LEVELS[-1]:
             raise OptionError(
                 f"An interval's level must be above 0 and at most {LEVELS[-1]}, not {level}."
             )
+        return [-level, level]
+
+    def quantile_ends(self, quantiles: Sequence[float]) -> list[float]:
+        if self._intervals("Quantiles").limits is None:
+            raise OptionError("This model is from before rfcli had quantiles. Train it again.")
+        least = (1 - LEVELS[-1]) / 2
+        for quantile in (q for q in quantiles if not abs(2 * q - 1) <= LEVELS[-1] + 1e-12):
+            raise OptionError(
+                f"A quantile must be from {least:g} to {1 - least:g}, not {quantile:g}."
+            )
+        return [round(2 * quantile - 1, 12) for quantile in quantiles]
+
+    def _intervals(self, purpose: str) -> Intervals:
+        if self.forest.intervals is None:
+            raise OptionError(
+                f"{purpose} need a regression forest that rfcli has trained with out-of-bag rows."
+            )
+        return self.forest.intervals
 
     def as_seen(self, rows: Matrix) -> Matrix:
         """The values that the trees test."""
@@ -143,4 +161,5 @@ class Answerer:
         return ArraySteps(has_missing)
 
     def _finish(self, sums: NDArray[np.float64], n_trees: int, steps: ArraySteps) -> Answers:
-        return Answers.of(self.forest.output.finish(sums, self.forest.schema, n_trees, steps))
+        schema = self.forest.schema
+        return Answers.of(self.forest.output.finish(sums, schema, n_trees, steps), schema)

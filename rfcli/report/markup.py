@@ -16,9 +16,17 @@ h1 { margin-bottom: .2rem }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #d5dae1 }
 nav a { margin-right: 1rem; color: #0072b2; white-space: nowrap }
 img { max-width: 100%; vertical-align: top }
+figure { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); gap: .8rem;
+  margin: .8rem 0 }
+figure img { width: 100% }
+.lead { font-size: 1.15rem }
+.wide img { max-width: none }
+@media (min-width: 50rem) { .wide img { max-width: 100% } }
 div { overflow-x: auto; margin: .8rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #e8ebef }
+th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #e8ebef;
+  white-space: nowrap }
+@media (max-width: 30rem) { th, td { padding: .15rem .35rem; font-size: .85rem } }
 th:first-child, td:first-child { text-align: left }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -52,14 +60,26 @@ def picture(result: Result, description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{content}">'
 
 
-def document(title: str, lead: str, sections: dict[str, list[str]]) -> str:
+def side_by_side(pictures: Iterable[str]) -> str:
+    """Small ones, as many in a row as there is room for."""
+    return f"<figure>{''.join(pictures)}</figure>"
+
+
+def wide(picture: str) -> str:
+    """On a phone it scrolls, where shrinking would make its text too small."""
+    return f'<div class="wide">{picture}</div>'
+
+
+def document(title: str, lead: Sequence[str], sections: dict[str, list[str]]) -> str:
     links = " ".join(f'<a href="#s{i}">{escape(name)}</a>' for i, name in enumerate(sections))
     lines = [
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>",
-        f"<h1>{escape(title)}</h1>\n{paragraph(lead)}\n<nav>{links}</nav>",
+        f'<h1>{escape(title)}</h1>\n<p class="lead">{escape(lead[0])}</p>',
+        *map(paragraph, lead[1:]),
+        f"<nav>{links}</nav>",
     ]
     for number, (name, pieces) in enumerate(sections.items()):
         lines += f'<h2 id="s{number}">{escape(name)}</h2>', *pieces

@@ -7,6 +7,7 @@ import numpy as np
 
 from rfcli.analysis import curves
 from rfcli.analysis.dependence import dependence
+from rfcli.analysis.explanations import explain
 from rfcli.analysis.outliers import outliers
 from rfcli.analysis.overtraining import overtraining
 from rfcli.analysis.permutation import Groups, permutation_importance
@@ -14,26 +15,25 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.events import event_table
 from rfcli.data.filling import spell_values
 from rfcli.errors import OptionError, RfcliError
-from rfcli.evaluation import metrics
+from rfcli.evaluation.drift import check_dates, later_figures
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import find_parts, without_seen_rows
-from rfcli.evaluation.study import BASES, Study
+from rfcli.evaluation.study import Study, some_rows
+from rfcli.evaluation.testing import judge, origin_of
+from rfcli.metrics.cases import Labels
 from rfcli.model.forest import Forest
 from rfcli.notes import listed
-from rfcli.report.markup import document, paragraph, picture, table
+from rfcli.report.markup import document, paragraph, picture, side_by_side, table, wide
+from rfcli.report.performance import Scored, headline, performance
+from rfcli.report.style import MOST_LINES
 from rfcli.settings.options import SETTINGS
+from rfcli.tables.spelling import value_text
 
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
-_METRICS = {
-    "error_rate": "Error rate",
-    "balanced_accuracy": "Balanced accuracy",
-    "roc_auc": "ROC AUC",
-    "log_loss": "Log loss",
-    "mse": "MSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
-_KINDS = {"forest": "A random forest", "adaboost": "AdaBoost", "gradient": "Gradient boosting"}
+_VALUES_PER_OUTLIER = 8
+# SHAP takes time for each row and node, so a large model gets fewer rows.
+_EXPLAINED_ROWS, _EXPLAINED_CELLS = (32, 400), 200_000_000
+_KINDS = {"forest": "a random forest", "adaboost": "AdaBoost", "gradient": "gradient boosting"}
 
 
 def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs: int) -> str:
@@ -50,27 +50,37 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     studies |= {"Test data": Study(forest, test, "held-out", jobs)} if test else {}
     own, fairest = studies["Training data"], list(studies.values())[-1]
     judged = own if has_bags else fairest
+    scored = [Scored.of(study) for study in reversed(studies.values())]
     importance = permutation_importance(judged, Groups.of(forest.schema, {}), False, False, 0)
+    top = np.argsort(-importance["importance"], kind="stable").tolist()
+    is_events = origin_of(data, forest) == "events" and len(forest.schema.classes) == 2
     sections = {
-        "Performance": _performance(studies),
-        "Curves": _curves(judged),
+        "Performance": performance(scored),
         "Importance": _importance(importance),
-        "Dependence": _dependence(own, importance),
-        "Outliers": _outliers(own),
-        **({"Overtraining": _overtraining(own, test)} if len(forest.schema.classes) == 2 else {}),
-        "Data": _data(forest, {name: study.data for name, study in studies.items()}),
+        "Explanations": _explanations(fairest),
+        "Dependence": _dependence(own, top),
+        "Outliers": _outliers(own, top),
+        "Number of trees": _curves(judged),
+        # A forest fits its training rows closely by design, and is no worse for it.
+        **({"Overtraining": _overtraining(own, test)} if is_events and forest.boosting else {}),
+        "Data": _data(forest, {name: study.data for name, study in studies.items()}, is_events),
         "Settings": _settings(forest),
     }
     schema = forest.schema
-    lead = (
-        f"{_KINDS[forest.options.method]} with {len(forest.trees):,} trees, which predicts"
-        f" {listed(schema.target_names, 5)} from {schema.n_features:,} features."
+    what = (
+        f"This model predicts {listed(schema.target_names, 5)} from {schema.n_features:,} features."
     )
+    how = f"It is {_KINDS[forest.options.method]} with {len(forest.trees):,} trees."
     if forest.fingerprint and not training:
-        lead += " The training data given here is not exactly what the model was trained on."
+        how += " The training data given here is not exactly what the model was trained on."
     if test and len(test.y) < n_given:
-        lead += f" {n_given - len(test.y):,} of the test rows were trained on, and are left out."
-    return document(title, lead, {name: _gather(pieces) for name, pieces in sections.items()})
+        how += f" {n_given - len(test.y):,} of the test rows were trained on, and are left out."
+    if scored[0].study.basis == "out-of-bag" and (
+        later := check_dates(train, forest.options, jobs)
+    ):
+        how += f" {later_figures(later)}"
+    gathered = {name: _gather(pieces) for name, pieces in sections.items()}
+    return document(title, [f"{what} {headline(scored[0])}", how], gathered)
 
 
 def _gather(pieces: Iterator[str]) -> list[str]:
@@ -81,44 +91,12 @@ def _gather(pieces: Iterator[str]) -> list[str]:
         return [paragraph(str(error))]
 
 
-def _performance(studies: dict[str, Study]) -> Iterator[str]:
-    found = {}
-    for name, study in studies.items():
-        [(values, is_scored)] = study.stages([study.forest.n_rounds])
-        is_scored &= study.data.weight_or_ones != 0
-        data, values = study.data.rows(is_scored), values[is_scored]
-        found[name + ", out of bag" * (study.basis == "out-of-bag")] = metrics.measure(data, values)
-        yield paragraph(
-            f"{name}: {BASES[study.basis]}." + " Figures are weighted." * (data.weight is not None)
-        )
-    schema, (name, last) = data.schema, list(found.items())[-1]
-    rows = []
-    for key in filter(last.__contains__, _METRICS):
-        if schema.classes:
-            rows.append([_METRICS[key], *(each[key] for each in found.values())])
-        for place, target in enumerate(() if schema.classes else schema.target_names):
-            rows.append(
-                [f"{_METRICS[key]} of {target}", *(each[key][place] for each in found.values())]
-            )
-    yield table(["", *found], rows)
-    if schema.task == "regression":
-        details = {"targets": schema.target_names, "truth": data.y, "predicted": values}
-        yield paragraph(f"Residuals. {name}:")
-        yield picture(Result("residuals", {}, {}, details), "Residuals against predictions")
-    elif schema.classes and len(last["classes"]) <= _MOST_CLASSES:
-        counts, labels = np.array(last["confusion"]), [*schema.output_names, *data.unknown_labels]
-        yield paragraph(
-            f"Confusion matrix, with the true class down and the predicted across. {name}:"
-        )
-        lines = ([label, *row] for label, row in zip(labels, counts.tolist(), strict=True))
-        yield table(["", *labels], lines, counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))
-
-
 def _curves(study: Study) -> Iterator[str]:
-    yield picture(curves.curve(study), "The error against the number of trees")
+    curve = picture(curves.curve(study), "The error against the number of trees")
+    yield curve if study.forest.schema.n_classes else wide(curve)
     if study.forest.schema.classes:
         yield paragraph("A row's margin is the lead of its true class in the vote.")
-        yield picture(curves.margin(study), "Margins")
+        yield wide(picture(curves.margin(study), "Margins"))
 
 
 def _importance(result: Result) -> Iterator[str]:
@@ -129,25 +107,56 @@ def _importance(result: Result) -> Iterator[str]:
     yield picture(result, "Permutation importance")
 
 
-def _dependence(study: Study, importance: Result) -> Iterator[str]:
+def _explanations(study: Study) -> Iterator[str]:
+    forest, (fewest, most) = study.forest, _EXPLAINED_ROWS
+    cells = max(len(forest.trees.feature), forest.schema.n_features * forest.schema.n_outputs)
+    rows = some_rows(len(study.data.y), min(max(fewest, _EXPLAINED_CELLS // cells), most))
+    result = explain(forest, study.data.x, rows, study.jobs)
     yield paragraph(
-        "The mean prediction when one of the top features is set to a value in all rows."
+        f"A SHAP value is what a feature adds to a row's prediction. These are {len(rows)} rows."
+        + " Each dot is one." * (len(result["shown"]) == 1)
     )
-    for feature in np.argsort(-importance["importance"], kind="stable")[:_N_TOP_FEATURES].tolist():
-        result = dependence(study.forest, study.data, [feature], 20, 500, study.jobs)
-        yield picture(result, f"Dependence on {importance['feature'][feature]}")
+    yield picture(result, "SHAP values")
 
 
-def _outliers(study: Study) -> Iterator[str]:
-    result = outliers(study)
+def _dependence(study: Study, top: list[int]) -> Iterator[str]:
     yield paragraph(
-        "The training rows that are least like the others of their class, counted from 0."
+        "The mean prediction when one of the top features is set to a value in all rows. The plots"
+        " share one scale, so a flat curve is a small effect."
     )
-    yield picture(result, "Outlier scores")
-    highest = np.argsort(-result["score"], kind="stable")[:_N_OUTLIERS]
-    yield table(
-        list(result.table), zip(*(c[highest].tolist() for c in result.table.values()), strict=True)
-    )
+    results = [
+        dependence(study.forest, study.data, [f], 20, 500, study.jobs)
+        for f in top[:_N_TOP_FEATURES]
+    ]
+    means = np.concatenate([r[name] for r in results for name in r["shown"][:MOST_LINES]])
+    margin = np.ptp(means) / 20 or abs(means[0]) / 20 or 1.0
+    for result in results:
+        result.details["limits"] = means.min() - margin, means.max() + margin
+    yield side_by_side(picture(r, f"Dependence on {r.summary['features'][0]}") for r in results)
+
+
+def _outliers(study: Study, top: list[int]) -> Iterator[str]:
+    data, schema = study.data, study.forest.schema
+    if study.forest.boosting:
+        judged = judge(study)[1]
+        [case, *_], title = judged.cases, "Log loss" if schema.classes else "Error"
+        score = case.log_losses if isinstance(case, Labels) else np.abs(case.errors)
+        yield paragraph("These training rows fit the model worst. Rows count from 0.")
+    else:
+        score, title = outliers(study)["score"], "Score"
+        others = "the others of their class" if schema.classes else "the others"
+        yield paragraph(f"These training rows are least like {others}. Rows count from 0.")
+    rows = np.argsort(-score, kind="stable")[:_N_OUTLIERS]
+    columns = [("Row", data.numbers[rows].tolist()), (title, score[rows].tolist())]
+    if not schema.label_classes:
+        truth = data.labels[rows] if schema.classes else data.y[rows, 0]
+        columns.append((schema.target_names[0], list(map(value_text, truth.tolist()))))
+    for place in top[:_VALUES_PER_OUTLIER]:
+        feature = schema.features[place]
+        cells = spell_values(feature, np.asarray(data.x[rows, place], np.float64)).tolist()
+        columns.append((feature.name, list(map(value_text, cells))))
+    titles, values = zip(*columns, strict=True)
+    yield table(titles, zip(*values, strict=True))
 
 
 def _overtraining(study: Study, test: Dataset | None) -> Iterator[str]:
@@ -160,13 +169,13 @@ def _overtraining(study: Study, test: Dataset | None) -> Iterator[str]:
     yield paragraph(
         f"Signal is the class {forest.schema.output_names[forest.signal]}. {result['verdict']}"
     )
-    yield picture(result, "Training and test responses")
+    yield wide(picture(result, "Training and test responses"))
     levels = result.summary["signal_efficiency"].items()
     rows = ([f"{float(b):.0%}", s, result["train"]["signal_efficiency"][b]] for b, s in levels)
     yield table(["Background kept", "Signal kept in the test sample", "In training"], rows)
 
 
-def _data(forest: Forest, samples: dict[str, Dataset]) -> Iterator[str]:
+def _data(forest: Forest, samples: dict[str, Dataset], is_events: bool) -> Iterator[str]:
     schema, data = forest.schema, samples["Training data"]
     rows: list[list[Any]] = [["Rows", *(len(each.y) for each in samples.values())]]
     for place, label in enumerate(schema.output_names[:_MOST_CLASSES] if schema.classes else ()):
@@ -174,7 +183,7 @@ def _data(forest: Forest, samples: dict[str, Dataset]) -> Iterator[str]:
             [f"Class {label}", *(np.count_nonzero(each.y == place) for each in samples.values())]
         )
     yield table(["", *samples], rows)
-    if len(schema.classes) == 2 and data.weight is not None:
+    if is_events and data.weight is not None:
         header = [
             "Training events",
             "Label",
@@ -210,6 +219,7 @@ def _settings(forest: Forest) -> Iterator[str]:
     rows = [
         [SETTINGS[name].element, f"{value}{SETTINGS[name].unit}"]
         for name, value in forest.known(options.shown()).items()
+        if name != "signal_class" and (name != "min_events" or value)
     ]
     yield table(["Setting", "Value"], rows)
     yield paragraph(

@@ -11,12 +11,12 @@ from rfcli.data.filling import spell_values
 from rfcli.data.schema import Feature
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import some_rows
+from rfcli.report import performance_plots
+from rfcli.report.style import BLUE, GREY, MOST_DOTS, MOST_LINES, RED, short, small_axes, thinned
 from rfcli.settings.options import SETTINGS
-from rfcli.tables.spelling import figure_text
+from rfcli.tables.spelling import figure_text, value_text
 
-_BLUE, _RED, _GREY = "#0072b2", "#d55e00", "#777777"
-_MOST_CURVE_POINTS = 2000
-_MOST_BARS, _MOST_LINES, _MOST_DOTS, _LONGEST_NAME = 40, 10, 1500, 28
+_MOST_BARS = 30
 
 
 def _overtraining(figure: Any, result: Result) -> None:
@@ -25,7 +25,7 @@ def _overtraining(figure: Any, result: Result) -> None:
     details, edges = result.details, result.details["edges"]
     centres, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
     for role, colour, train, test in zip(
-        ROLES, (_BLUE, _RED), *details["samples"].values(), strict=True
+        ROLES, (BLUE, RED), *details["samples"].values(), strict=True
     ):
         chance = result["kolmogorov_smirnov"][role]["probability"]
         responses.stairs(
@@ -43,7 +43,7 @@ def _overtraining(figure: Any, result: Result) -> None:
             centres, train.shares(edges) / width, errors, fmt=".", color=colour, label=label
         )
     responses.axvline(
-        result["best_cut"]["cut"], color=_GREY, linestyle=":", label="best cut", ymax=0.78
+        result["best_cut"]["cut"], color=GREY, linestyle=":", label="best cut", ymax=0.78
     )
     responses.set(xlabel="Response", ylabel="Share of the weight per unit")
     responses.set_title(result["verdict"].partition(":")[0])
@@ -51,21 +51,14 @@ def _overtraining(figure: Any, result: Result) -> None:
     responses.legend(ncols=2, loc="upper center", fontsize=8)
     for name, title, style in ("test", "test", "-"), ("train", "training", "--"):
         roc, integrals = details["rocs"][name], details["integrals"][name]
-        shown = np.unique(np.linspace(0, len(roc.cut) - 1, _MOST_CURVE_POINTS).astype(int))
-        look = {"linestyle": style, "color": "k" if name == "test" else _GREY}
+        look = {"linestyle": style, "color": "k" if name == "test" else GREY}
         label = f"{title}: {integrals[-1]:.4f}"
-        roc_axes.plot(roc.signal[shown], 1 - roc.background[shown], label=label, **look)
+        roc_axes.plot(thinned(roc.signal), 1 - thinned(roc.background), label=label, **look)
         by_trees.plot(details["trees"], integrals, marker=".", label=title, **look)
     roc_axes.set(xlabel="Signal efficiency", ylabel="Background rejection", title="ROC curve")
     roc_axes.legend(title="Integral", loc="lower left")
     by_trees.set(xlabel="Trees", ylabel="ROC integral", title="Against the number of trees")
     by_trees.legend()
-
-
-def _short(name: object) -> str:
-    """The space in front keeps Matplotlib from hiding a name that starts with _."""
-    text = "".join(c if c.isprintable() else " " for c in str(name))
-    return " " + (text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
 
 
 def _jitter(count: int) -> Any:
@@ -81,8 +74,8 @@ def _panels(figure: Any, count: int) -> list[Any]:
 
 
 def _name_rows(figure: Any, axes: Any, names: list[Any]) -> None:
-    figure.set_size_inches(7, 1.2 + 0.2 * len(names))
-    axes.set_yticks(range(len(names)), list(map(_short, names)))
+    figure.set_size_inches(5, 1.2 + 0.2 * len(names))
+    axes.set_yticks(range(len(names)), list(map(short, names)))
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(axis="y", visible=False)
 
@@ -92,7 +85,7 @@ def _name_values(axis: Any, feature: Feature, values: Any) -> None:
     step = 1 if feature.categories else 1 + len(values) // 7
     spelt = spell_values(feature, values)[::step].tolist()
     texts = ["missing" if (text := figure_text(value)) == "-" != value else text for value in spelt]
-    axis.set_ticks(range(0, len(values), step), list(map(_short, texts)))
+    axis.set_ticks(range(0, len(values), step), list(map(short, texts)))
     if axis.axis_name == "x" and sum(map(len, texts)) > 30:
         axis.set_ticklabels(axis.get_ticklabels(), rotation=45, ha="right", rotation_mode="anchor")
 
@@ -100,17 +93,21 @@ def _name_values(axis: Any, feature: Feature, values: Any) -> None:
 def _importance(figure: Any, result: Result) -> None:
     axes, order = figure.subplots(), np.argsort(-result["importance"], kind="stable")[:_MOST_BARS]
     errors = np.nan_to_num(result["std_error"][order]) if "std_error" in result.table else None
-    axes.barh(range(len(order)), result["importance"][order], xerr=errors, color=_BLUE)
+    is_tested = "significant" in result.table
+    colours = np.where(result["significant"][order], BLUE, "0.75") if is_tested else BLUE
+    axes.barh(range(len(order)), result["importance"][order], xerr=errors, color=colours)
+    axes.locator_params(axis="x", nbins=5)
+    axes.set_title("Blue is significant" * is_tested)
     _name_rows(figure, axes, result["feature"][order].tolist())
     basis = f", {result['basis']} rows" if "basis" in result.summary else ""
-    axes.set(xlabel=f"Importance: {result['measure']}{basis}")
+    figure.supxlabel(f"Importance: {result['measure']}{basis}", fontsize=9)
 
 
 def _margin(figure: Any, result: Result) -> None:
     (by_trees, spread), margins = _panels(figure, 2), result["margin"]
-    by_trees.plot(*result["by_trees"].values(), color=_BLUE)
+    by_trees.plot(*result["by_trees"].values(), color=BLUE)
     by_trees.set(xlabel="Trees", ylabel=f"Mean margin, {result['basis']} rows")
-    spread.hist(margins[~np.isnan(margins)], np.linspace(-1, 1, 41), color=_BLUE)
+    spread.hist(margins[~np.isnan(margins)], np.linspace(-1, 1, 41), color=BLUE)
     spread.set(xlabel="Margin; below 0 is an error", ylabel="Rows")
 
 
@@ -118,13 +115,13 @@ def _curve(figure: Any, result: Result) -> None:
     schema, basis, trees = result["schema"], result["basis"], result["trees"]
     curves = list(result.table.values())[1:]
     if schema.n_classes:
-        axes = figure.subplots()
-        axes.plot(trees, 100 * curves[0], color=_BLUE)
+        axes = small_axes(figure)
+        axes.plot(trees, 100 * curves[0], color=BLUE)
         axes.set(xlabel="Trees", ylabel=f"Error rate in %, {basis} rows", ylim=(0, None))
         return
     squared, relative = _panels(figure, 2)
-    for target, name in enumerate(schema.target_names[:_MOST_LINES]):
-        squared.plot(trees, curves[2 * target], label=_short(name))
+    for target, name in enumerate(schema.target_names[:MOST_LINES]):
+        squared.plot(trees, curves[2 * target], label=short(name))
         relative.plot(trees, 100 * curves[2 * target + 1])
     last = [curve[-1] for curve in curves[::2]]
     is_wide = 0 < 30 * min(last) < max(last)
@@ -135,15 +132,15 @@ def _curve(figure: Any, result: Result) -> None:
 
 def _proximity(figure: Any, result: Result) -> None:
     axes, data, points = figure.subplots(), result["data"], scale_to_plane(result["leaves"])
-    if data.schema.classes and len(labels := np.unique(data.labels)) <= _MOST_LINES:
+    if data.schema.classes and len(labels := np.unique(data.labels)) <= MOST_LINES:
         for label in labels:
-            axes.scatter(*points[data.labels == label].T, s=12, alpha=0.7, label=_short(label))
+            axes.scatter(*points[data.labels == label].T, s=12, alpha=0.7, label=short(label))
         figure.legend(loc="outside right upper")
     elif data.y.size:
         dots = axes.scatter(*points.T, s=12, c=data.y.reshape(len(points), -1)[:, 0])
-        figure.colorbar(dots, label=_short(data.schema.output_names[0]))
+        figure.colorbar(dots, label=short(data.schema.output_names[0]))
     else:
-        axes.scatter(*points.T, s=12, color=_BLUE)
+        axes.scatter(*points.T, s=12, color=BLUE)
     axes.set(
         xlabel="First axis",
         ylabel="Second axis",
@@ -155,10 +152,10 @@ def _outliers(figure: Any, result: Result) -> None:
     has_score = ~np.isnan(result["score"])
     axes, rows, scores = figure.subplots(), result["row"][has_score], result["score"][has_score]
     highest = np.argsort(-scores, kind="stable")
-    shown = np.union1d(highest[:_MOST_DOTS], some_rows(len(rows), _MOST_DOTS))
-    axes.scatter(rows[shown], scores[shown], s=8, color=_BLUE, alpha=0.6)
+    shown = np.union1d(highest[:MOST_DOTS], some_rows(len(rows), MOST_DOTS))
+    axes.scatter(rows[shown], scores[shown], s=8, color=BLUE, alpha=0.6)
     for place in highest[:5]:
-        axes.annotate(f" {rows[place]}", (rows[place], scores[place]), color=_RED)
+        axes.annotate(f" {rows[place]}", (rows[place], scores[place]), color=RED)
     axes.set(xlabel="Row", ylabel="Outlier score")
 
 
@@ -179,10 +176,10 @@ def _impute(figure: Any, result: Result) -> None:
             [p[~np.isnan(p)] for p in parts],
             bins,
             stacked=True,
-            color=[_BLUE, _RED],
+            color=[BLUE, RED],
             label=["known", "filled"],
         )
-        axes.set(xlabel=_short(feature.name), ylabel="Rows")
+        axes.set(xlabel=short(feature.name), ylabel="Rows")
         axes.legend()
 
 
@@ -192,23 +189,23 @@ def _explain(figure: Any, result: Result) -> None:
     sizes = np.abs(values).mean(axis=0)
     order = np.argsort(-sizes.sum(axis=1), kind="stable")[:20]
     is_class = result["values"].shape[2] == result["schema"].n_classes
-    lines, title = np.arange(len(order)), f"SHAP value for{' class' * is_class}{_short(outputs[0])}"
+    lines, title = np.arange(len(order)), f"SHAP value for{' class' * is_class}{short(outputs[0])}"
     if len(shown) > 1:
         starts, title = np.cumsum(sizes[order], axis=1) - sizes[order], "Mean |SHAP value|"
-        for place, name in enumerate(outputs[:_MOST_LINES]):
-            axes.barh(lines, sizes[order, place], left=starts[:, place], label=_short(name))
+        for place, name in enumerate(outputs[:MOST_LINES]):
+            axes.barh(lines, sizes[order, place], left=starts[:, place], label=short(name))
         axes.legend(loc="lower right", ncols=2)
     elif len(values) == 1:
-        axes.barh(lines, values[0, order, 0], color=np.where(values[0, order, 0] > 0, _RED, _BLUE))
+        axes.barh(lines, values[0, order, 0], color=np.where(values[0, order, 0] > 0, RED, BLUE))
     else:
-        rows = some_rows(len(values), _MOST_DOTS // 3)
+        rows = some_rows(len(values), MOST_DOTS // 3)
         heights = 0.6 * _jitter(len(rows))
         for line, feature in enumerate(order):
             x = result["x"][rows, feature]
             ranks = np.searchsorted(np.sort(x), x) / len(x)
             is_plain = np.isnan(x) | bool(features[feature].categories)
             axes.scatter(
-                values[rows, feature, 0][is_plain], line + heights[is_plain], s=5, color=_GREY
+                values[rows, feature, 0][is_plain], line + heights[is_plain], s=5, color=GREY
             )
             dots = axes.scatter(
                 values[rows, feature, 0][~is_plain],
@@ -221,7 +218,11 @@ def _explain(figure: Any, result: Result) -> None:
             )
         bar = figure.colorbar(dots, label="Value; grey has no order")
         bar.set_ticks([0, 1], labels=["low", "high"])
-    _name_rows(figure, axes, [features[feature].name for feature in order])
+    names, cells = [features[feature].name for feature in order], result.summary.get("row_values")
+    _name_rows(figure, axes, names)
+    if cells:
+        axes.set_yticklabels([f"{short(name)} ={short(value_text(cells[name]))}" for name in names])
+    axes.locator_params(axis="x", nbins=5)
     figure.set_figheight(max(2.6, figure.get_figheight()))
     axes.set(xlabel=title)
 
@@ -232,31 +233,33 @@ def _dependence(figure: Any, result: Result) -> None:
     if len(features) == 2:
         for axes, name in zip(_panels(figure, len(shown[:9])), shown, strict=False):
             cells = result[name].reshape(*map(len, grids)).T
-            figure.colorbar(axes.imshow(cells, origin="lower", aspect="auto"), label=_short(name))
+            figure.colorbar(axes.imshow(cells, origin="lower", aspect="auto"), label=short(name))
             _name_values(axes.xaxis, features[0], grids[0])
             _name_values(axes.yaxis, features[1], grids[1])
-            axes.set(xlabel=_short(features[0].name), ylabel=_short(features[1].name))
+            axes.set(xlabel=short(features[0].name), ylabel=short(features[1].name))
             axes.grid(visible=False)
         return
-    figure.set_size_inches(5, 3.2)
-    axes, [feature], [grid] = figure.subplots(), features, grids
+    axes, [feature], [grid] = small_axes(figure), features, grids
+    axes.set_ylim(details.get("limits", (None, None)), auto="limits" not in details)
     is_number = feature.kind == "number"
-    for name in shown[:_MOST_LINES]:
+    for name in shown[:MOST_LINES]:
         style = "o" if feature.categories else ".-"
         [line] = axes.plot(
-            grid if is_number else np.arange(len(grid)), result[name], style, label=_short(name)
+            grid if is_number else np.arange(len(grid)), result[name], style, label=short(name)
         )
         if is_number and np.isnan(grid[-1]):
             axes.axhline(result[name][-1], color=line.get_color(), linestyle=":")
-    if not is_number:
+    if is_number:
+        axes.locator_params(axis="x", nbins=5)
+    else:
         _name_values(axes.xaxis, feature, grid)
     note = " (dotted: missing)" * bool(is_number and np.isnan(grid[-1]))
     axes.set(
-        xlabel=_short(feature.name) + note,
-        ylabel=_short(shown[0]) if len(shown) == 1 else "Mean prediction",
+        xlabel=short(feature.name) + note,
+        ylabel=short(shown[0]) if len(shown) == 1 else "Mean prediction",
     )
     if len(shown) > 1:
-        figure.legend(loc="outside right upper", fontsize=8)
+        figure.legend(loc="outside lower center", ncols=2, fontsize=8)
 
 
 def _tune(figure: Any, result: Result) -> None:
@@ -268,23 +271,12 @@ def _tune(figure: Any, result: Result) -> None:
             places[~is_finalist], losses[~is_finalist], s=12, color="0.7", label="dropped early"
         )
         axes.scatter(
-            places[is_finalist], losses[is_finalist], s=20, color=_BLUE, label="run to the end"
+            places[is_finalist], losses[is_finalist], s=20, color=BLUE, label="run to the end"
         )
-        axes.scatter(places[:1], losses[:1], s=110, marker="*", color=_RED, label="best")
+        axes.scatter(places[:1], losses[:1], s=110, marker="*", color=RED, label="best")
         axes.set_xticks(range(len(values)), list(map(figure_text, values.tolist())))
         axes.set(xlabel=SETTINGS[name].element, ylabel=result["measure"])
     figure.axes[0].legend()
-
-
-def _residuals(figure: Any, result: Result) -> None:
-    names, truth, predicted = result["targets"][:6], result["truth"], result["predicted"]
-    rows = some_rows(len(truth), _MOST_DOTS)
-    for target, axes in enumerate(_panels(figure, len(names))):
-        axes.axhline(0, color=_GREY)
-        axes.scatter(
-            predicted[rows, target], (truth - predicted)[rows, target], s=8, color=_BLUE, alpha=0.5
-        )
-        axes.set(xlabel=f"Predicted{_short(names[target])}", ylabel="True less predicted")
 
 
 PLOTS: dict[str, Callable[[Any, Result], None]] = {
@@ -298,5 +290,10 @@ PLOTS: dict[str, Callable[[Any, Result], None]] = {
     "dependence": _dependence,
     "overtraining": _overtraining,
     "tune": _tune,
-    "residuals": _residuals,
+    "threshold": performance_plots.threshold,
+    "roc": performance_plots.roc,
+    "precision_recall": performance_plots.precision_recall,
+    "calibration": performance_plots.calibration,
+    "predicted": performance_plots.predicted,
+    "residuals": performance_plots.residuals,
 }

@@ -1,7 +1,7 @@
 """Gather the settings from a config file, TMVA's options and keywords."""
 
 import dataclasses
-from typing import Any
+from typing import Any, TypeAlias
 
 from rfcli.errors import OptionError
 from rfcli.files import PathLike
@@ -10,9 +10,28 @@ from rfcli.settings.options import SETTINGS, Options
 from rfcli.settings.reading import Samples
 from rfcli.settings.tmva_options import read_tmva_options
 
+Config: TypeAlias = PathLike | dict[str, Any] | None  # a file, or the settings that one holds
+
+
+def with_config(values: dict[str, Any], data: Any = None) -> dict[str, Any]:
+    """These keywords, with what their `config` file says about the data where they are silent.
+
+    `config` then holds the file's settings. Samples and a tuple (x, y) need no target.
+    """
+    if isinstance(path := values.get("config"), dict | None):
+        return values
+    from rfcli.settings.config_file import read_config  # lxml, which not every run needs
+
+    found = read_config(path)
+    settings = {name: found.pop(name) for name in SETTINGS if name in found}
+    if isinstance(data, tuple | Samples):
+        found.pop("target", None)
+    given = {k: v for k, v in values.items() if not isinstance(v, tuple | None) or v}
+    return values | found | given | {"config": settings}
+
 
 def gather_options(
-    config: PathLike | None,
+    config: Config,
     tmva_options: str | None,
     values: dict[str, Any],
     data: Any = None,
@@ -32,13 +51,9 @@ def gather_options(
 
 
 def _layers(
-    config: PathLike | None, tmva_options: str | None, values: dict[str, Any], is_regression: bool
+    config: Config, tmva_options: str | None, values: dict[str, Any], is_regression: bool
 ) -> list[dict[str, Any]]:
-    from_file = {}
-    if config is not None:
-        from rfcli.settings.config_file import read_config  # lxml, which not every run needs
-
-        from_file = read_config(config)
+    from_file = with_config({"config": config})["config"] or {}
     from_tmva = {} if tmva_options is None else read_tmva_options(tmva_options, is_regression)
     if from_tmva and values.get("method") is not None:
         method = SETTINGS["method"].check(values["method"], "method")
@@ -51,7 +66,7 @@ def _layers(
 
 
 def options_to_resume(
-    own: Options, config: PathLike | None, tmva_options: str | None, values: dict[str, Any]
+    own: Options, config: Config, tmva_options: str | None, values: dict[str, Any]
 ) -> Options:
     """A model's `own` options with more trees. Any others that are given must be the same."""
     given = _layers(config, tmva_options, values, own.task == "regression")

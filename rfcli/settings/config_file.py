@@ -1,27 +1,49 @@
 """Read and write the XML file of settings."""
 
+import dataclasses
 import re
-from typing import Any
+from typing import Any, get_args
 
 from lxml import etree
 
 from rfcli.errors import OptionError, log, suggest
 from rfcli.files import MODEL_SIGNATURE, PathLike, open_input, skip_blank_start, write_whole
 from rfcli.safe_xml import Element, finished_elements
-from rfcli.settings.options import SETTINGS
+from rfcli.settings.options import SETTINGS, TaskName
+from rfcli.settings.reading import Reading
 from rfcli.settings.setting import Setting
 
 _ROOT = "RandomForestConfig"
-_NAMES = {setting.element.lower(): name for name, setting in SETTINGS.items()}
-_NAMES["ntrees"] = "trees"  # as TMVA has it
 _NEGATIVE = re.compile(r"-[\d.]*[1-9][\d.]*")
+
+
+def _reading_element(field: "dataclasses.Field[Any]") -> Setting:
+    kind = int if field.name == "skip_rows" else bool if "bool" in str(field.type) else str
+    return Setting(field.name.title().replace("_", ""), "", kind, least=0, negative="refused")
+
+
+# Besides the settings, a config may say how to read the data. A list repeats its element.
+_ELEMENTS = {
+    "task": Setting("Task", "", str, choices=get_args(TaskName)),
+    **{field.name: _reading_element(field) for field in dataclasses.fields(Reading)},
+    **SETTINGS,
+}
+_LISTS = {field.name for field in dataclasses.fields(Reading) if field.default == ()}
+_NAMES = {setting.element.lower(): name for name, setting in _ELEMENTS.items()}
+_NAMES |= {"ntrees": "trees", "positiveclass": "signal_class"}  # the first as TMVA has it
+_BLANKS = {"\t": "tab", " ": "space"}
 
 
 def write_config(path: PathLike, values: dict[str, Any]) -> None:
     root = etree.Element(_ROOT)
-    for name, value in values.items():
-        text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        etree.SubElement(root, SETTINGS[name].element).text = text
+    for name, given in values.items():
+        for value in given if name in _LISTS else [given]:
+            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            try:
+                if text := _BLANKS.get(text, text) if name == "separator" else text.strip():
+                    etree.SubElement(root, _ELEMENTS[name].element).text = text
+            except ValueError:
+                raise OptionError(f"{path}: XML cannot hold the {name} {text!r}.") from None
     with write_whole(path) as stream:
         stream.write(
             etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
@@ -46,11 +68,12 @@ def read_config(path: PathLike) -> dict[str, Any]:
         place = f"{path}, line {element.sourceline}: <{element.tag}>"
         name = _NAMES.get(element.tag.lower())
         if name is None:
-            known = [setting.element for setting in SETTINGS.values()]
+            known = [setting.element for setting in _ELEMENTS.values()]
             raise OptionError(f"{place} is not a setting. {suggest(element.tag, known)}")
-        if name in values:
+        if name in values and name not in _LISTS:
             raise OptionError(f"{place} is given twice.")
-        values[name] = _read_value(element, SETTINGS[name], place)
+        value = _read_value(element, _ELEMENTS[name], place)
+        values[name] = (*values.get(name, ()), value) if name in _LISTS else value
     return values
 
 

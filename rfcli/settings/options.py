@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError, suggest
 from rfcli.notes import Option
-from rfcli.settings.setting import Method, Priors, Setting, directions_in
+from rfcli.settings.setting import Costs, Directions, Method, Priors, Setting, directions_in
 
 TaskName: TypeAlias = Literal["classification", "regression"]
 Voting: TypeAlias = Literal["soft", "hard", "confidence"]
@@ -17,6 +17,28 @@ NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
 LossName: TypeAlias = Literal[
     "auto", "logistic", "softmax", "squared", "huber", "absolute", "quantile", "poisson"
 ]
+MetricName: TypeAlias = Literal[
+    "error_rate",
+    "accuracy",
+    "balanced_accuracy",
+    "roc_auc",
+    "pr_auc",
+    "log_loss",
+    "brier",
+    "precision",
+    "recall",
+    "f1",
+    "mcc",
+    "cost",
+    "rmse",
+    "mse",
+    "mae",
+    "r2",
+    "rmsle",
+    "pinball_loss",
+    "poisson_deviance",
+]
+TargetTransform: TypeAlias = Literal["none", "log", "log1p"]
 ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
 ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
 Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
@@ -142,9 +164,10 @@ class Options:
     randomness: int = _setting(
         1,
         "Randomness",
-        "1: the exact best cut. 2: the best of evenly spaced cuts. 3: one random cut per feature"
-        " (Extra-Trees).",
+        "exact or 1: the best cut. grid or 2: the best of evenly spaced cuts. random or 3: one"
+        " random cut per feature (Extra-Trees).",
         most=3,
+        names=("exact", "grid", "random"),
         methods=_FOREST,
     )
     cuts: int = _setting(
@@ -247,7 +270,7 @@ class Options:
     stop_error: float = _setting(
         -1.0,
         "StopError",
-        "Stop adding trees once the out-of-bag error rate (a fraction) or MSE is at most this.",
+        "Stop adding trees once the out-of-bag error rate, MSE or Metric is as good as this.",
         kind=float,
         least=0,
         most=1e200,
@@ -272,19 +295,49 @@ class Options:
     holdout: float = _setting(
         0.0,
         "Holdout",
-        "Keep this share of each class aside as a test sample.",
+        "Keep this share of each class aside as a test sample. With --time, the latest rows.",
         kind=float,
         least=0,
         most=0.99,
         negative="refused",
     )
+    metric: MetricName | Literal["auto"] = _setting(
+        "auto",
+        "Metric",
+        "The metric that reports put first, and by which training stops early and rf-tune chooses.",
+        kind=str,
+        choices=("auto", *get_args(MetricName)),
+    )
     signal_class: str = _setting(
         "",
         "SignalClass",
-        "The label of signal, which gets the high responses. The default is one named signal, sig"
-        " or s, or else the later of the two, such as 1.",
+        "Of two classes, the one that is sought, which physicists call signal. The default is one"
+        " named signal, sig or s, or else the later of the two, such as 1 or yes.",
         kind=str,
-        methods=_BOOSTING,
+        other_flag="positive-class",
+    )
+    threshold: float = _setting(
+        -1.0,
+        "Threshold",
+        "Predict the positive class wherever its probability is at least this.",
+        kind=float,
+        least=1e-12,
+        most=1,
+    )
+    costs: str = _setting(
+        "",
+        "Costs",
+        "What each kind of error costs, as in fp=1,fn=10, or TRUE:PREDICTED=10 with two labels."
+        " Other errors cost 1. Without Threshold, each row gets the label that should cost least.",
+        kind=Costs,
+    )
+    target_transform: TargetTransform = _setting(
+        "none",
+        "TargetTransform",
+        "Train on the logarithm of the target, or with log1p on that of 1 more. Answers keep the"
+        " target's own units.",
+        kind=str,
+        choices=get_args(TargetTransform),
     )
     min_node_size: float = _setting(
         5.0,
@@ -379,7 +432,7 @@ class Options:
         "",
         "Monotone",
         "Features with which the prediction may only rise or only fall, as in age=+,debt=-.",
-        kind=dict,
+        kind=Directions,
         methods=_FOREST + _GRADIENT,
     )
     bagged_boost: bool = _setting(
@@ -418,6 +471,7 @@ class Options:
         """The method's defaults, then each layer in turn, checked. None leaves a value as it is."""
         given: dict[str, Any] = {}
         for name, value in (item for layer in layers for item in layer.items()):
+            name = "signal_class" if name == "positive_class" else name
             if name not in SETTINGS:
                 raise OptionError(f"There is no setting {name!r}. {suggest(name, SETTINGS)}")
             if value is not None:
@@ -448,6 +502,9 @@ class Options:
             raise OptionError(
                 "balanced_subsample is for forests. Pass ", Option("priors", "balanced"), "."
             )
+        is_poisson = "poisson" in (given.get("loss"), given.get("criterion"))
+        if is_poisson and given.get("target_transform", "none") != "none":
+            raise OptionError(Option("target_transform"), " excludes poisson, which is for counts.")
         return dataclasses.replace(defaults, **given)
 
     @staticmethod
@@ -460,11 +517,11 @@ class Options:
 
     @property
     def task(self) -> TaskName | None:
-        """If the loss or the criterion tells it."""
+        """If a setting tells it."""
         if self.criterion in ("gini", "entropy", "poisson"):
             return "regression" if self.criterion == "poisson" else "classification"
         if self.loss == "auto":
-            return None
+            return None if self.target_transform == "none" else "regression"
         return "classification" if self.loss in ("logistic", "softmax") else "regression"
 
     @property
@@ -505,7 +562,8 @@ class Options:
     def shown(self) -> dict[str, Any]:
         """Those worth showing. A forest has many, so the original's and those that were changed."""
         if self.is_boosted:
-            unset = {"trees": UNTIL_BEST, "quantile": -1, "patience": 0, "bins": 0}
+            unset: dict[str, Any] = {"trees": UNTIL_BEST, "quantile": -1, "patience": 0, "bins": 0}
+            unset |= {"metric": "auto", "threshold": -1, "target_transform": "none"}
             return {k: v for k, v in self.in_use().items() if v not in ((), "", unset.get(k))}
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
@@ -528,7 +586,7 @@ class OptionValues(TypedDict, total=False):
     max_leaf_nodes: int | None
     min_impurity_decrease: float | None
     ccp_alpha: float | None
-    randomness: int | None
+    randomness: int | Literal["exact", "grid", "random"] | None
     cuts: int | None
     bins: int | None
     bootstrap: bool | None
@@ -545,7 +603,12 @@ class OptionValues(TypedDict, total=False):
     patience: int | None
     seed: int | None
     holdout: float | None
+    metric: MetricName | Literal["auto"] | None
     signal_class: str | float | None
+    positive_class: str | float | None
+    threshold: float | None
+    costs: str | Mapping[Any, float] | None
+    target_transform: TargetTransform | None
     min_node_size: float | str | None
     min_events: int | None
     separation: Separation | None

@@ -54,6 +54,7 @@ class Reading:
     numeric: Sequence[Choice] = ()
     weight: Sequence[Choice] = ()
     group: Sequence[Choice] = ()
+    time: Sequence[Choice] = ()
     missing: Sequence[str | float] = ()
     not_missing: Sequence[str] = ()
     decimal: DecimalMark | None = None
@@ -72,8 +73,23 @@ class Reading:
 
     @property
     def chooses_columns(self) -> bool:
-        roles = self.target, self.features, self.ignore, self.weight, self.group
+        roles = self.target, self.features, self.ignore, self.about_rows
         return any((*roles, self.categorical, self.numeric, self.missing))
+
+    @property
+    def about_rows(self) -> list[Choice]:
+        """The columns that say how a row counts."""
+        return [*self.weight, *self.group, *self.time]
+
+    def without_roles(self) -> "Reading":
+        """Only what it says about the file's form."""
+        roles = "target", "features", "ignore", "categorical", "numeric", "weight", "group", "time"
+        cleared: dict[str, Any] = dict.fromkeys(roles, ())
+        return dataclasses.replace(self, **cleared)
+
+    def given(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        return {k: value for k, value in vars(self).items() if value != getattr(Reading, k)}
 
     @property
     def keeps_all_rows(self) -> bool:
@@ -150,6 +166,7 @@ class ReadingValues(TypedDict, total=False):
     ignore: Choice | Sequence[Choice]
     categorical: Choice | Sequence[Choice]
     numeric: Choice | Sequence[Choice]
+    time: Choice | Sequence[Choice]
     missing: str | float | Sequence[str | float]
     not_missing: str | Sequence[str]
     decimal: DecimalMark

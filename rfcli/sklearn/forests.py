@@ -34,7 +34,7 @@ from rfcli.training.fitting import fingerprint, fit
 from rfcli.training.forest.bagging import drawn_rows
 from rfcli.training.forest.grower import LeafFacts
 from rfcli.training.forest.out_of_bag import TREES_PER_CHECK
-from rfcli.training.forest.stages import Trained, Watcher
+from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers
 
 Metric = Callable[[Any, Any], float]  # of the truth and the predictions
@@ -150,7 +150,7 @@ class _Forest(Estimator):
                 )
 
         if self.verbose:
-            watcher = Watcher(TREES_PER_CHECK * options.trees, lambda *score: None, report)
+            watcher = Watcher(TREES_PER_CHECK * options.trees, None, report)
         return fit(data, options, self._jobs(), Workers(), watcher, begun, describes_leaves=True)
 
     def _note_run(self, trained: Trained, data: Dataset) -> Trained:
@@ -163,7 +163,7 @@ class _Forest(Estimator):
         tally, forest = trained.out_of_bag_tally, trained.forest
         assert tally is not None
         answers, is_scored = (
-            Answers.of(tally.finish(forest.output, forest.schema)),
+            Answers.of(tally.finish(forest.output, forest.schema), forest.schema),
             tally.n_trees > 0,
         )
         if not is_scored.all():

@@ -146,6 +146,13 @@ def figure_text(value: object) -> str:
     return str(value)
 
 
+def value_text(value: object) -> str:
+    """A cell of the user's data, which is shown with more digits than a result is."""
+    if value is None or value != value:
+        return "missing"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
 def as_cell(text: str) -> str:
     """Text for one cell of a tab-separated file, which no spreadsheet takes as a formula."""
     text = clean(text)

@@ -11,15 +11,20 @@ from rfcli.data.dataset import Dataset
 from rfcli.data.leaks import warn_of_leaks
 from rfcli.errors import DataError, OptionError, log
 from rfcli.kernels.encode import sum_hashes, sum_sparse_hashes
+from rfcli.metrics.choosing import check_metric
+from rfcli.model.decision import with_settings
 from rfcli.model.float32 import settle_grid_cuts
 from rfcli.model.forest import Forest
+from rfcli.model.output import Output, transformed_targets
 from rfcli.model.seen import Rounding, Sketch, digest
 from rfcli.notes import Option
 from rfcli.parallel import blocks, map_threads
 from rfcli.settings.options import EXACT_CUTS, Options
 from rfcli.tables.matrix import Matrix, SparseMatrix, stored_values
-from rfcli.training.forest.stages import Trained, Watcher, train_forest
+from rfcli.training.forest.forward import train_in_time
+from rfcli.training.forest.stages import train_forest
 from rfcli.training.holdout import held_out
+from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers
 
 _CELLS_PER_BLOCK = 1 << 19
@@ -40,23 +45,15 @@ def fit(
     sketch, twins = _sketch(data, is_trained, not options.is_boosted or options.stops_early, jobs)
     if validation:
         _check_validation(validation, options, sketch)
+    trained = grow_model(
+        training, options, jobs, workers, watcher, begun, validation, twins, describes_leaves
+    )
     if options.is_boosted:
-        from rfcli.training.boosting.calibration import calibrated
-        from rfcli.training.boosting.driver import train_boosted, warn_of_weak_model
+        from rfcli.training.boosting.driver import warn_of_weak_model
 
         if workers.cluster:
             log.warning("Each boosted tree needs the one before, so they grow on this machine.")
-        on_trees = watcher.on_trees if watcher else None
-        forest, reason = train_boosted(training, options, jobs, on_trees, begun, validation, twins)
-        if options.method == "adaboost" and options.calibrate:
-            forest = calibrated(forest, training, jobs)
-        trained = Trained(forest, reason)
         warn_of_weak_model(trained.forest, training)
-    else:
-        repeated = None if twins is None else twins > 0
-        trained = train_forest(
-            training, options, jobs, workers, watcher, begun, repeated, describes_leaves
-        )
     warn_of_leaks(training)
     trees = trained.forest.trees
     is_on_grid = options.cuts != EXACT_CUTS and not options.uses_bins
@@ -69,16 +66,65 @@ def fit(
     return dataclasses.replace(trained, forest=forest)
 
 
+def grow_model(
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    workers: Workers,
+    watcher: Watcher | None = None,
+    begun: Forest | None = None,
+    validation: Dataset | None = None,
+    twins: NDArray[np.uint64] | None = None,
+    describes_leaves: bool = False,
+) -> Trained:
+    """On all these rows, by the options' method."""
+    check_settings(data, options)
+    if options.is_boosted:
+        from rfcli.training.boosting.calibration import calibrated
+        from rfcli.training.boosting.driver import train_boosted
+
+        on_trees = watcher.on_trees if watcher else None
+        trained = train_boosted(data, options, jobs, on_trees, begun, validation, twins)
+        if options.method == "adaboost" and options.calibrate:
+            return dataclasses.replace(trained, forest=calibrated(trained.forest, data, jobs))
+        return trained
+    repeated = None if twins is None else twins > 0
+
+    def train(own: Options) -> Trained:
+        return train_forest(data, own, jobs, workers, watcher, begun, repeated, describes_leaves)
+
+    if data.time is None:
+        return train(options)
+    return train_in_time(data, options, jobs, workers, train)
+
+
+def check_settings(data: Dataset, options: Options) -> None:
+    """Refuse, before the work, those that would only fail after it."""
+    check_metric(options.metric, data.schema, options)
+    with_settings(Output("mean"), data.schema, options)
+    transformed_targets(data.y, options.target_transform)
+
+
+def find_twins(data: Dataset, jobs: int) -> NDArray[np.uint64] | None:
+    """If many rows recur: each one's hash, or 0 if it has no twin."""
+    rounding = Rounding.of(data)
+    return _twins(rounding, rounding.hashes(data, jobs))
+
+
+def _twins(rounding: Rounding, hashes: NDArray[np.uint64]) -> NDArray[np.uint64] | None:
+    is_repeated = rounding.repeated(hashes)
+    return None if is_repeated is None else hashes * is_repeated
+
+
 def _sketch(
     data: Dataset, is_trained: NDArray[np.bool_], finds_twins: bool, jobs: int
 ) -> tuple[Sketch, NDArray[np.uint64] | None]:
-    """If many training rows recur, also each one's hash, or 0 if it has no twin."""
+    """And what `find_twins` gives for the training rows."""
     rounding = Rounding.of(data)
     hashes = rounding.hashes(data, jobs)
     is_used = is_trained if data.weight is None else is_trained & (data.weight != 0)
     sketch = Sketch.of(rounding, hashes if is_used.all() else hashes[is_used], digest(data, hashes))
-    is_repeated = rounding.repeated(hashes[is_trained]) if finds_twins else None
-    return sketch, None if is_repeated is None else hashes[is_trained] * is_repeated
+    return sketch, _twins(rounding, hashes[is_trained]) if finds_twins else None
 
 
 def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> None:
@@ -111,7 +157,7 @@ def fingerprint(data: Dataset, jobs: int) -> str:
 
     Neither depends on the arrays' types or their order in memory.
     """
-    tables = data.x, data.y, data.weight, data.group
+    tables = data.x, data.y, data.weight, data.group, *([] if data.time is None else [data.time])
     sums = [[] if table is None else _checksums(table, jobs) for table in tables]
     words = (data.x.shape, sums[0][0]), sums
     return " ".join(hashlib.sha256(repr(word).encode()).hexdigest()[:16] for word in words)

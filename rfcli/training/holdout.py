@@ -1,5 +1,6 @@
 """Which rows are kept aside. That follows from the data and the seed alone."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,28 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError
 from rfcli.settings.options import Options
+from rfcli.training.folds import latest_rows
 
 
 def held_out(data: Dataset, options: Options) -> NDArray[np.bool_]:
-    """The rows of the test sample: a share of each class or, with groups, of those."""
-    unit, rank, sizes = shuffle_units(data, options.seed)
-    is_held = rank < np.minimum(np.rint(options.holdout * sizes), sizes - 1)
+    """The test sample: the latest rows, or a share of each class or, with groups, of those."""
+    if data.time is None:
+        unit, rank, sizes = shuffle_units(data, options.seed)
+        is_held = (rank < np.minimum(np.rint(options.holdout * sizes), sizes - 1))[unit]
+    else:
+        is_held = latest_rows(data.time, options.holdout)
     if not is_held.any():
         raise DataError(f"A holdout of {options.holdout:g} leaves no row to test on.")
-    return is_held[unit]
+    return is_held
+
+
+def with_twins_grouped(data: Dataset, twins: NDArray[np.uint64] | None) -> Dataset:
+    """Rows with the same hash in `twins` form a group, unless that is 0 or the data has groups."""
+    if twins is None or data.group is not None:
+        return data
+    return dataclasses.replace(
+        data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins)))
+    )
 
 
 def shuffle_units(data: Dataset, seed: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -26,6 +26,7 @@ from rfcli.data.matching import Matcher
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError, OptionError, RfcliError
 from rfcli.files import PathLike
+from rfcli.model.decision import with_settings
 from rfcli.model.forest import Forest
 from rfcli.model.output import Output, plain_pooling
 from rfcli.model.seen import Rounding, Sketch, lowest
@@ -38,6 +39,7 @@ from rfcli.settings.reading import Reading
 from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_blocks
 from rfcli.training import rare_classes
+from rfcli.training.fitting import check_settings
 from rfcli.training.forest.stages import grow_stages, make_plan
 from rfcli.training.workers import Workers
 
@@ -83,16 +85,18 @@ def train_partitioned(
         or options.patience
         or options.stop_error >= 0
         or reading.group
+        or reading.time
     ):
         raise OptionError(
             Option("partitioned", True),
-            " grows a random forest, without groups, a holdout or early stopping.",
+            " grows a random forest, without groups, a time, a holdout or early stopping.",
         )
     draft, n_rows = _agree_on_schema(paths, reading, task, cluster)
     schema = draft.schema
     if schema.label_classes:
         raise OptionError(Option("partitioned", True), " takes one column of labels.")
     options = for_data(options, schema.n_classes, n_rows, schema.n_features)
+    check_settings(draft, options)
     n_shares = math.ceil(n_rows / (share_rows or _rows_that_fit(cluster, schema)))
     try:
         folder = tempfile.TemporaryDirectory(
@@ -137,7 +141,7 @@ def train_partitioned(
         *draft.notes,
     ]
     trees, sketches = Trees.join(grown), (Sketch.of(rounding, hashes),)
-    output = Output(plain_pooling(schema, trees.is_weighted))
+    output = with_settings(Output(plain_pooling(schema, trees.is_weighted)), schema, options)
     forest = Forest(trees, schema, options, n_used, output, None, saw_missing, sketches=sketches)
     return forest, notes
 

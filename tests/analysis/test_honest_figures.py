@@ -33,10 +33,8 @@ def test_the_verdict_follows_the_figures(probability, test_roc, start):
     assert _verdict(None, tests, 0.93, test_roc).startswith(start)
 
 
-def test_settings_that_would_be_ignored_are_refused():
-    assert (
-        "--folds is for boosting" in run("rf-tune", "-d", PENGUINS, "--folds", 3, status=1).stderr
-    )
+def test_settings_that_would_be_ignored_are_honoured_or_refused():
+    assert "in 3 folds" in run("rf-tune", "-d", PENGUINS, "--folds", 3, "--trees", 20).stdout
     for setting in {"trees": -5}, {"sample_fraction": -0.5}, {"cuts": -2}:
         with pytest.raises(rfcli.OptionError, match="must be from"):
             rfcli.train(PENGUINS, **setting)

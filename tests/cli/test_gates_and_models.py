@@ -45,7 +45,7 @@ def test_metrics_match_scikit_learn(n_classes, is_weighted):
         (PENGUINS, ["--fail-under", "accuracy=1.01"], 1, "under the limit of 1.01"),
         (PENGUINS, ["--fail-under", "accuracy=nan"], 1, "under the limit"),
         (PENGUINS, ["--fail-over", "mse=1"], 1, "has no mse"),
-        (PENGUINS, ["--fail-over", "logloss=1"], 2, "Did you mean log_loss"),
+        (PENGUINS, ["--fail-over", "logless=1"], 2, "Did you mean log_loss"),
         (PENGUINS, ["--fail-over", "log_loss"], 2, "not a valid float"),
         (ARM, ["--fail-over", "mse=1"], 1, "over the limit of 1."),
     ],
@@ -64,7 +64,7 @@ def test_labels_that_training_never_saw():
     result = run("rf-test", "-c", "m", "-d", "t", "--target", "label")
     assert "'LOW.' counts as 'low'" in result.stderr
     assert "training never saw: 'huge' (1)" in result.stderr
-    assert "class huge: 1/1" in result.stdout
+    assert "huge     1    0     0" in result.stdout
     Path("t").write_text("v,label\n1,a\n2,b\n")
     assert (
         "The model knows 'high', 'low'"

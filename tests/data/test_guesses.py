@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import uproot
 import xlsxwriter
-from support import memorise, run, write_table
+from support import memorise, run, run_json, write_table
 
 import rfcli
 from rfcli import DataError, OptionError
@@ -53,7 +53,7 @@ def test_the_flag_for_that_holds_for_later_files():
     file = write_table("v,y", "1,NA", "2,EU", "3,APAC")
     assert "--not-missing NA" in run("rf-train", "-d", file, status=1).stderr
     run("rf-train", "-d", file, "--not-missing", "NA", "-o", "m")
-    assert "0/60" in run("rf-test", "-c", "m", "-d", file).stdout
+    assert run_json("rf-test", "-c", "m", "-d", file)["confusion"] == (20 * np.eye(3)).tolist()
 
 
 def test_na_is_missing_where_the_files_numbers_show_that():
@@ -87,7 +87,7 @@ def test_each_guess_about_rows_has_a_flag(text, flag, n_rows):
     Path("t").write_text(text)
     assert "left out: 1 row" in run("rf-train", "-d", "t").stdout
     printed = run("rf-train", "-d", "t", *flag).stdout
-    assert ("left out" not in printed, f"samples = {n_rows}\n" in printed.replace("    ", " ")) == (
+    assert ("left out" not in printed, f"on {n_rows} rows." in printed) == (
         True,
         True,
     )
@@ -202,7 +202,7 @@ def test_a_target_in_percent_is_not_tested_against_points():
     later = write_table("v,y", "1,10.5", "2,20.5")
     assert "--percent points" in run("rf-test", "-c", "m", "-d", later, status=1).stderr
     assert (
-        "mse: 0,"
+        "rmse      0"
         in run("rf-test", "-c", "m", "-d", later, "--percent", "points", "--in-sample").stdout
     )
 

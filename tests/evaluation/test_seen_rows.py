@@ -87,9 +87,9 @@ def test_a_merged_model_knows_all_its_rows():
 
 
 def test_the_counts_are_true(trained):
-    assert "training samples = 500\n" in run("rf-train", "-d", "t.csv", "--holdout", 0.5).stdout
+    assert "trees on 500 rows." in run("rf-train", "-d", "t.csv", "--holdout", 0.5).stdout
     noise(70, 1).to_csv("new.csv", index=False)
-    assert "test samples =     70\n" in run("rf-test", "-c", "m", "-d", "new.csv").stdout
+    assert "On 70 rows that" in run("rf-test", "-c", "m", "-d", "new.csv").stdout
 
 
 def test_trying_every_row_does_not_reveal_the_training_rows():

@@ -13,7 +13,7 @@ def check(x):
             np.where(np.isnan(column), -np.inf, column), return_inverse=True
         )
         start, kind = columns.column_start[feature], f"<u{columns.width[feature]}"
-        values = columns.values[slice(*columns.value_start[feature : feature + 2])]
+        values = columns.values[columns.value_start[feature] :][: columns.n_values[feature]]
         assert np.array_equal(np.frombuffer(columns.codes, kind, len(x), start), ranks)
         assert np.array_equal(
             values, np.where(np.isinf(distinct), np.nan, distinct), equal_nan=True

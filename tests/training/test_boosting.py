@@ -183,7 +183,7 @@ def test_weights_that_are_refused():
     x, y = events(40, 2)
     with pytest.raises(DataError, match="class 1 sum to -"):
         rfcli.train(x, y, weight=1 - 2 * y, method="gradient")
-    with pytest.raises(DataError, match="class 1 has no event"):
+    with pytest.raises(DataError, match="class 1 has no row"):
         rfcli.train(x, y, weight=1 - y, method="gradient")
     with pytest.raises(DataError, match=r"weight, row 0.*forest takes none"):
         rfcli.train(x, y, weight=[-1] + [1] * 39)

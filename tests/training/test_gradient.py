@@ -425,7 +425,7 @@ def test_a_model_is_judged_by_its_own_loss(loss):
         "poisson": ("poisson_deviance", metrics.mean_poisson_deviance),
     }[loss]
     expected = peer(y[1000:], rfcli.load("m").predict("test.csv"))
-    assert f"{name}: {expected:g}" in run("rf-test", "-c", "m", "-d", "test.csv").stdout
+    assert run_json("rf-test", "-c", "m", "-d", "test.csv")[name] == [pytest.approx(expected)]
 
 
 @pytest.mark.parametrize("n_rows", [300, 7000])

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from support import PENDIGITS, PENGUINS, reloaded, run, run_json
 
 import rfcli
+from rfcli.data.schema import Schema
 from rfcli.model.output import Finished
 from rfcli.prediction.answers import Answers
 from rfcli.sklearn import BoostedTreesClassifier, RandomForestClassifier
@@ -60,7 +61,9 @@ def test_too_few_rows_or_trees_leave_the_shares():
 
 def test_a_tie_by_rounding_keeps_its_class():
     shares = np.array([[0.5 - 2**-54, 0.5]])
-    assert Answers.of(Finished(np.full((1, 2), 0.5), shares)).values.argmax() == 1
+    assert (
+        Answers.of(Finished(np.full((1, 2), 0.5), shares), Schema(1, (0, 1))).values.argmax() == 1
+    )
 
 
 def test_the_estimator_calibrates_only_when_asked():

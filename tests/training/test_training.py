@@ -9,7 +9,8 @@ import rfcli
 from rfcli.data.inputs import training_data
 from rfcli.settings.options import Options
 from rfcli.training.forest.grower import TreeGrower
-from rfcli.training.forest.stages import Watcher, make_plan, train_forest
+from rfcli.training.forest.stages import make_plan, train_forest
+from rfcli.training.trained import Watcher
 from rfcli.training.workers import Workers, repays_processes
 
 
@@ -20,7 +21,7 @@ def test_bag_scores_equal_a_recount(file, voting):
     data, seen = training_data(file), {}
     options = Options(trees=6, min_samples_split=40, voting=voting)
     trained = train_forest(
-        data, options, 2, Workers(), Watcher(2, seen.__setitem__, lambda _: None)
+        data, options, 2, Workers(), Watcher(2, seen.__setitem__, lambda _: None, True)
     )
     bags = TreeGrower(make_plan(data, options, 1))(range(6)).bags
     in_bag = np.unpackbits(bags, axis=1, count=len(data.y), bitorder="little").astype(bool)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from rfcli import formats
 from rfcli.api.training import Progress
 from rfcli.cli import common
-from rfcli.cli.console import summaries
+from rfcli.cli.console import original, reports
 from rfcli.data.dataset import Dataset
 from rfcli.errors import log
 from rfcli.notes import Note
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import ModelFormat, Options
 from rfcli.training.forest.out_of_bag import BagScore
-from rfcli.training.forest.stages import Watcher
 from rfcli.training.holdout import held_out
+from rfcli.training.trained import Watcher
 
 
 class ConsoleProgress(Progress, contextlib.ExitStack):
@@ -23,6 +23,7 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         self._output, self._has_config = output, has_config
         self._as_json, self._quiet = as_json, quiet
         self.notes: list[str] = []
+        self.closing_warnings: list[Note] = []  # they belong below the report
         self.format: ModelFormat | None = None  # of the output, unless its name tells
 
     def on_notes(self, notes: Sequence[Note]) -> None:
@@ -38,22 +39,33 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
             self.format = "tmva" if options.is_boosted else "xml"
         if data and self._output:  # a format that cannot hold the model is refused before the work
             formats.choose_format(self._output, self.format, options, data.schema)
-        if data and not self._as_json:
+        is_original = common.is_original() or bool(data and data.origin == "header")
+        if data and is_original and not self._as_json:
             common.print_progress(self._opening(options, data))
-        bar = self.enter_context(common.progress_bar("Growing trees", options.trees, self._quiet))
-        return Watcher(summaries.trees_between_lines(options.trees), self._show_score, bar)
+        self._bar = self.enter_context(
+            common.progress_bar("Growing trees", options.trees, self._quiet)
+        )
+        self._n_trees, on_score = options.trees, self._show_score if is_original else None
+        every = original.trees_between_lines(options.trees)
+        return Watcher(every, on_score, self._bar, scores_bags=is_original or self._as_json)
+
+    def on_folds(self, n_done: int, n_folds: int) -> None:
+        self._bar(self._n_trees * n_done / n_folds)
+
+    def on_later_rows(self, warning: Note) -> None:
+        self.closing_warnings.append(warning)
 
     def _opening(self, given: Options, data: Dataset) -> list[str]:
         n_rows = len(data.y) - (int(held_out(data, given).sum()) if given.holdout else 0)
         schema = data.schema
         options = for_data(given, schema.n_classes, n_rows, schema.n_features, warns=False)
-        block = summaries.data_block(data.schema, n_rows, "training")
+        block = original.data_block(data.schema, n_rows, "training")
         if not common.is_original():
-            return [*block, *summaries.parameters(options)]
+            return [*block, *reports.parameters(options)]
         is_default = not (self._has_config or given.changed())
         shown = given if self._has_config else options
-        return [*block, *summaries.original_parameters(shown, is_default)]
+        return [*block, *original.parameters(shown, is_default)]
 
     def _show_score(self, n_trees: int, score: BagScore) -> None:
         if not (self._as_json or self._quiet) and score.unscored_share < 1:
-            common.print_progress([summaries.progress_line(n_trees, score)])
+            common.print_progress([original.progress_line(n_trees, score)])

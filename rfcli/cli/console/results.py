@@ -8,16 +8,15 @@ import numpy as np
 
 from rfcli.cli import common
 from rfcli.cli.console.summaries import MOST_ROWS, aligned, events, ranking
-from rfcli.data.filling import spell_values
 from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import BASES
-from rfcli.files import check_output, write_whole
-from rfcli.parallel import blocks
+from rfcli.files import check_output
+from rfcli.notes import Option
 from rfcli.report import figures
+from rfcli.tables.spelling import label_text, value_text
 
 _MOST_COLUMNS = 8
-_CELLS_PER_WRITE = 1 << 20
 
 
 def check_outputs(output: str | None, plot: str | None, inputs: list[Any]) -> None:
@@ -35,7 +34,7 @@ def check_outputs(output: str | None, plot: str | None, inputs: list[Any]) -> No
 
 def deliver(result: Result, output: str | None, plot: str | None, as_json: bool) -> None:
     if output:
-        _write_table(result, output)
+        result.write_table(output)
     if plot:
         figures.save(result, plot)
     if as_json:
@@ -46,22 +45,6 @@ def deliver(result: Result, output: str | None, plot: str | None, as_json: bool)
     if basis := result.summary.get("basis") if result.analysis != "outliers" else None:
         common.print_lines([f"{result.summary['rows']} rows; {BASES[basis]}."])
     common.print_lines(_DESCRIPTIONS[result.analysis](result))
-
-
-def _write_table(result: Result, output: str) -> None:
-    import pyarrow as pa
-
-    from rfcli.tables.writers import table_writer
-
-    columns = result.details.get("arrow") or {
-        name: pa.array(column, from_pandas=True) for name, column in result.table.items()
-    }
-    form = {k: result.details[k] for k in ("has_header", "separator") if k in result.details}
-    with write_whole(output) as stream, table_writer(stream, output, **form) as write:
-        for rows in blocks(
-            len(next(iter(columns.values()))), 1 + _CELLS_PER_WRITE // len(columns)
-        ) or [slice(0, 0)]:
-            write({name: column[rows] for name, column in columns.items()})
 
 
 def _short(table: dict[str, Any], order: Any = None) -> Iterator[str]:
@@ -78,7 +61,32 @@ def _short(table: dict[str, Any], order: Any = None) -> Iterator[str]:
 
 def _importance(result: Result) -> Iterator[str]:
     yield f"Importance is the {result['measure']}."
-    yield from _short(result.table, np.argsort(-result["importance"], kind="stable"))
+    order = np.argsort(-result["importance"], kind="stable")
+    if "p_value" in result.table:
+        order = order[np.argsort(result["p_value"][order], kind="stable")]
+        yield (
+            f"{len(result['found'])} of {len(order)} features are significant at a false-discovery"
+            f" rate of {result['fdr']:g}, tested on {result['tested_rows']} rows."
+        )
+    yield from _short(result.table, order)
+
+
+def _threshold(result: Result) -> Iterator[str]:
+    best, current, cuts = result["best"], result["current"], result["threshold"]
+    marks = {current["threshold"]: "now"}
+    marks[best["threshold"]] = "best" + ", now" * (best["threshold"] in marks)
+    usual = [0.01, 0.02, 0.05, *np.arange(1, 10) / 10]
+    is_shown = np.isin(cuts, list(marks)) | np.isin(cuts, usual) & ~np.isclose(
+        cuts, current["threshold"]
+    )
+    rows = zip(*(column[is_shown].tolist() for column in result.table.values()), strict=True)
+    yield f"positive class: {label_text(result['positive_class'])}"
+    yield from aligned([*result.table, ""], ([*row, marks.get(row[0], "")] for row in rows))
+    name = result["metric"]
+    yield (
+        f"--threshold {best['threshold']:.9g} gives the best {name} on these rows:"
+        f" {best[name]:.4g}, against {current[name]:.4g} now."
+    )
 
 
 def _margin(result: Result) -> Iterator[str]:
@@ -103,22 +111,20 @@ def _impute(result: Result) -> Iterator[str]:
 
 
 def _explain(result: Result) -> Iterator[str]:
-    if len(result["row"]) > 1:
+    if result.summary["rows"] > 1:
         names, values = zip(*result["mean_absolute"].items(), strict=True)
         table: dict[str, Any] = {"feature": names, "mean |SHAP|": values}
     else:
-        yield (
-            f"{result['output'][0]}: {result['prediction'][0]:.6g}, from a base value of"
-            f" {result['base_value'][0]:.6g}"
-        )
-        features = result["schema"].features
-        cells = [spell_values(f, x)[0] for f, x in zip(features, result["x"].T, strict=True)]
-        values = tuple(result["values"][0, :, result["shown"][0]])
-        table = {
-            "feature": tuple(f.name for f in features),
-            "value": np.array(cells, object),
-            "SHAP": values,
-        }
+        outputs = result["output"][:_MOST_COLUMNS].tolist()
+        for name, prediction, base in zip(
+            outputs, result["prediction"], result["base_value"], strict=False
+        ):
+            yield f"{name}: {prediction:.6g}, from a base value of {base:.6g}"
+        cells, own = result["row_values"], result["values"][0][:, result["shown"]]
+        titles = [f"SHAP for {name}" for name in outputs] if len(outputs) > 1 else ["SHAP"]
+        table = {"feature": list(cells), "value": list(map(value_text, cells.values()))}
+        table |= dict(zip(titles, own.T.tolist(), strict=False))
+        values = tuple(np.abs(own).sum(axis=1))
     order = np.argsort(-np.abs(values), kind="stable")[:MOST_ROWS]
     yield from aligned(list(table), ([column[i] for column in table.values()] for i in order))
 
@@ -126,9 +132,10 @@ def _explain(result: Result) -> Iterator[str]:
 def _tune(result: Result) -> Iterator[str]:
     yield f"The loss: {result['measure']}. Settings that fell behind were dropped early."
     yield from itertools.islice(_short(result.table, np.arange(len(result["loss"]))), MOST_ROWS + 1)
-    flags = " ".join(
-        f"--{name.replace('_', '-')} {value}" for name, value in result["best"].items()
-    )
+    if methods := result.summary.get("methods"):
+        rows = ([name, found["loss"], found["deviation"]] for name, found in methods.items())
+        yield from ("", *aligned(["Best of", result["compared_by"], "deviation"], rows), "")
+    flags = " ".join(common.as_flag(Option(*setting)) for setting in result["best"].items())
     yield f"Best: {flags}"
     yield (
         f"Its loss is {result['best_loss']:.4g}, and that of the starting settings"
@@ -171,6 +178,7 @@ def _overtraining(result: Result) -> Iterator[str]:
 
 _DESCRIPTIONS: dict[str, Callable[[Result], Iterable[str]]] = {
     "importance": _importance,
+    "threshold": _threshold,
     "margin": _margin,
     "curve": lambda result: _short(result.table),
     "proximity": lambda result: _short(result.table, np.arange(len(result["row"]))),

@@ -62,7 +62,7 @@ def without_unused_x0(table: Table, wanted: Wanted) -> Table:
 def _wanted_indices(wanted: Wanted) -> set[int]:
     """Of the model's columns and, for a later file, of those that the user has named."""
     reading = wanted.reading
-    named = (*reading.weight, *reading.group, *reading.ignore, *reading.features, *wanted.extra)
+    named = (*reading.about_rows, *reading.ignore, *reading.features, *wanted.extra)
     chosen = [name.strip() for choice in named for name in str(choice).split(",")]
     names = (*wanted.features, *wanted.roles, *(n for n in chosen if wanted.features or n == "x0"))
     indices = {int(name[1:]) for name in names if name[:1] == "x" and name[1:].isdecimal()}

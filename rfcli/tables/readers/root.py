@@ -31,7 +31,7 @@ def _places_in_use(names: Names, wanted: Wanted) -> set[int]:
     A choice that is not there is reported when its role is looked up.
     """
     reading = wanted.reading
-    roles = names.present([*reading.target, *reading.weight, *reading.group, *wanted.extra])
+    roles = names.present([*reading.target, *reading.about_rows, *wanted.extra])
     if not (wanted.features or reading.features):
         return set(range(len(names.all))).difference(names.present(reading.ignore)).union(roles)
     own = [names.places[name] for name in (*wanted.features, *wanted.roles) if name in names.places]

@@ -36,7 +36,7 @@ def calibrated(forest: Forest, data: Dataset, jobs: int) -> Forest:
         options, trees=options.trees // _PARTS, min_events=-(-options.min_events // _PARTS)
     )
     try:
-        small, _ = train_boosted(data.rows(is_trained), fewer, jobs)
+        small = train_boosted(data.rows(is_trained), fewer, jobs).forest
     except (DataError, NoTreeHelpsError):  # the part lacks a class, or is too small to learn from
         return forest
     weight = training_weights(data, options)

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError, NoTreeHelpsError, OptionError, log
 from rfcli.kernels.boosting import state
 from rfcli.kernels.marks import LEAF
+from rfcli.metrics.judged import Judged
 from rfcli.model.boosting import Boosting, Validation
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
@@ -22,6 +22,7 @@ from rfcli.training.boosting.booster import BoostingRun, Features, TreesSoFar, e
 from rfcli.training.boosting.losses import check_loss
 from rfcli.training.boosting.plan import Plan
 from rfcli.training.boosting.stopping import N_PARTS, Curve, Judge, rows_to_set_aside
+from rfcli.training.trained import Trained
 
 _BLIND_ROUNDS = 100  # where no rows can tell how many would be best
 _CELLS_TO_SHARE_A_TREE = 1 << 20
@@ -29,9 +30,9 @@ _LOPSIDED = 0.95
 _ENDINGS = {
     state.PERFECT: "the last tree has an error of 0, so there is nothing left to boost",
     state.NO_BETTER: "the next tree would be no better than chance, with an error of 0.5 or more",
-    state.UNDERFLOW: "the weights of some events would underflow",
+    state.UNDERFLOW: "the weights of some rows would underflow",
     state.OUTWEIGHED: "the next tree's error or sample has no positive weight",
-    state.FITTED: "the training events are fitted to within rounding",
+    state.FITTED: "the training rows are fitted to within rounding",
 }
 _GRADIENT_ENDINGS = {state.NO_BETTER: "no allowed cut lowers the loss any further"}
 _GRADIENT_REMEDY = "smaller leaves (", Option("min_samples_leaf"), ") or deeper trees."
@@ -43,11 +44,6 @@ _ADABOOST_REMEDY = (
 OnTrees = Callable[[int], None]  # the rounds so far
 
 
-class Boosted(NamedTuple):
-    forest: Forest
-    stopped_because: str | None  # unless it has as many trees as were asked for
-
-
 def train_boosted(
     data: Dataset,
     options: Options,
@@ -56,7 +52,7 @@ def train_boosted(
     begun: Forest | None = None,
     validation: Dataset | None = None,
     twins: NDArray[np.uint64] | None = None,
-) -> Boosted:
+) -> Trained:
     """`twins` marks the rows that recur, so that they are set aside together."""
     plan, on_trees = Plan.of(data, options), on_trees or (lambda n_rounds: None)
     features = encode_features(plan, jobs)
@@ -80,32 +76,33 @@ def grow(
     jobs: int,
     on_trees: OnTrees | None = None,
     begun: Forest | None = None,
-) -> Boosted:
+) -> Trained:
     """As many trees as are asked for, unless boosting ends by itself."""
     with BoostingRun(plan, features, jobs, begun) as run:
         run.grow_to(plan.most_rounds, on_trees)
-    return Boosted(_assemble(plan, features, run.grown()), _ending(plan, run))
+    return Trained(_assemble(plan, features, run.grown()), _ending(plan, run))
 
 
 def _grow_validated(
     plan: Plan, features: Features, jobs: int, on_trees: OnTrees, begun: Forest | None, judge: Judge
-) -> Boosted:
+) -> Trained:
     curve, stops_early = Curve(plan, judge.n_rows, is_set_aside=False), plan.options.stops_early
     with BoostingRun(plan, features, jobs, begun) as run:
-        kept = run.grown()
         if begun:
             curve.add(begun.n_rounds, judge.loss_with(begun.trees))
+        kept, scores = run.grown(), judge.scores()
         for n_rounds in curve.looks(begun.n_rounds if begun else 0):
             curve.add(n_rounds, judge.loss_with(run.grow_to(n_rounds, on_trees)))
             if curve.best == n_rounds or not stops_early:
-                kept = run.grown()
+                kept, scores = run.grown(), judge.scores()
     forest = _with_validation(_assemble(plan, features, kept), curve.validation)
-    return Boosted(forest, curve.reason if stops_early else _ending(plan, run))
+    reason = curve.reason if stops_early else _ending(plan, run)
+    return Trained(forest, reason, unseen=lambda: judge.judged(scores), basis="validation")
 
 
 def _grow_with_trials(
     plan: Plan, features: Features, jobs: int, on_trees: OnTrees, twins: NDArray[np.uint64] | None
-) -> Boosted:
+) -> Trained:
     """Trial runs, which each leave some rows out, tell how long the run on all rows should be."""
     judges: list[tuple[Plan, Judge]] = []
     for is_aside in rows_to_set_aside(plan.data, plan.options.seed, twins):
@@ -113,10 +110,11 @@ def _grow_with_trials(
         with contextlib.suppress(DataError):  # negative weights outweigh the others there
             judges.append((trial, Judge(trial, plan.data.rows(is_aside))))
     if not judges:
-        forest, reason = grow(
+        blind = grow(
             plan.with_rounds(min(_BLIND_ROUNDS, plan.most_rounds)), features, jobs, on_trees
         )
-        return Boosted(forest, reason or "no rows could be set aside to find the best number")
+        reason = blind.stopped_because or "no rows could be set aside to find the best number"
+        return Trained(blind.forest, reason)
     curve = Curve(plan, sum(judge.n_rows for _, judge in judges), is_set_aside=True)
     # Threads that share a small tree mostly wait. There the run on all rows keeps pace instead.
     keeps_pace = jobs > 1 and plan.data.x.size < _CELLS_TO_SHARE_A_TREE
@@ -139,8 +137,9 @@ def _grow_with_trials(
         for n_rounds in curve.looks():
             losses = map_threads(advance, runs, min(jobs, len(runs)))
             curve.add(n_rounds, sum(losses) / len(judges))
-            if keeps_pace and curve.best == n_rounds:
-                kept = runs[0][0].grown()
+            if curve.best == n_rounds:
+                kept = runs[0][0].grown() if keeps_pace else None
+                scores = [judge.scores() for _, judge in judges]
             on_trees(n_rounds)
     runs.clear()  # their memory is needed again
     final = plan.with_rounds(for_all_rows(curve.best))
@@ -148,7 +147,19 @@ def _grow_with_trials(
         _assemble(final, features, kept) if kept else grow(final, features, jobs, on_trees).forest
     )
     more = ", and all rows take more in proportion" * (curve.best < forest.n_rounds)
-    return Boosted(_with_validation(forest, curve.validation), curve.reason + more)
+
+    def unseen() -> Judged:
+        rows, answers = [], np.empty((len(plan.data.y), plan.data.schema.n_outputs))
+        for (trial, judge), own in zip(judges, scores, strict=True):
+            rows.append(trial.is_left_out)
+            answers[trial.is_left_out] = judge.judged(own).answers
+        is_aside = np.any(np.array(rows), axis=0)
+        aside = plan.data.without_features().rows(is_aside)
+        return Judged(aside, answers[is_aside], forest.output, forest.options)
+
+    basis = "set-aside" if plan.data.time is None else "later"
+    validated = _with_validation(forest, curve.validation)
+    return Trained(validated, curve.reason + more, unseen=unseen, basis=basis)
 
 
 def _ending(plan: Plan, run: BoostingRun) -> str | None:
@@ -195,4 +206,4 @@ def warn_of_weak_model(forest: Forest, data: Dataset) -> None:
             Option("balance_classes", True),
             " gives both the same weight, and probabilities to match.",
         )
-        log.warning(Remark(share, ", so few events will get the other label. ", *remedy))
+        log.warning(Remark(share, ", so few rows will get the other label. ", *remedy))

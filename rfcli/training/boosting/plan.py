@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import check_both_classes, find_signal
 from rfcli.errors import DataError, OptionError
-from rfcli.model.output import Output
+from rfcli.metrics.judged import loss_title
+from rfcli.model.decision import with_settings
+from rfcli.model.output import Output, transformed_targets
 from rfcli.notes import Option, quoted
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import MAX_TREES, UNTIL_BEST, Options
@@ -48,8 +50,6 @@ class Plan:
             signal = find_signal(data.schema, options.signal_class, "AdaBoost")
             check_both_classes(data)
             options = dataclasses.replace(options, signal_class=label_text(classes[signal]))
-        elif options.signal_class:
-            raise OptionError(Option("signal_class"), " is for two classes and the logistic loss.")
         if options.balance_classes and not classes:
             raise OptionError(
                 "A regression has no classes. Pass ", Option("balance_classes", False), "."
@@ -74,7 +74,10 @@ class Plan:
     def measure(self) -> str:
         """The name of the loss on other rows. Each of several targets is relative to its start."""
         assert self.loss
-        return "relative " * (self.data.schema.n_targets > 1) + self.loss.title
+        if self.options.metric != "auto":
+            return loss_title(self.options.metric, self.data)
+        of_what = " of the logarithm" * (self.options.target_transform != "none")
+        return "relative " * (self.data.schema.n_targets > 1) + self.loss.title + of_what
 
     @property
     def most_rounds(self) -> int:
@@ -112,8 +115,9 @@ class Plan:
         if data.unknown_labels:
             raise DataError(f"The label {quoted(data.unknown_labels[0])} is none of the model's.")
         weight = training_weights(data, self.options)
+        y = transformed_targets(data.y, self.options.target_transform)
         return Truth(
-            1 - data.y if self.signal == 0 else data.y,
+            1 - y if self.signal == 0 else y,
             np.broadcast_to(1.0, len(data.y)) if weight is None else weight,
             self.n_outputs,
             0.5 if self.options.quantile < 0 else self.options.quantile,
@@ -122,5 +126,7 @@ class Plan:
     def output(self, tree_weight: NDArray[np.float64]) -> Output:
         signal = 1 if self.signal is None else self.signal
         if self.loss is None:
-            return Output.of_adaboost(self.options, tree_weight, signal)
-        return Output(self.loss.pooling, tree_weight=tree_weight, signal=signal)
+            output = Output.of_adaboost(self.options, tree_weight, signal)
+        else:
+            output = Output(self.loss.pooling, tree_weight=tree_weight, signal=signal)
+        return with_settings(output, self.data.schema, self.options)

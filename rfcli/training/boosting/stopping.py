@@ -1,6 +1,5 @@
 """Follow the loss on rows that the trees do not see, and tell when more trees no longer help."""
 
-import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,11 +7,15 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError
+from rfcli.metrics.judged import Judged
 from rfcli.model.boosting import Validation
+from rfcli.model.output import ON_ARRAYS
 from rfcli.model.trees import Trees
+from rfcli.prediction.answers import Answers
 from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.training.boosting.plan import Plan
-from rfcli.training.holdout import shuffle_units
+from rfcli.training.folds import latest_rows
+from rfcli.training.holdout import shuffle_units, with_twins_grouped
 
 # One of so many parts is set aside. With few rows, several are in turn, since one tells little.
 N_PARTS = 6
@@ -24,6 +27,7 @@ _LOOKS_PER_WIDENING = 15  # in a long run, looks are a fifteenth of its length a
 # A fall is a reason to go on if it is the first share of the loss or of its whole fall so far, and
 # the second share of that whole fall. Outliers can add a part to the loss that never falls.
 _LEAST_FALL, _LEAST_OF_WHOLE_FALL = 1e-3, 3e-5
+_TIE_BREAK, _UNDEFINED = 1e-7, 1e6
 
 
 class Judge:
@@ -31,7 +35,8 @@ class Judge:
 
     def __init__(self, plan: Plan, data: Dataset) -> None:
         assert plan.loss
-        self._plan, self._loss, self._x, self._truth = plan, plan.loss, data.x, plan.truth_of(data)
+        self._plan, self._loss, self._data, self._truth = plan, plan.loss, data, plan.truth_of(data)
+        self._output = plan.output(np.ones(1))
         if not self._truth.weight.sum() > 0:
             raise DataError("The validation rows have no positive weight.")
         self.n_rows, self._tally = len(data.y), Tally(len(data.y), plan.n_outputs)
@@ -43,9 +48,23 @@ class Judge:
     def loss_with(self, trees: Trees) -> float:
         """After adding these whole rounds."""
         if len(trees):
-            output = self._plan.output(np.ones(len(trees)))
-            Predictor(trees, self._plan.data.schema, output).add_to(self._tally, self._x, 1)
-        return float((self._means(self._tally.sums) / self._units).mean())
+            predictor = Predictor(trees, self._data.schema, self._output)
+            predictor.add_to(self._tally, self._data.x, 1)
+        loss = float((self._means(self._tally.sums) / self._units).mean())
+        if (metric := self._plan.options.metric) == "auto":
+            return loss
+        # On rare events, a metric of the labels stands still until the first of them is found.
+        of_metric = min(self.judged(self.scores()).loss(metric), _UNDEFINED)
+        return of_metric * (1 + _TIE_BREAK * loss / (1 + abs(loss)))
+
+    def scores(self) -> NDArray[np.float64]:
+        """Of the rounds so far."""
+        return self._tally.sums.copy()
+
+    def judged(self, scores: NDArray[np.float64]) -> Judged:
+        schema = self._data.schema
+        answers = Answers.of(self._output.finish(scores, schema, 1, ON_ARRAYS), schema).values
+        return Judged(self._data, answers, self._output, self._plan.options)
 
     def _means(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         weight = self._truth.weight
@@ -107,16 +126,14 @@ class Curve:
 def rows_to_set_aside(
     data: Dataset, seed: int, twins: NDArray[np.uint64] | None
 ) -> list[NDArray[np.bool_]]:
-    """For each trial run: a part of each class or, with groups, of those.
-
-    Rows with the same hash in `twins` stay together, unless that is 0 or the data has groups.
-    """
-    if data.group is None and twins is not None:
-        data = dataclasses.replace(
-            data, group=np.where(twins, twins.view(np.intp), np.arange(len(twins)))
-        )
+    """For each trial run: the latest rows, or a part of each class or, with groups, of those."""
+    weight = data.weight_or_ones
+    if data.time is not None:
+        is_aside = latest_rows(data.time, 1 / N_PARTS)
+        return [is_aside] if weight[is_aside].any() and weight[~is_aside].any() else []
+    data = with_twins_grouped(data, twins)
     unit, rank, sizes = shuffle_units(data, seed)
-    n_parts, weight = min(N_PARTS, sizes.max()), data.weight_or_ones
+    n_parts = min(N_PARTS, sizes.max())
     n_folds = max([1, *(n for most, n in _FOLDS_BELOW_ROWS.items() if len(unit) < most)])
     # The last parts are taken, which a class of very few rows does not reach.
     part = np.where(sizes > 1, n_parts - 1 - rank % n_parts, -1)[unit]

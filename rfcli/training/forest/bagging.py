@@ -127,6 +127,6 @@ def drawn_rows(has_weight: NDArray[np.bool_], options: Options) -> Iterator[NDAr
         yield rows.repeat(copies)
 
 
-def as_bits(copies: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def as_bits(copies: NDArray[np.uint8 | np.bool_]) -> NDArray[np.uint8]:
     """Bags in the form that the grower gives, and the predictor takes."""
     return np.packbits(copies, axis=1, bitorder="little")

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import usual_signal
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError, OptionError
+from rfcli.model.decision import positive_class
 from rfcli.notes import Option
 from rfcli.settings.options import MAX_DETERMINANT_TARGETS, Options
 from rfcli.training.directions import find_directions
@@ -41,4 +41,6 @@ def forest_directions(schema: Schema, options: Options) -> NDArray[np.int32]:
         raise OptionError(monotone, " needs one probability to order, and so two classes.")
     if options.criterion == "determinant":
         raise OptionError(monotone, " excludes ", Option("criterion", "determinant"), ".")
-    return -direction if schema.n_classes == 2 and usual_signal(schema) == 0 else direction
+    return (
+        -direction if schema.n_classes == 2 and positive_class(schema, options) == 0 else direction
+    )

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,40 +12,21 @@ from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError, OptionError
 from rfcli.kernels.prediction.leaves import IN_BAG
 from rfcli.model.forest import Forest
+from rfcli.model.output import transformed_targets
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, quoted
 from rfcli.parallel import blocks, results_in_order
-from rfcli.prediction.predictor import Tally
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import Options
 from rfcli.training.encoding import encode_columns, encode_targets
 from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
 from rfcli.training.forest.checks import check_fit, forest_directions
 from rfcli.training.forest.grower import Batch, LeafFacts, Plan, Rules
-from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Scorer, Stopper
+from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, Scorer, Stopper
+from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers, open_backend
 
 _CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
-
-
-@dataclass(frozen=True)
-class Watcher:
-    """A caller's interest in a training run."""
-
-    every: int  # trees between two calls of `on_score`; a multiple of TREES_PER_CHECK
-    on_score: Callable[[int, BagScore], None]  # the trees so far, and their out-of-bag score
-    on_trees: Callable[[int], None]  # the trees so far
-
-
-@dataclass(frozen=True)
-class Trained:
-    forest: Forest
-    stopped_because: str | None
-    # Boosted trees have none of these.
-    out_of_bag: BagScore = dataclasses.field(default_factory=BagScore)
-    out_of_bag_tally: Tally | None = None
-    in_bag: BagScore | None = None  # only with a watcher
-    leaf_facts: LeafFacts | None = None  # of the new trees, if they were asked for
 
 
 def make_plan(data: Dataset, options: Options, jobs: int, describes_leaves: bool = False) -> Plan:
@@ -63,7 +43,8 @@ def make_plan(data: Dataset, options: Options, jobs: int, describes_leaves: bool
     weight = training_weights(data, options)
     if options.priors == "balanced_subsample":  # each bag does that for itself
         weight = data.weight_or_ones
-    targets = encode_targets(data, weight, options.normalize_targets)
+    learned = dataclasses.replace(data, y=transformed_targets(data.y, options.target_transform))
+    targets = encode_targets(learned, weight, options.normalize_targets)
     bagging = plan_bags(data, options, targets.source_row)
     columns = encode_columns(data.x, data.schema.is_categorical(), targets.source_row, jobs)
     rules = Rules(
@@ -93,7 +74,8 @@ def train_forest(
     stage_size = (
         TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
     )
-    out_of_bag, in_bag = Scorer(data, options), Scorer(data, options, IN_BAG) if watcher else None
+    out_of_bag = Scorer(data, options, repeated=repeated)
+    in_bag = Scorer(data, options, IN_BAG) if watcher and watcher.scores_bags else None
 
     stages, facts = list[Trees](), list[LeafFacts]()
     reason, on_trees = None, watcher.on_trees if watcher else None
@@ -112,32 +94,34 @@ def train_forest(
                 out_of_bag.add(predictor, bags, jobs)
             if in_bag:
                 in_bag.add(predictor, bags, jobs)
-            if watcher and n_trees % watcher.every == 0:
+            if watcher and watcher.on_score and n_trees % watcher.every == 0:
                 watcher.on_score(n_trees, out_of_bag.score())
             if (
                 n_trees < options.trees
                 and stopper.is_active
                 and n_trees % stage_size == 0
-                and (reason := stopper.reason(n_trees, out_of_bag.score()))
+                and (reason := stopper.reason(n_trees, out_of_bag))
             ):
                 break
 
+    output = out_of_bag.calibrated_output()
     forest = Forest(
         Trees.join(stages, jobs),
         data.schema,
         dataclasses.replace(grown_with, trees=n_trees),
         len(data.y),
-        out_of_bag.calibrated_output(repeated),
+        output,
         out_of_bag.intervals(n_trees),
         saw_missing=saw_missing,
     )
     return Trained(
         forest,
         reason,
-        out_of_bag.score(),
+        out_of_bag.score(output),
         out_of_bag.tally,
-        in_bag.score() if in_bag else None,
+        in_bag.score(output) if in_bag else None,
         LeafFacts.join(facts) if describes_leaves else None,
+        lambda: out_of_bag.judged(output),
     )
 
 
