@@ -15,7 +15,7 @@ help:
 	@echo 'make test-lowest  run them on the lowest versions that pyproject.toml allows'
 	@echo 'make fuzz         fuzz the parsers [DURATION=300 for each]'
 	@echo 'make lint         run ruff, mypy and the import check'
-	@echo 'make docs         regenerate the command reference and the chart'
+	@echo 'make docs         regenerate the command reference, the chart and the outputs of the tutorials'
 	@echo 'make metrics      train and test on every data file [DATA=folder CONFIGS=files FLAGS=... OUT=folder]'
 	@echo 'make figures      redraw the experiments of the original article [PUBLISHED=folder]'
 	@echo 'make experiments  rerun a table of published errors [PUBLISHED=folder]'
@@ -77,6 +77,7 @@ lint: $(VENV)/dev-installed
 docs: $(VENV)/plot-installed
 	$(BIN)/python docs/chart.py
 	$(BIN)/python docs/reference.py > docs/commands.md
+	$(BIN)/python docs/outputs.py
 
 PUBLISHED ?= $(if $(RFCLI_SHARED),$(RFCLI_SHARED),../shared)/data
 

@@ -91,6 +91,98 @@ def two_observables(n_events=3000):
     )
 
 
+def write_table(name, columns, separator=","):
+    rows = zip(*columns.values(), strict=True)
+    with (FOLDER / "Tutorials" / name).open("w") as stream:
+        csv.writer(stream, delimiter=separator, lineterminator="\n").writerows([columns, *rows])
+
+
+def write_with_new(stem, columns, target, n_new=3):
+    """The last rows go to a file of their own, without their target."""
+    write_table(f"{stem}.csv", {name: values[:-n_new] for name, values in columns.items()})
+    write_table(f"new_{stem}.csv", {k: v[-n_new:] for k, v in columns.items() if k != target})
+
+
+def houses(n_rows=1503):
+    """Each property multiplies the price, so errors grow with it."""
+    rng = np.random.default_rng(4)
+    districts = {"Centre": 0.45, "Harbour": 0.2, "Hill": 0.3, "Mill": -0.25, "Outskirts": -0.1}
+    district, area = rng.choice(list(districts), n_rows), np.exp(rng.normal(4.7, 0.35, n_rows))
+    built, condition = rng.integers(1920, 2024, n_rows), rng.integers(1, 6, n_rows)
+    garden = rng.exponential(200, n_rows) * (district != "Centre")
+    logs = 8.2 + 0.85 * np.log(area) + 0.004 * (built - 1970) + 0.07 * condition
+    logs += [districts[name] for name in district] + np.log1p(garden) / 40
+    columns = {
+        "id": np.arange(1, n_rows + 1),
+        "district": district,
+        "area": area.round().astype(int),
+        "rooms": np.maximum(1, area / 28 + rng.normal(0, 0.6, n_rows)).round().astype(int),
+        "built": np.where(rng.random(n_rows) < 0.05, "", built.astype(str)),
+        "condition": condition,
+        "garden": garden.round().astype(int),
+        "price": np.exp(logs + rng.normal(0, 0.1, n_rows)).round(-2).astype(int),
+    }
+    write_with_new("houses", columns, "price")
+
+
+def campaign(n_rows=6003):
+    """About one customer in ten accepts an offer."""
+    rng = np.random.default_rng(5)
+    jobs = {"manual": -0.4, "office": 0.0, "retired": 0.7, "student": 0.9}
+    job = rng.choice(list(jobs), n_rows, p=[0.35, 0.45, 0.12, 0.08])
+    age = np.select([job == "retired", job == "student"], [72, 23], 42) + rng.integers(
+        -5, 15, n_rows
+    )
+    balance, calls = np.exp(rng.normal(7, 1.1, n_rows)), rng.poisson(1.5, n_rows)
+    earlier = rng.choice(["accepted", "declined", "not asked"], n_rows, p=[0.06, 0.24, 0.7])
+    odds = -3 + np.log(balance / 1100) - 0.5 * calls + 3 * (earlier == "accepted")
+    odds += [0.4 + jobs[name] for name in job]
+    columns = {
+        "customer_id": 10_001 + np.arange(n_rows),
+        "age": age,
+        "job": job,
+        "balance": balance.round().astype(int),
+        "calls": calls,
+        "last_offer": earlier,
+        "accepted": np.where(rng.logistic(size=n_rows) < odds, "yes", "no"),
+    }
+    write_with_new("campaign", columns, "accepted")
+
+
+def air(n_rows=5760):
+    """Hourly readings of two sensors whose calibration wanders, with decimal commas."""
+    rng, hours = np.random.default_rng(6), np.arange(n_rows)
+
+    def wandering(memory):
+        steps = np.convolve(rng.normal(size=n_rows + memory - 1), np.hanning(memory), "valid")
+        return steps / steps.std()
+
+    warmth = 15 + 5 * np.sin((hours % 24 - 9) * np.pi / 12) + 4 * wandering(200)
+    no2 = np.exp(4.2 + 0.3 * np.sin((hours % 12 - 5) * np.pi / 6) + 0.25 * wandering(30))
+    drift = 15 * wandering(500)
+    readings = {
+        "sensor_a": 600 + 6 * (no2 + drift) + 4 * warmth + rng.normal(0, 25, n_rows),
+        "sensor_b": 1500 - 4 * (no2 + drift) + rng.normal(0, 30, n_rows),
+        "temperature": warmth,
+        "no2": no2,
+    }
+    moments = (np.datetime64("2024-03-01T00") + hours).tolist()
+    columns = {"date": [f"{m:%d/%m/%Y}" for m in moments], "hour": hours % 24}
+    for name, values in readings.items():
+        cells = np.char.replace(np.char.mod("%.1f", values), ".", ",")
+        columns[name] = np.where(rng.random(n_rows) < 0.02, "-200", cells)
+    write_table("air.csv", columns, ";")
+
+
+def genes(n_rows=120, n_genes=600):
+    """Six genes are more active in tumours: those whose numbers are multiples of 100."""
+    rng, is_tumour = np.random.default_rng(7), np.arange(n_rows) % 2 == 1
+    x = rng.normal(size=(n_genes, n_rows)) + rng.uniform(4, 7, (n_genes, 1))
+    x[99::100] += 1.1 * is_tumour
+    columns = {"tissue": np.where(is_tumour, "tumour", "normal")}
+    write_table("genes.csv", columns | {f"gene{i}": row.round(1) for i, row in enumerate(x, 1)})
+
+
 if __name__ == "__main__":
     pendigits()
     magic()
@@ -98,4 +190,8 @@ if __name__ == "__main__":
     waveform()
     arm()
     two_observables()
+    houses()
+    campaign()
+    air()
+    genes()
     write_split("Regression/diabetes", *load_diabetes(return_X_y=True, scaled=False))

@@ -54,7 +54,8 @@ def main(data):
         peer = min(measure(y[is_test], peers, *parts, rows) for rows in (1, 5, 20))
         print(
             f"| {file.name.split('.')[0]} | {own[2]:.1f} | {own[3]:.1f}"
-            f" | {peer[2]:.1f} and {peer[3]:.1f} | {own[0] / peer[0]:.3f} | {own[1] / peer[1]:.2f} |",
+            f" | {peer[2]:.1f} and {peer[3]:.1f}"
+            f" | {own[0] / peer[0]:.3f} | {own[1] / peer[1]:.2f} |",
             flush=True,
         )
 

@@ -36,7 +36,15 @@ that is undefined is null. A key means the same in every command:
 | `calibration`, `ranking`, `tmva_ranking` | A forest's floor and power; boosted trees' variables by gain, and as TMVA ranks them | rf-train, rf-model info |
 | `validation` | Gradient boosting's loss against the number of rounds | rf-train, rf-model info |
 | `oob_error`, `oob_mse`, `in_bag_error`, `in_bag_mse` | A forest's own scores | rf-train |
-| `error_rate`, `accuracy`, `balanced_accuracy`, `roc_auc`, `log_loss`, `confusion`, `mse`, `mae`, `r2` | Metrics; `unweighted` has them without weights. [Some losses](gradient.md#losses) add their own | rf-test; rf-train under `holdout` and `training` |
+| `error_rate`, `accuracy`, `balanced_accuracy`, `roc_auc`, `pr_auc`, `log_loss`, `brier`, `precision`, `recall`, `f1`, `mcc`, `confusion`, `rmse`, `mse`, `mae`, `r2` | [Metrics](validation.md#metrics); `unweighted` has them without weights | rf-test |
+| `metric`, `baseline`, `baseline_class`, `confidence` | The metric that leads; all of them for a constant guess, and that guess; the ends of their 95% intervals | rf-test |
+| `quantiles` | Each tested `level`, with its `pinball_loss` and `share_below` | rf-test |
+| `unseen`, `holdout` | rf-test's figures, without intervals, on rows that the trees did not see and on the holdout. Boosted trees have `training` too | rf-train |
+| `cv` | The `mean`, `deviation` and `baseline` of each metric, and their values `by_fold` | rf-train |
+| `later` | If later rows fare clearly worse: the date's `column`, the `metric`, and its values `out_of_bag` and `later` | rf-train |
+| `top_features` | Up to ten, by their share of the splits' gain | rf-train |
+| `positive_class`, `threshold` | Of two classes, the one that is sought, and the probability from which it is predicted | rf-train, rf-test, rf-model info |
+| `origin` | Which report the data gets: `table`, `header` or `events` | rf-train, rf-test |
 | `exact_match` | With several columns of labels, the share of rows that have all right. The other metrics are then lists | rf-test |
 | `notes`, `seconds` | How the table was read; the time to `read`, `fit` and `save` | rf-train |
 | `table` | The columns that `-o` or `--table` writes | rf-analyze, rf-tune |

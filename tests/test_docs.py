@@ -1,5 +1,6 @@
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from support import BIN, ROOT, run, run_json
 
 import rfcli
 
+TUTORIALS = ROOT / "docs/tutorials.md"
 PAGES = [ROOT / "README.md", ROOT / "DataSet/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -25,7 +27,7 @@ def examples(page, language):
 
 
 def pages_with(language):
-    pages = [page for page in PAGES if examples(page, language)]
+    pages = [page for page in PAGES if examples(page, language) and page != TUTORIALS]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
@@ -64,6 +66,18 @@ def test_shell_examples_run(page, clone):
     assert result.returncode == 0, result.stderr
 
 
+def test_the_tutorials_print_what_they_show():
+    """But for times, and for last digits, which may differ between machines."""
+    shown = TUTORIALS.read_text()
+    printed = runpy.run_path(ROOT / "docs/outputs.py")["with_outputs"](shown)
+    number = r"\d+(?:\.\d+)?(?:e-\d+)?"
+    texts = [re.sub(r"(?m)^Read in .*", "", text) for text in (printed, shown)]
+    words, expected = (re.sub(number, "#", text).split() for text in texts)
+    assert words == expected, "run `make docs`"
+    numbers, expected = (list(map(float, re.findall(number, text))) for text in texts)
+    assert numbers == pytest.approx(expected, rel=0.02, abs=1e-3), "run `make docs`"
+
+
 def test_the_c_and_make_examples_run(clone):
     page = ROOT / "docs/shipping.md"
     Path("Makefile").write_text(examples(page, "make")[0])
@@ -87,11 +101,12 @@ def test_the_json_keys_are_as_listed(clone):
     for model in "m", "r":
         found |= {*run_json("rf-test", "-c", model, "-d", "test.csv")}
     found |= {*run_json("rf-train", "-d", "train.csv", "--method", "gradient", "--trees", 3)}
+    found |= {*run_json("rf-train", "-d", "train.csv", "--cv", 2, "--holdout", 0.2, "--trees", 3)}
     about_the_model = {*run_json("rf-model", "info", "m")}
     rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/commands.md").read_text())
     shared, *others = ({*re.findall(r"\w+", row)} for row in rows)
     assert shared <= found & about_the_model
-    assert set().union(*others) - found == {"features", "table", "exact_match"}
+    assert set().union(*others) - found == {"features", "table", "exact_match", "quantiles"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

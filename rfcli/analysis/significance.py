@@ -1,25 +1,26 @@
 """Test each feature against the hypothesis that it has nothing to do with the target.
 
-Two statistics are taken: how much the target changes along the feature alone, and the feature's
-importance in a forest, which sees interactions too. The same is done many times for *shadows*,
-which are the features with their rows shuffled. A feature is measured against its own shadows, so
-one with many values gains nothing. Its p-value is the share of all shadows that stand out as much.
+Three statistics are taken: the target's trend along the feature, its change at any cut of it, and
+the feature's importance in a forest, which sees interactions too. The same is done many times for
+*shadows*, which are the features with their rows shuffled. Each statistic is scaled by what chance
+gives for that very feature, so one with many values gains nothing. A feature's p-value is the share
+of all shadows that stand out as much.
 """
 
 import dataclasses
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.analysis.association import associations, normal_scores
 from rfcli.analysis.importance import impurity_importance
-from rfcli.data.dataset import Dataset, indicators
+from rfcli.data.dataset import Dataset
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.result import Result
 from rfcli.notes import Option
-from rfcli.parallel import blocks, map_threads
+from rfcli.parallel import map_threads
 from rfcli.settings.options import Options
 from rfcli.settings.setting import Setting
 from rfcli.tables.matrix import dense
@@ -30,12 +31,15 @@ from rfcli.training.workers import Workers
 
 _USUAL_LEVEL, _FEWEST_RUNS = 0.05, 40
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10, 10_000, 100_000_000
-_MOST_OUTPUTS = 30  # further classes count as one, and further targets only in the forests
-_CELLS_PER_BLOCK = 1 << 17
 # Few shadows tell a feature's spread poorly, so it is drawn towards the usual by so many more.
 _PRIOR_RUNS = 40
-_WEAKER_SHARE = 0.25  # the stronger statistic counts in full
-_FOREST = Options(trees=100, max_depth=5, randomness=3, bootstrap=False, calibrate=False)
+# A trend is the commonest effect, so a change at a cut must be so many times as rare to count as
+# much. A forest sees less of each feature the more there are, so beyond some it counts less too.
+_CUT_HANDICAP, _FEATURES_SEEN_WELL = 3.0, 100
+_TIE_BREAK = 0.05
+_FOREST = Options(trees=100, max_depth=12, min_samples_split=10, randomness=3, bootstrap=False)
+# An interaction shows only where a node draws one of its features below a split on the other.
+_DRAWN_SHARE, _MOST_DRAWN, _MOST_BAG_ROWS = 1 / 3, 100, 2000
 
 
 def check_request(is_asked: bool, fdr: float | None, has_groups: bool) -> float:
@@ -96,8 +100,8 @@ def _independent_rows(data: Dataset, seed: int, jobs: int) -> Dataset:
 
 def p_values(data: Dataset, n_runs: int, seed: int, jobs: int) -> NDArray[np.float64]:
     x, n_features = np.asarray(data.x), data.schema.n_features
-    if not data.schema.n_classes:  # ranks, so that no single row decides
-        data = dataclasses.replace(data, y=np.apply_along_axis(_ranks, 0, data.y))
+    if not data.schema.n_classes:  # by their ranks, so that no single row decides
+        data = dataclasses.replace(data, y=normal_scores(data.y.T).T)
     shuffles = [
         np.argsort(np.random.PCG64([seed, run]).random_raw(len(x))) for run in range(n_runs)
     ]
@@ -105,24 +109,22 @@ def p_values(data: Dataset, n_runs: int, seed: int, jobs: int) -> NDArray[np.flo
 
     def importances(run: int) -> NDArray[np.float64]:
         both = Dataset(np.hstack([x, x[shuffles[run]]]), data.y, shadowed)
-        options = dataclasses.replace(_FOREST, seed=seed + run)
+        options = dataclasses.replace(
+            _FOREST,
+            seed=seed + run,
+            split_variables=min(math.ceil(_DRAWN_SHARE * shadowed.n_features), _MOST_DRAWN),
+            sample_fraction=min(1.0, _MOST_BAG_ROWS / len(x)),
+        )
         return impurity_importance(train_forest(both, options, 1, Workers()).forest)
 
     in_forests = np.array(map_threads(importances, range(n_runs), jobs))
     # Row 0 is of the features, and the others are of their shadows. A shadow is judged in one
     # forest, and so a feature is too.
-    statistics = (
-        _changes(data, shuffles, jobs),
-        np.vstack([in_forests[0, :n_features], in_forests[:, n_features:]]),
-    )
-    surprises = np.array([-np.log(_share_as_high(_standardized(each))) for each in statistics])
-    combined = surprises.max(axis=0) + _WEAKER_SHARE * surprises.min(axis=0)
-    return _share_as_high(combined)[0]
-
-
-def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
+    together = _standardized(np.vstack([in_forests[0, :n_features], in_forests[:, n_features:]]))
+    statistics = *associations(data, shuffles, jobs), together
+    handicaps = 1.0, _CUT_HANDICAP, max(1.0, n_features / _FEATURES_SEEN_WELL)
+    surprises = -np.log([_share_as_high(s) * h for s, h in zip(statistics, handicaps, strict=True)])
+    return _share_as_high(surprises.max(axis=0) + _TIE_BREAK * surprises.sum(axis=0))[0]
 
 
 def _with_shadows(schema: Schema) -> Schema:
@@ -131,51 +133,8 @@ def _with_shadows(schema: Schema) -> Schema:
     return dataclasses.replace(schema, n_features=2 * schema.n_features, layout=layout)
 
 
-def _changes(data: Dataset, shuffles: list[NDArray[np.intp]], jobs: int) -> NDArray[np.float64]:
-    """As (1 + runs, features): the variance between the two sides of a cut, averaged over the cuts
-    as in the test of Anderson and Darling. For categories, that between all of them."""
-    x, y, n_rows = np.asarray(data.x), data.y, len(data.y)
-    if data.schema.classes:
-        by_size = np.argsort(np.argsort(-np.bincount(y), kind="stable"))[y].clip(0, _MOST_OUTPUTS)
-        y = indicators(by_size, by_size.max() + 1)[:, : 1 if by_size.max() == 1 else None]
-    y = y[:, : _MOST_OUTPUTS + 1] - y[:, : _MOST_OUTPUTS + 1].mean(axis=0)
-    y = y / np.where(y.std(axis=0) > 0, y.std(axis=0), 1.0)
-    # Shuffling the targets the other way round is the same as shuffling the features.
-    targets, is_categorical = (
-        [y, *(y[np.argsort(s)] for s in shuffles)],
-        data.schema.is_categorical(),
-    )
-    places = np.arange(1, n_rows + 1)
-
-    def of_block(block: slice) -> Any:
-        columns = x[:, block].T.astype(np.float64)
-        order = np.argsort(columns, axis=1, kind="stable")
-        ordered = np.take_along_axis(columns, order, 1)
-        # The last row of each run of equal values, and that run's length.
-        is_last = np.ones(ordered.shape, bool)
-        is_last[:, :-1] = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
-        feature, last = np.nonzero(is_last)
-        is_first = np.diff(feature, prepend=-1) > 0
-        length = np.where(is_first, last + 1, np.diff(last, prepend=0))
-        n_left, of_category = places[last], is_categorical[block][feature]
-        cut_weight = (length + np.roll(length, -1)) / np.maximum(n_left * (n_rows - n_left), 1)
-        factor = np.where(of_category, 1 / length, cut_weight * (n_left < n_rows))
-        found = np.zeros((len(targets), len(columns)))
-        for run, own in enumerate(targets):
-            for column in own.T:
-                sums = np.cumsum(column[order], axis=1)[feature, last]
-                if of_category.any():
-                    sums -= np.where(of_category & ~is_first, np.roll(sums, 1), 0.0)
-                found[run] += np.bincount(feature, factor * np.square(sums), len(columns))
-        return found
-
-    parts = blocks(x.shape[1], 1 + _CELLS_PER_BLOCK // n_rows)
-    return np.hstack(map_threads(of_block, parts, jobs))
-
-
 def _standardized(statistic: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each value against the feature's shadows, without itself. The cube root makes such sums of
-    squares nearly normal (Wilson and Hilferty, 1931)."""
+    """Each value against the feature's shadows, without itself."""
     values = np.cbrt(statistic)
     shadows, is_shadow = values[1:], (np.arange(len(values)) > 0)[:, None]
     count = len(shadows) - is_shadow

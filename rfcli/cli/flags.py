@@ -73,7 +73,7 @@ def _describe_setting(name: str) -> str:
     """Its element, the methods that have it unless all do, and their defaults."""
     setting = SETTINGS[name]
     methods: dict[str, list[str]] = {}
-    for method in setting.methods:
+    for method in setting.methods[: 1 if name == "method" else None]:
         if (default := getattr(Options.defaults(method), name)) not in (-1, (), ""):
             methods.setdefault(f"{default}{setting.unit}".lower(), []).append(method)
     defaults = [

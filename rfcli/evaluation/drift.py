@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.metrics.cases import Labels
-from rfcli.metrics.definitions import METRICS, mean
+from rfcli.metrics.cases import Labels, mean
+from rfcli.metrics.definitions import METRICS
 from rfcli.metrics.judged import Judged
 from rfcli.notes import Option, Remark, quoted
 from rfcli.prediction.answers import Answerer

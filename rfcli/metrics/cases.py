@@ -18,6 +18,10 @@ Weight: TypeAlias = NDArray[np.float64]
 _LEAST_PROBABILITY = 1e-15
 
 
+def mean(values: Any, weight: Weight) -> float:
+    return np.einsum("r,r->", values, weight) / weight.sum()
+
+
 @dataclass(frozen=True)
 class Labels:
     truth: NDArray[Any]  # places among the classes; those past them, the model never predicts
@@ -114,11 +118,11 @@ class Amounts:
 
     def guessed(self, weight: Weight) -> "Amounts":
         """Without features: the mean, and the quantiles of all rows."""
-        mean = np.full(len(self.truth), np.average(self.truth, weights=weight))
+        means = np.full(len(self.truth), mean(self.truth, weight))
         weights = None if weight.min() == weight.max() else weight
         found = np.quantile(self.truth, self.levels, weights=weights, method="inverted_cdf")
         quantiles = np.broadcast_to(found[:, None], self.quantiles.shape)
-        return replace(self, predicted=mean, quantiles=quantiles)
+        return replace(self, predicted=means, quantiles=quantiles)
 
     def rows(self, chosen: NDArray[Any]) -> "Amounts":
         parts = self.truth[chosen], self.predicted[chosen]

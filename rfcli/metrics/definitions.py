@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfcli.metrics.cases import Amounts, Labels, Weight
+from rfcli.metrics.cases import Amounts, Labels, Weight, mean
 from rfcli.settings.options import MetricName, TaskName
 
 
@@ -33,10 +33,6 @@ class Metric(NamedTuple):
     @property
     def loss_title(self) -> str:
         return "1 - " * self.is_score + self.title
-
-
-def mean(values: Any, weight: Weight) -> float:
-    return np.einsum("r,r->", values, weight) / weight.sum()
 
 
 def _error_rate(case: Labels, weight: Weight) -> float:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.metrics.cases import Amounts, Case, Labels, Weight, cases_of
+from rfcli.metrics.cases import Amounts, Case, Labels, Weight, cases_of, mean
 from rfcli.metrics.choosing import leading_metric, metrics_for
 from rfcli.metrics.confidence import Jackknife
-from rfcli.metrics.definitions import METRICS, mean
+from rfcli.metrics.definitions import METRICS
 from rfcli.model.decision import positive_class
 from rfcli.model.output import Output
 from rfcli.settings.options import MetricName, Options

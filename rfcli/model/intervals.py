@@ -16,6 +16,7 @@ from rfcli.errors import ModelError
 LEVELS = np.append(np.arange(100) / 100, [0.995, 0.999])
 # The floor, as a share of the mean deviation. Trees can agree and all be wrong.
 _FLOOR_SHARE = 0.25
+_PERIODS, _PERIOD_ROWS = 30, 30
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Intervals:
         centre: NDArray[np.float64],
         limits: NDArray[np.float64],
         weight: NDArray[np.float64] | None,
+        time: NDArray[np.intp] | None = None,
     ) -> "Intervals":
         """From arrays of the shape (rows, targets).
 
@@ -48,7 +50,11 @@ class Intervals:
         floor = _FLOOR_SHARE * deviations.mean(axis=0)
         floor[floor == 0] = 1.0
         scales = deviations + floor
-        below, above = np.stack([_quantiles(own, weight) for own in (residuals / scales).T], 1)
+        ratios, weights = residuals / scales, weight
+        if time is not None:
+            ratios = np.vstack([ratios, _with_drift_reversed(ratios, time)])
+            weights = None if weight is None else np.tile(weight, 2)
+        below, above = np.stack([_quantiles(own, weights) for own in ratios.T], 1)
         median = (below[:, :1] + above[:, :1]) / 2
         # That noise is nearly normal. Very few trees say too little to take all of it out.
         noise = np.average(np.square(deviations / scales) * noise_share, 0, weight)[:, None]
@@ -89,6 +95,15 @@ class Intervals:
         if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError("its calibration of intervals is damaged.")
         return Intervals(*arrays)
+
+
+def _with_drift_reversed(ratios: NDArray[np.float64], time: NDArray[np.intp]) -> Any:
+    """The errors of a period lean to one side together, and the next period's may lean to the
+    other. So each period's count again with their median's sign changed. Their skew stays."""
+    reversed_ratios, n_periods = ratios.copy(), min(_PERIODS, max(1, len(time) // _PERIOD_ROWS))
+    for rows in np.array_split(np.argsort(time, kind="stable"), n_periods):
+        reversed_ratios[rows] -= 2 * np.median(ratios[rows], axis=0)
+    return reversed_ratios
 
 
 def _quantiles(values: NDArray[np.float64], weight: NDArray[np.float64] | None) -> Any:

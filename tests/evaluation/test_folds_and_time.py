@@ -50,7 +50,7 @@ def test_the_holdout_stays_out_of_the_folds():
 def drifting(n_rows=3000, seed=0, drift=1.0):
     """Hours, in random order, whose level wanders from week to week."""
     rng = np.random.default_rng(seed)
-    x, level = rng.normal(size=n_rows), rng.normal(size=n_rows // 50).repeat(50)
+    x, level = rng.normal(size=n_rows), 1.5 * np.sin(np.arange(n_rows) / 50)
     moments = pd.date_range("2020-01-01", periods=n_rows, freq="h")
     y = x + drift * level + rng.normal(size=n_rows) / 5
     frame = pd.DataFrame({"day": moments.date, "hour": moments.time, "x": x, "y": y})
@@ -112,7 +112,7 @@ def test_a_forest_stops_by_later_rows_and_is_tested_by_them():
 
 
 def test_a_date_that_matters_is_reported(caplog):
-    drifting(drift=3).to_csv("t.csv", index=False)
+    drifting().to_csv("t.csv", index=False)
     printed = run("rf-train", "-d", "t.csv", "--target", "y", "--trees", 10)
     assert "--time day" in printed.stderr
     later = run_json("rf-train", "-d", "t.csv", "--target", "y", "--trees", 10)["later"]

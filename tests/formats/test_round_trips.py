@@ -90,7 +90,7 @@ def test_models_of_released_versions_still_open(name, ending):
 
 
 SINCE_VERSION_3 = sorted(
-    f for f in ROOT.glob("tests/models/v[3-9]/*") if f.suffix not in (".expected", ".csv")
+    f for f in ROOT.glob("tests/models/v[3-9]/*") if f.suffix not in (".expected", ".csv", "")
 )
 
 
@@ -104,6 +104,17 @@ def test_models_since_version_3_still_open(file):
     found = model.predict_proba(rows) if model.task == "classification" else model.predict(rows)
     found = np.hstack(found) if isinstance(found, list) else found
     assert found == pytest.approx(np.loadtxt(file.with_suffix(".expected")), abs=1e-15)
+
+
+@pytest.mark.parametrize("name", ["threshold", "costs", "log", "time"])
+def test_version_6_keeps_its_decisions_and_quantiles(name):
+    stem = ROOT / "tests/models/v6" / name
+    model, rows = rfcli.load(stem.with_suffix(".model")), stem.with_suffix(".csv")
+    expected = np.loadtxt(ROOT / "tests/models/v6/decided" / name, str)
+    if model.task == "classification":
+        assert model.predict(rows).tolist() == expected.tolist()
+    else:
+        assert model.predict_quantiles(rows) == pytest.approx(expected.astype(float), rel=1e-12)
 
 
 def test_version_4_still_knows_its_rows():

@@ -116,7 +116,7 @@ class Scorer:
         self, n_trees: int, limits: NDArray[np.float64] | None = None
     ) -> Intervals | None:
         """The `limits` are by default the lowest and the highest targets."""
-        tally, rows = self.tally, self._unseen_rows()
+        tally, rows, time = self.tally, self._unseen_rows(), self._data.time
         rows = rows if np.count_nonzero(rows) >= _FEWEST_WITHOUT_TWINS else self._scored_rows()
         if tally.centre is None or not rows.any():
             return None
@@ -128,6 +128,7 @@ class Scorer:
             tally.centre,
             target_range(self._data) if limits is None else limits,
             None if self._weight is None else self._weight[rows],
+            None if time is None else time[rows],
         )
 
 
