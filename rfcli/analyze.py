@@ -178,6 +178,7 @@ def threshold(
     forest = model.forest
     if len(forest.schema.classes) != 2:
         raise OptionError("A threshold is for two classes.")
+    forest.with_decision(None, None, positive_class)  # it refuses to turn a stored decision round
     # New costs only measure here. The model's own threshold stays, for comparison.
     measured = forest.with_decision(forest.output.threshold or 0.5, costs, positive_class)
     output = dataclasses.replace(measured.output, threshold=forest.output.threshold)
@@ -348,6 +349,9 @@ def _for_each_method(
         }
         return {name: value for name, value in given.items() if name not in others}
 
+    if str(values.get("loss") or (values.get("config") or {}).get("loss")).lower() == "quantile":
+        remedy = Option("method", "gradient"), "."
+        raise OptionError("A forest predicts no single quantile to compare. Take ", *remedy)
     found = []
     pairs: list[tuple[Method, Method]] = [("forest", "gradient"), ("gradient", "forest")]
     for method, other in pairs:

@@ -62,14 +62,13 @@ class Remark(Note):
 class TargetNote(Note):
     level = logging.INFO
     names: tuple[str, ...]
-    class_counts: tuple[tuple[str, int], ...]  # none for regression
+    class_counts: tuple[tuple[str, int], ...]  # of one column of labels
+    has_several_labels: bool = False
 
     def parts(self) -> Sequence[Part]:
         classes = listed([f"{label} ({count})" for label, count in self.class_counts])
-        return [
-            f"target: {listed(self.names)}; ",
-            f"classes {classes}" if classes else "regression",
-        ]
+        other = "each a column of labels" if self.has_several_labels else "regression"
+        return [f"target: {listed(self.names)}; ", f"classes {classes}" if classes else other]
 
 
 class ColumnCounts(NamedTuple):
@@ -93,7 +92,7 @@ class FeaturesNote(Note):
 
     def parts(self) -> Sequence[Part]:
         title = "categories" if self.kind == "category" else f"{self.kind}s"
-        return [f"{title}: {listed(list(map(str, self.columns)), 40)}"]
+        return [f"{title}: {listed(list(map(str, self.columns)), 20)}"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.errors import DataError, OptionError
+from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import Study
 from rfcli.metrics.cases import Labels
@@ -55,6 +55,12 @@ def thresholds(study: Study, judged: Judged, metric: MetricName | None = None) -
     table |= {name: np.array([METRICS[name].of(outcomes, own) for own in cells]) for name in names}
     losses = np.nan_to_num(METRICS[metric].as_loss(table[metric]), nan=np.inf)
     tied = np.flatnonzero(losses == losses.min())
+    all_positive = METRICS[metric].of(outcomes, np.array([found[0], 0, alarms[0], 0]))
+    if METRICS[metric].as_loss(np.array(all_positive)) < losses.min():
+        log.warning(
+            f"Calling every row positive beats every threshold: its {metric} is {all_positive:.4g}."
+            " Some positive rows have a probability of 0, which more trees would mend."
+        )
     places = {"best": tied[len(tied) // 2], "current": np.searchsorted(cuts, current)}
     summary = study.facts() | {"positive_class": schema.classes[yes], "metric": metric}
     summary |= {

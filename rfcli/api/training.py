@@ -277,6 +277,8 @@ def _run_partitioned(
 def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, Reading, Options]:
     """From `train`'s keywords."""
     values.update(with_config(values, data))
+    if isinstance(values.get("time"), np.ndarray) or hasattr(values.get("time"), "to_numpy"):
+        raise DataError("time names a column of x. Put the times there, and pass its name.")
     for choices in values.get("weight"), values.get("group"):
         is_names = isinstance(choices, list | tuple) and all(isinstance(c, str) for c in choices)
         if not (is_names or isinstance(choices, str | int | None)):

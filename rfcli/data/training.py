@@ -127,7 +127,9 @@ def _learn(
         np.bincount(answers.y, minlength=len(answers.classes)).tolist() if answers.classes else []
     )
     target = TargetNote(
-        tuple(f.name for f in targets), tuple(zip(map(str, answers.classes), counts, strict=False))
+        tuple(f.name for f in targets),
+        tuple(zip(map(str, answers.classes), counts, strict=False)),
+        bool(answers.label_classes),
     )
     about_rows = *table.names.notes, *table.notes, *notes
     *kinds, left_out = about_features

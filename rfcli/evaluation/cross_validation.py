@@ -1,13 +1,16 @@
 """Train on each fold's other rows, and judge the model on the fold."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError
 from rfcli.evaluation.result import Result
+from rfcli.metrics.cases import Labels
 from rfcli.metrics.choosing import metrics_for
 from rfcli.metrics.judged import Judged
 from rfcli.model.task import SeveralLabels
@@ -70,50 +73,60 @@ def cross_validate(
         judged.append(each)
         on_folds(len(judged))
     by_fold, names = [each.figures() for each in judged], metrics_for(data.schema, options)
+    tested = np.concatenate([np.flatnonzero(fold.is_tested) for fold in folds])
+    answers = np.concatenate([each.answers for each in judged])[np.argsort(tested)]
+    rows = data.without_features().rows(np.isin(np.arange(len(data.y)), tested))
+    together = dataclasses.replace(judged[0], data=rows, answers=answers)
+    of_all, pooled = together.figures(), _needing_all_rows(names, together, judged, by_fold)
 
-    def over_folds(statistic: Callable[[Any], Any], parts: list[Any]) -> dict[str, Any]:
-        return {name: _per_target(statistic, [part[name] for part in parts]) for name in names}
-
+    mean, deviation = dict[str, Any](), dict[str, Any]()
+    for name in names:
+        values = np.array([figures[name] for figures in by_fold], np.float64)
+        unknown = np.full(values.shape[1:], None)
+        mean[name] = of_all[name] if name in pooled else values.mean(axis=0).tolist()
+        deviation[name] = (unknown if name in pooled else values.std(axis=0, ddof=1)).tolist()
     kind = "time" if data.time is not None else "rows" if data.group is None else "groups"
     summary = {
         "folds": n_folds,
         "split_by": kind,
         "rows": sum(figures["rows"] for figures in by_fold),
         "metric": by_fold[0]["metric"],
-        "mean": over_folds(np.mean, by_fold),
-        "deviation": over_folds(lambda v: np.std(v, ddof=1) if len(v) > 1 else None, by_fold),
-        "baseline": over_folds(np.mean, [figures["baseline"] for figures in by_fold]),
+        "mean": mean,
+        "deviation": deviation,
+        "pooled": pooled,
+        # One fitted to each fold's own answers would know too much about a small fold.
+        **{key: of_all[key] for key in ("baseline", "baseline_class") if key in of_all},
         "by_fold": [{name: figures[name] for name in ("rows", *names)} for figures in by_fold],
     }
-    arrow = _out_of_fold(data, folds, judged)
+    fold_of = np.repeat(np.arange(1, n_folds + 1), [figures["rows"] for figures in by_fold])
+    arrow = _out_of_fold(together, fold_of[np.argsort(tested)])
     table = {name: column.to_numpy(zero_copy_only=False) for name, column in arrow.items()}
     return Result("cv", summary, table, {"arrow": arrow})
 
 
-def _per_target(statistic: Callable[[Any], Any], values: list[Any]) -> Any:
-    """Over the folds in which the metric is defined."""
-    if isinstance(values[0], list):
-        return [_per_target(statistic, list(own)) for own in zip(*values, strict=True)]
-    known = [value for value in values if value is not None]
-    found = statistic(known) if known else None
-    return None if found is None else float(found)
+def _needing_all_rows(
+    names: Sequence[str], together: Judged, judged: list[Judged], by_fold: list[dict[str, Any]]
+) -> list[str]:
+    """The metrics whose mean over the folds would mislead: all, if a fold lacks a class."""
+
+    def n_classes(each: Judged) -> list[int]:
+        return [len(np.unique(case.truth)) for case in each.cases if isinstance(case, Labels)]
+
+    if any(n_classes(each) != n_classes(together) for each in judged):
+        return list(names)
+    values = {name: np.array([figures[name] for figures in by_fold], float) for name in names}
+    return [name for name in names if np.isnan(values[name]).any()]
 
 
-def _out_of_fold(data: Dataset, folds: Sequence[Fold], judged: list[Judged]) -> dict[str, Any]:
+def _out_of_fold(judged: Judged, fold_of: NDArray[Any]) -> dict[str, Any]:
     import pyarrow as pa
 
-    schema, tested = data.schema, [np.flatnonzero(fold.is_tested) for fold in folds]
-    order = np.argsort(np.concatenate(tested))
-    rows, answers = (
-        np.concatenate(tested)[order],
-        np.concatenate([j.answers for j in judged])[order],
-    )
-    fold_of = np.repeat(np.arange(1, len(folds) + 1), list(map(len, tested)))[order]
-    columns, y = {"row": pa.array(data.numbers[rows]), "fold": pa.array(fold_of)}, data.y[rows]
+    schema, y = judged.data.schema, judged.data.y
+    columns = {"row": pa.array(judged.data.numbers), "fold": pa.array(fold_of)}
     if schema.n_classes:
         places = y[:, None] if schema.classes else SeveralLabels(schema.label_spans).truths(y)
         columns |= label_columns("truth", schema, places)
     else:
         names = [f"truth_{name}" for name in schema.target_names] if y.shape[1] > 1 else ["truth"]
         columns |= dict(zip(names, map(pa.array, y.T), strict=True))
-    return columns | answer_columns(Answers(answers), schema, judged[0].output, proba=True)
+    return columns | answer_columns(Answers(judged.answers), schema, judged.output, proba=True)

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.metrics.cases import Labels, mean
+from rfcli.metrics.choosing import own_metric
 from rfcli.metrics.definitions import METRICS
 from rfcli.metrics.judged import Judged
+from rfcli.model.output import transformed_targets
 from rfcli.notes import Option, Remark, quoted
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import MetricName, Options
@@ -78,7 +80,7 @@ def _check(data: Dataset, date: int, options: Options, jobs: int) -> dict[str, A
     is_worse &= after - before > _LEAST_DEVIATIONS * np.hypot(error_before, error_after)
     if not is_worse.any():
         return None
-    name: MetricName = "brier" if data.schema.n_classes else "rmse"
+    name: MetricName = own_metric(options) or ("brier" if data.schema.n_classes else "rmse")
     return {
         "column": data.schema.features[date].name,
         "metric": name,
@@ -91,7 +93,14 @@ def _squared_errors(judged: Judged) -> NDArray[np.float64]:
     """As (2, targets): their means, and the standard errors of those."""
     weight, found = judged.data.weight_or_ones / judged.data.weight_or_ones.sum(), []
     for case in judged.cases:
-        squares = case.squared_errors if isinstance(case, Labels) else np.square(case.errors)
+        if isinstance(case, Labels):
+            squares = case.squared_errors
+        else:  # on the scale that the trees learn
+            transform = judged.output.target_transform
+            squares = np.square(
+                transformed_targets(case.predicted, transform)
+                - transformed_targets(case.truth, transform)
+            )
         average = mean(squares, weight)
         found.append([average, np.hypot.reduce(weight * (squares - average))])
     return np.array(found).T

@@ -125,6 +125,8 @@ def best_method(
             "best": result["best"],
         }
     winner = min(tuned, key=lambda result: methods[result["settings"]["method"]]["loss"])
+    if not np.isfinite(methods[winner["settings"]["method"]]["loss"]):
+        raise DataError(f"{metric} is undefined in a fold for both methods. Take another metric.")
     compared = {
         "best": {"method": winner["settings"]["method"]} | winner["best"],
         "methods": methods,

@@ -33,7 +33,7 @@ def with_settings(output: Output, schema: Schema, options: Options) -> Output:
     threshold = options.threshold if options.threshold > 0 else None
     if threshold and len(schema.classes) != 2:
         remedy = (" For more, give ", Option("costs"), ".") if schema.classes else ()
-        raise OptionError(Option("threshold"), " is for two classes.", *remedy)
+        raise OptionError(Option("threshold"), " is for one column with two classes.", *remedy)
     if costs is not None and not threshold:
         if options.priors or options.balance_classes:
             raise OptionError(

@@ -19,7 +19,7 @@ from rfcli.model.output import Output
 from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
-from rfcli.notes import Option
+from rfcli.notes import Option, quoted
 from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
@@ -102,7 +102,14 @@ class Forest:
         if positive is not None and positive_class(self.schema, options) != self.signal:
             is_in_trees = self.output.has_response or options.monotone
             if is_in_trees or (self.output.has_decision and threshold is None and costs is None):
-                raise OptionError("This model keeps the positive class that it was trained with.")
+                own_class = quoted(self.schema.output_names[self.signal])
+                holder = "trees are" if is_in_trees else "threshold or costs are"
+                raise OptionError(
+                    f"This model's {holder} for the positive class {own_class}. For the other,"
+                    " train it with ",
+                    Option("positive_class", positive),
+                    ".",
+                )
         output = with_settings(self.output, self.schema, options)
         return dataclasses.replace(self, options=options, output=output)
 

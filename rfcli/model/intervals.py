@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from rfcli.errors import ModelError
 
 LEVELS = np.append(np.arange(100) / 100, [0.995, 0.999])
-# The floor, as a share of the mean deviation. Trees can agree and all be wrong.
-_FLOOR_SHARE = 0.25
+# Trees can agree and all be wrong. The floor is one of these shares of the mean deviation.
+_FLOOR_SHARES = 0.02, 0.08, 0.25, 1.0
+_USUAL_SHARE, _ROWS_TO_CHOOSE, _TAILS = 0.25, (300, 5000), np.array([0.05, 0.95])
 _PERIODS, _PERIOD_ROWS = 30, 30
 
 
@@ -47,8 +48,7 @@ class Intervals:
         """
         import statistics
 
-        floor = _FLOOR_SHARE * deviations.mean(axis=0)
-        floor[floor == 0] = 1.0
+        floor = np.array(list(map(_best_floor, residuals.T, deviations.T)))
         scales = deviations + floor
         ratios, weights = residuals / scales, weight
         if time is not None:
@@ -95,6 +95,23 @@ class Intervals:
         if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError("its calibration of intervals is damaged.")
         return Intervals(*arrays)
+
+
+def _best_floor(residuals: NDArray[np.float64], deviations: NDArray[np.float64]) -> float:
+    """That whose tails have the least pinball loss. It is low if the deviations tell the noise."""
+    usual, (fewest, most) = float(deviations.mean()), _ROWS_TO_CHOOSE
+    if not usual or len(residuals) < fewest:
+        return _USUAL_SHARE * usual or 1.0
+    step = 1 + len(residuals) // most
+    residuals, deviations = residuals[::step], deviations[::step]
+
+    def loss(floor: float) -> float:
+        scales = deviations + floor
+        ends = np.sort(residuals / scales)[(_TAILS * len(scales)).astype(int)]
+        excess = residuals - ends[:, None] * scales
+        return float((excess * (_TAILS[:, None] - (excess < 0))).sum())
+
+    return min((share * usual for share in _FLOOR_SHARES), key=loss)
 
 
 def _with_drift_reversed(ratios: NDArray[np.float64], time: NDArray[np.intp]) -> Any:

@@ -304,7 +304,7 @@ def transformed_targets(y: NDArray[Any], transform: TargetTransform) -> NDArray[
     if transform == "none":
         return y
     if (lowest := float(y.min())) <= (limit := 0 if transform == "log" else -1):
-        remedy = " Take log1p, which allows 0." * (lowest > -1)
+        remedy = " Take log1p, which allows 0." * (lowest == 0)
         problem = f" needs targets above {limit}, but one is {lowest:g}.{remedy}"
         raise DataError(Option("target_transform", transform), problem)
     return np.log(y) if transform == "log" else np.log1p(y)

@@ -18,6 +18,7 @@ from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.tables.matrix import Matrix, dense, has_missing_value
 
 _WALKS_PER_BLOCK = 1 << 19
+_TREES_FOR_BOUNDS = 30
 
 
 class Answers(NamedTuple):
@@ -113,6 +114,11 @@ class Answerer:
         if self.forest.intervals is None:
             raise OptionError(
                 f"{purpose} need a regression forest that rfcli has trained with out-of-bag rows."
+            )
+        if (n_trees := len(self.forest.trees)) < _TREES_FOR_BOUNDS:
+            log.warning(
+                f"With only {n_trees} trees, the bounds are wider than their levels say. Train"
+                f" {_TREES_FOR_BOUNDS} or more."
             )
         return self.forest.intervals
 

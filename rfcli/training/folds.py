@@ -20,12 +20,14 @@ def make_folds(data: Dataset, n_folds: int, seed: int) -> list[Fold]:
     """Stratified and with each group whole or, if the rows have a time, forward in that."""
     if data.time is not None:
         folds = forward_folds(data.time, n_folds)
-        units = "different times, less one"
+        if len(folds) < n_folds:
+            needed = f"{n_folds} folds in time need {n_folds + 1} different times"
+            raise DataError(f"{needed}, and there are {len(folds) + 1}.")
     else:
         fold_of = _deal(data, n_folds, seed)
         folds = [Fold(fold_of != fold, fold_of == fold) for fold in np.unique(fold_of)]
-        units = "rows" if data.group is None else "groups"
     if len(folds) < n_folds:
+        units = "rows" if data.group is None else "groups"
         raise DataError(f"{n_folds} folds need as many {units}, and there are {len(folds)}.")
     for number, fold in enumerate(folds, 1):
         if not all(data.weight_or_ones[rows].sum() > 0 for rows in fold):

@@ -87,7 +87,9 @@ def _scores(summary: dict[str, Any], with_unseen: bool = True) -> Iterator[str]:
         title = f"In {cv['folds']} {_SPLITS[cv['split_by']]}, on {cv['rows']} rows"
         columns = {"mean": cv["mean"], "deviation": cv["deviation"], "baseline": cv["baseline"]}
         yield from ("", f"{title}:", *_metric_table(columns, cv["metric"], summary["targets"]))
-        yield "The deviation is that among the folds. " + _baseline(unseen or summary)
+        yield "The deviation is that among the folds. " + _baseline({"task": summary["task"], **cv})
+        if cv["pooled"]:
+            yield "Where it is -, the folds are too small, and all their rows are judged together."
     elif unseen and with_unseen and not holdout:
         yield from ("", *_figures(unseen, unseen["basis"], summary["targets"]))
     if holdout:

@@ -137,10 +137,9 @@ def _tune(result: Result) -> Iterator[str]:
         yield from ("", *aligned(["Best of", result["compared_by"], "deviation"], rows), "")
     flags = " ".join(common.as_flag(Option(*setting)) for setting in result["best"].items())
     yield f"Best: {flags}"
-    yield (
-        f"Its loss is {result['best_loss']:.4g}, and that of the starting settings"
-        f" {result['starting_loss']:.4g}."
-    )
+    if not methods:
+        start = f"and that of the starting settings {result['starting_loss']:.4g}"
+        yield f"Its loss is {result['best_loss']:.4g}, {start}."
 
 
 def _overtraining(result: Result) -> Iterator[str]:
