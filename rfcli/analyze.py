@@ -80,7 +80,7 @@ def _study(
     if in_sample:
         return Study(forest, rows, "in-sample", count_jobs(jobs))
     study = Study.of(forest, rows, count_jobs(jobs))
-    if not (forest.fingerprint or forest.knows_rows):
+    if not (forest.fingerprint or forest.knows_rows or forest.folds):
         log.warning(
             "The model does not say what it was trained on, so the rows are taken as held-out"
             " data. It must not have seen them."
@@ -282,6 +282,8 @@ def impute(data: Any, *, rounds: int = 2, jobs: int | None = None, **settings: A
     `result["x"]` has the filled features as numbers.
     """
     task, reading, options = take_settings(settings, data)
+    for name in (name for name in ("cut", "fold_by") if getattr(reading, name)):
+        raise OptionError("Imputation fills the whole table, and takes no ", Option(name), ".")
     table = training_table(data, reading, task)
     log_notes(dataset := training_data(data if isinstance(data, tuple) else table, reading, task))
     n_rounds = _whole(rounds, "rounds", 0, 100)
@@ -305,6 +307,7 @@ def tune(
     `settings` are those of `rfcli.train`, and stay fixed. `sweep` gives a setting's values to try.
     `method="any"` tunes a forest and gradient boosting, and compares them in the same folds.
     """
+    folds = settings.pop("cv", folds)  # as `rfcli.train` calls them
     fixed = {name for name, value in settings.items() if value is not None}
     values, sweep = with_config(settings, data), dict(sweep or {})
     about_data = {"task": values.get("task")} | Reading.take_from(dict(values)).given()
@@ -387,6 +390,8 @@ def overtraining(
         raise OptionError("The yields of signal and background must be positive numbers.")
     train = labelled_rows(forest, data, reading, signal)
     training, held_out = find_parts(forest, train, n_jobs, holdout)
+    if forest.folds:  # any other fold's model was trained on a row
+        training, held_out = _overtraining.in_next_fold(train, forest.folds.values), train
     if test is not None:
         held_out = labelled_rows(forest, test, reading, signal)
         if find_parts(forest, held_out, n_jobs).training is not None:
@@ -423,6 +428,7 @@ def report(
     """Write rf-report's page. This needs Matplotlib."""
     forest, reading = model.forest, Reading.of(values)
     figures.picture_format("page.svg")
+    forest.refuse_folds("The report")
     train = labelled_rows(forest, data, reading)
     test = None if test is None else labelled_rows(forest, test, reading)
     text = page.build(forest, train, test, title, count_jobs(jobs))

@@ -113,3 +113,13 @@ class RowsLeftOut(Note):
     def parts(self) -> Sequence[Part]:
         text = f"left out: {self.count} row(s) {self.reason}, the first at {self.first}"
         return [text, "; ", self.keep_with, " keeps them"] if self.keep_with else [text]
+
+
+@dataclass(frozen=True)
+class RowsCut(Note):
+    level = logging.INFO
+    n_kept: int
+    n_rows: int
+
+    def parts(self) -> Sequence[Part]:
+        return [f"cuts: {self.n_kept} of {self.n_rows} rows pass"]

@@ -1,5 +1,7 @@
 """Compare a classifier's responses to its training events with those to a test sample."""
 
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from rfcli.model.facts import ranked, rankings
 from rfcli.model.forest import Forest
 from rfcli.model.output import NO_RESPONSE
 from rfcli.prediction.answers import Answerer, Answers
-from rfcli.tables.matrix import dense, stored_values
+from rfcli.tables.matrix import dense, stored_values, with_columns
 
 # A model is called overtrained if either class's test has a probability below this.
 LIMIT = 0.001
@@ -93,6 +95,12 @@ def overtraining(
         "integrals": integrals,
     }
     return Result("overtraining", summary, table, details)
+
+
+def in_next_fold(data: Dataset, values: Sequence[int]) -> Dataset:
+    last, ordered = data.x.shape[1] - 1, np.sort(values)
+    following = ordered[np.searchsorted(ordered, data.x[:, last], side="right") % len(ordered)]
+    return dataclasses.replace(data, x=with_columns(data.x, [last], following[:, None]))
 
 
 def _responses(answers: Answers, signal: int) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from rfcli.data.dataset import Dataset, finite
 from rfcli.data.schema import Schema
 from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
+from rfcli.evaluation.samples import labelled_rows
 from rfcli.evaluation.study import Study
 from rfcli.kernels.analysis.permutation import (
     Permutation,
@@ -33,6 +34,7 @@ from rfcli.prediction.answers import Answerer
 from rfcli.prediction.predictor import new_walkers
 from rfcli.prediction.sparse import link
 from rfcli.settings.options import MetricName, Options
+from rfcli.settings.reading import Reading
 from rfcli.tables.matrix import Matrix, SparseMatrix, with_columns
 from rfcli.training.forest.bagging import training_weights
 
@@ -281,3 +283,11 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
         else:
             found.by_output[group] = np.average(rises, axis=0, weights=weight)
     return found
+
+
+def importance_shares(forest: Forest, data: Any, reading: Reading, jobs: int) -> tuple[float, ...]:
+    """As OpenCV has them: none below 0, and summing to 1."""
+    study = Study.of(forest, labelled_rows(forest, data, reading), jobs)
+    found = permutation_importance(study, Groups.of(forest.schema, {}), False, False, 0)
+    positive = np.maximum(found["importance"], 0)
+    return tuple((positive / (positive.sum() or 1)).tolist())

@@ -1,5 +1,6 @@
 """A trained model, and the functions that load and join such."""
 
+import dataclasses
 import functools
 import io
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from rfcli import formats
 from rfcli.data.inputs import PLAIN, rows_to_predict
-from rfcli.data.schema import Feature
+from rfcli.data.schema import Feature, Layout
 from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import feature_rows
@@ -19,6 +20,7 @@ from rfcli.model import editing
 from rfcli.model.facts import forest_facts, rankings
 from rfcli.model.forest import Forest
 from rfcli.model.task import SeveralLabels
+from rfcli.model.tree import Tree
 from rfcli.notes import Option
 from rfcli.parallel import count_jobs, starts_of
 from rfcli.prediction.answers import Answerer
@@ -93,12 +95,17 @@ class Model:
 
     @property
     def oob_error(self) -> float | None:
-        """The out-of-bag error rate of a classifier that `train` returned, or None."""
-        return self._out_of_bag.error
+        """The out-of-bag error rate of a random forest for classes, or None."""
+        stored = self.forest.oob_error if self.task == "classification" else None
+        return stored if self._out_of_bag.error is None else self._out_of_bag.error
 
     @property
     def oob_mse(self) -> NDArray[np.float64] | None:
-        """The out-of-bag MSE per target of a regression forest that `train` returned, or None."""
+        """The out-of-bag MSE per target of a regression forest, or None. A file keeps that of a
+        single target."""
+        is_stored = self.forest.oob_error is not None and self.task == "regression"
+        if self._out_of_bag.mse is None and is_stored:
+            return np.array([self.forest.oob_error])
         return self._out_of_bag.mse
 
     def predict(self, x: Rows, *, jobs: int | None = None, **reading: Unpack[ReadingValues]) -> Any:
@@ -187,8 +194,12 @@ class Model:
 
     def info(self) -> dict[str, Any]:
         """What `rf-model info --json` prints, but for the file's format."""
-        forest = self.forest
+        forest, layout = self.forest, self.forest.schema.layout or Layout(())
         facts = {
+            "definitions": {d.name: d.expression for d in layout.definitions},
+            "cut": layout.cut,
+            "spectators": layout.spectators,
+            "oob_error": forest.oob_error,
             "features": [feature.facts() for feature in self.features],
             "has_intervals": forest.intervals is not None,
             **forest_facts(forest),
@@ -196,12 +207,24 @@ class Model:
         }
         return facts | ({"tree_weights": self.tree_weights.tolist()} if forest.boosting else {})
 
+    def tree(self, number: int) -> Tree:
+        """The arrays of one tree, counted from 0."""
+        return Tree.of(self.forest, self._tree_number(number))
+
+    def fold(self, value: int) -> "Model":
+        """Of a model trained with `fold_by`, the one that scores the rows with this value."""
+        return Model(self.forest.of_fold(value))
+
+    def _tree_number(self, number: int) -> int:
+        if not isinstance(number, int | np.integer) or not 0 <= number < self.n_trees:
+            raise OptionError(f"The model has trees 0 to {self.n_trees - 1}.")
+        return int(number)
+
     def draw_tree(self, number: int = 0, *, depth: int | None = None, dot: bool = False) -> str:
         """One tree, counted from 0, as text or for Graphviz. `depth` limits the levels shown."""
         from rfcli.formats import drawing
 
-        if not isinstance(number, int | np.integer) or not 0 <= number < self.n_trees:
-            raise OptionError(f"The model has trees 0 to {self.n_trees - 1}.")
+        number = self._tree_number(number)
         lines = (drawing.as_dot if dot else drawing.as_text)(self.forest, number, depth)
         return "".join(f"{line}\n" for line in lines)
 
@@ -213,12 +236,14 @@ class Model:
         allow_changes: bool = False,
         prefix: str | None = None,
         verify: Rows = None,
+        importance: Rows = None,
         **reading: Unpack[ReadingValues],
     ) -> str | None:
         """Write the model for another tool, as `rf-model convert` does.
 
         `prefix` begins the names in a C export. With `verify`, an ONNX or C export is run on those
-        rows and written only if it agrees, and the result says what was checked.
+        rows and written only if it agrees, and the result says what was checked. With the
+        labelled rows `importance`, an OpenCV file gets the features' permutation importances.
         """
         forest, export, verdict = self.forest, io.BytesIO(), None
         format = format and check_choice(format, get_args(ModelFormat), "format")
@@ -228,8 +253,27 @@ class Model:
         if prefix is not None and format != "c":
             raise OptionError(Option("prefix"), " is for the format c.")
         prefix = formats.DEFAULT_PREFIX if prefix is None else prefix
+        if importance is not None and format != "opencv":
+            raise OptionError(Option("importance"), " is for the format opencv.")
+        if verify is None and importance is None:
+            for name in Reading.of(dict(reading)).given():
+                raise OptionError(
+                    Option(name),
+                    " is for the rows of ",
+                    Option("verify"),
+                    " or ",
+                    Option("importance"),
+                    ".",
+                )
         check_output(path)
         write = formats.choose_writer(forest, path, format, allow_changes, prefix)
+        if importance is not None:
+            from rfcli.analysis.permutation import importance_shares
+
+            shares = importance_shares(
+                forest, importance, Reading.of(dict(reading)), count_jobs(None)
+            )
+            forest = dataclasses.replace(forest, importance=shares)
         if verify is not None:
             from rfcli.evaluation import exports
 

@@ -32,6 +32,7 @@ from rfcli.settings.setting import Setting, check_choice
 from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_header_file
 from rfcli.tables.spelling import label_text
+from rfcli.training.by_fold import fit_by_fold
 from rfcli.training.fitting import fit
 from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import open_workers
@@ -166,6 +167,14 @@ def run_training(
     n_folds = _check_folds(
         values.pop("cv", None), predictions, data, run.partitioned or bool(resume)
     )
+    others = {
+        "cv": n_folds,
+        "validation": validation is not None,
+        "resume": resume,
+        "partitioned": run.partitioned,
+    }
+    for name in (name for name, is_given in others.items() if is_given and values.get("fold_by")):
+        raise OptionError(Option("fold_by"), " excludes ", Option(name), ".")
     if run.partitioned and validation is not None:
         raise OptionError(
             Option("validation"),
@@ -196,7 +205,10 @@ def run_training(
                 dataset, options, n_folds, run.jobs, workers, validation, on_folds
             )
         validated = time.perf_counter()
-        trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
+        if dataset.schema.has_fold:
+            trained = fit_by_fold(dataset, options, run.jobs, workers, watcher)
+        else:
+            trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
     seconds = {"read": read - started, "fit": time.perf_counter() - validated}
     figures = training_figures(trained, dataset, run.jobs) if watcher else {}
     if later := check_dates(dataset, options, run.jobs):
@@ -295,7 +307,7 @@ def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, R
 def prepare_training(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
     dataset, options = _prepare(data, values)
     log_notes(dataset)
-    return dataset, options
+    return dataset.without_fold(), options
 
 
 def log_notes(data: Dataset) -> None:

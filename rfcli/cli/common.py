@@ -145,21 +145,36 @@ def data_options(help: str, name: str = "data") -> Callable[[Function], Function
             f"--{prefix}{role}",
             multiple=True,
             metavar="FILE",
-            help=f"In place of --{name}: a file of {role} only. Repeat it for several.",
+            help=f"In place of --{name}: a file of {role} only. Repeat it for several."
+            + " FILE@FACTOR multiplies its weights." * (role == "signal" and not prefix),
         )
         for role in ("signal", "background")
     ]
-    return stacked([file_option(letter, name, help), *samples])
+    classes = click.option(
+        f"--{prefix}class",
+        multiple=True,
+        metavar="NAME=FILE",
+        help="Likewise a file of the class with this name, for any number of classes.",
+    )
+    return stacked([file_option(letter, name, help), *samples, classes])
 
 
 def take_data(values: dict[str, Any], name: str = "data", required: bool = True) -> Any:
     """Remove the flags of `data_options` from `values`, and return a name, `Samples` or None."""
     prefix = "" if name == "data" else f"{name}_"
     path, signal, background = map(values.pop, (name, f"{prefix}signal", f"{prefix}background"))
-    if bool(signal) != bool(background) or (path and signal) or (required and not (path or signal)):
-        flags = f"--{prefix}signal and --{prefix}background".replace("_", "-")
-        raise click.UsageError(f"Give either {'-d / ' * (not prefix)}--{name}, or both {flags}.")
-    return Samples(signal, background) if signal else path
+    classes: dict[str, list[str]] = {}
+    for label, _, file in (text.partition("=") for text in values.pop(f"{prefix}class")):
+        if not (label.strip() and file):
+            raise click.UsageError("--class takes NAME=FILE, as in top=ttbar.root:Events.")
+        classes.setdefault(label.strip(), []).append(file)
+    n_given = sum(map(bool, (path, signal, classes)))
+    if bool(signal) != bool(background) or not required <= n_given <= 1 or len(classes) == 1:
+        flags = f"--{prefix}signal and --{prefix}background, or --{prefix}class".replace("_", "-")
+        raise click.UsageError(
+            f"Give either {'-d / ' * (not prefix)}--{name}, or both {flags} for each class."
+        )
+    return Samples(signal, background, classes or None) if signal or classes else path
 
 
 def _check_jobs(context: click.Context, option: click.Parameter, jobs: int | None) -> int | None:

@@ -88,7 +88,8 @@ def _describe_setting(name: str) -> str:
 _COLUMN_HELP = {
     "target": "The column to predict: its name, or its position from 1 (-1 is the last). Repeat"
     " it for several. Every flag that takes columns also takes a list with commas, and * in names.",
-    "features": "Learn from these columns only.",
+    "features": "Learn from these columns only. Like the target and the weight, they may be"
+    " expressions, as in 'x+y' or 'ht := Sum$(Jet_pt)'.",
     "ignore": "Leave this column out.",
     "categorical": "Take this column as categories, even if it holds numbers or many words.",
     "numeric": "Take this column as numbers, even if it looks like a row id or holds words.",
@@ -97,11 +98,15 @@ _COLUMN_HELP = {
     " several, all must be equal. Folds and the holdout take each group whole.",
     "time": "The column of dates or numbers that orders the rows, or a date and a time of day."
     " Every test is then on later rows than the trees have seen.",
+    "spectator": "A column that is no feature, and is written beside the predictions.",
 }
 
 
 def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function], Function]:
-    """The flags of `Reading`: those on the file's form, and these roles of columns, or all."""
+    """The flags of `Reading`: those on the file's form, and these roles of columns.
+
+    Without any, it has all, and is for a command that trains.
+    """
     option = functools.partial(click.option, hidden=is_hidden)
     columns = [
         option(
@@ -112,6 +117,25 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         )
         for role in roles or _COLUMN_HELP
     ]
+    expressions = [
+        option(
+            "--define",
+            multiple=True,
+            metavar="NAME=EXPR",
+            help="Add a column, as in 'ratio=debt/income'. A model stores its definitions.",
+        ),
+        option(
+            "--cut",
+            multiple=True,
+            metavar="EXPR",
+            help="Take only the rows for which this holds, as in 'pt>20 && abs(eta)<2.4'.",
+        ),
+    ]
+    training_cut = option(
+        "--training-cut/--no-training-cut",
+        default=None,
+        help="Apply the model's own cut. [default: where rows are judged, and not to predict]",
+    )
     forms = [
         option(
             "--missing",
@@ -184,4 +208,4 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),
         option("--encoding", metavar="NAME", help="Of a text file. [default: UTF-8]"),
     ]
-    return stacked(columns + forms)
+    return stacked([*columns, *expressions, *[training_cut] * bool(roles), *forms])

@@ -56,13 +56,23 @@ def info(path: str | None, model: str | None, as_json: bool, quiet: bool) -> Non
         f"trees: {len(forest.trees)}"
         + f" ({summaries.tree_count(facts)})" * (forest.trees_per_round > 1),
         summaries.tree_sizes(facts),
-        "settings:",
+        f"largest tree: nodes {facts['max_nodes']}, leaves {facts['max_leaves']}",
     ]
+    if (error := facts["oob_error"]) is not None:
+        lines.append(f"out-of-bag {'error rate' if schema.n_classes else 'MSE'}: {error:.4g}")
+    if folds := facts["folds"]:
+        lines.append(f"folds: {listed(list(map(str, folds['values'])))}, by {folds['by']}")
+    lines += [f"definition: {k} := {text}" for k, text in facts["definitions"].items() if k != text]
+    lines += [f"training cut: {text}" for text in facts["cut"]]
+    lines += [f"spectators: {listed(facts['spectators'], 100)}"] * bool(facts["spectators"])
+    lines.append("settings:")
     lines += [f"  {line}" for line in summaries.setting_lines(forest.known(forest.options.shown()))]
-    lines.append(f"features: {schema.n_features}")
-    for feature in schema.features if schema.layout else ():
+    features = schema.features[: schema.n_features - schema.has_fold]
+    lines.append(f"features: {len(features)}")
+    for place, feature in enumerate(features if schema.layout or forest.importance else ()):
         known = f" ({listed(feature.categories, 8)})" if feature.categories else ""
-        lines.append(f"  {feature.name}: {feature.kind}{known}")
+        share = f", importance {forest.importance[place]:.3g}" if forest.importance else ""
+        lines.append(f"  {feature.name}: {feature.kind}{known}{share}")
     common.print_lines(lines)
 
 
@@ -134,6 +144,10 @@ def tree(
     "verify",
     "Run an ONNX or C export on these rows and on the cuts. Write it only if it agrees.",
 )
+@common.file_option(
+    None, "importance", "Give an OpenCV file the permutation importances on these labelled rows."
+)
+@click.option("--fold", type=int, help="Of a model with folds, take just the one for this value.")
 @click.option("--prefix", help="Of the names in a C export. [default: rfcli]")
 @common.decision_options()
 @flags.reading_options("target", "ignore", is_hidden=True)
@@ -145,6 +159,8 @@ def convert(
     to: ModelFormat | None,
     allow_changes: bool,
     verify: str | None,
+    importance: str | None,
+    fold: int | None,
     prefix: str | None,
     quiet: bool,
     **values: Any,
@@ -156,10 +172,11 @@ def convert(
     from rfcli import api
     from rfcli.files import check_output
 
-    check_output(output, [source, verify])
-    verdict = api.load(source, **common.take_rules(values)).convert(
-        output, to, allow_changes=allow_changes, prefix=prefix, verify=verify, **values
-    )
+    check_output(output, [source, verify, importance])
+    loaded = api.load(source, **common.take_rules(values))
+    values |= {"prefix": prefix, "verify": verify, "importance": importance}
+    loaded = loaded if fold is None else loaded.fold(fold)
+    verdict = loaded.convert(output, to, allow_changes=allow_changes, **values)
     common.print_lines([verdict] if verdict else [])
 
 

@@ -35,7 +35,7 @@ _ALL_COLUMNS = "*"
 )
 @common.decision_options()
 @common.voting_option
-@flags.reading_options("target", "ignore")
+@flags.reading_options("target", "ignore", "spectator")
 @common.jobs_option
 @common.cluster_options
 @common.quiet_option

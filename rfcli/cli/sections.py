@@ -12,15 +12,16 @@ _FEW_FLAGS = 20  # need no headings
 _COMMON = "Common options"
 _SECTIONS = {
     _COMMON: "data model output target task method trees config seed",
-    "Validation": "cv cv_predictions folds holdout time group metric in_sample fail_under fail_over"
-    " validation",
+    "Validation": "cv cv_predictions folds fold_by holdout time group metric in_sample"
+    " fail_under fail_over validation",
     "Answers": "signal_class positive_class threshold costs target_transform calibrate voting",
-    "Columns": "features ignore categorical numeric weight",
+    "Columns": "features ignore categorical numeric weight spectator define cut training_cut",
     "Trees and weights": "max_depth split_variables min_samples_leaf cuts priors monotone patience"
     " resume",
     "Random forests": " ".join(k for k, s in SETTINGS.items() if s.methods == ("forest",)),
     "Boosting": " ".join(k for k, s in SETTINGS.items() if "forest" not in s.methods),
-    "Signal and background": "signal background validation_signal validation_background"
+    "Samples and TMVA": "signal background class validation_signal validation_background"
+    " validation_class"
     " tmva_options",
     "The form of the file": " ".join(field.name for field in dataclasses.fields(Reading)),
     "Processes and clusters": "backend scheduler partitioned share_rows scratch",

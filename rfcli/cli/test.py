@@ -8,12 +8,12 @@ import click
 
 from rfcli.cli import common, flags
 from rfcli.errors import DataError, RfcliError
-from rfcli.settings.options import Backend, TaskName
+from rfcli.settings.options import Backend, MetricName, TaskName
 from rfcli.settings.reading import file_names
 
 
 class _Gate(NamedTuple):
-    metric: str
+    metric: MetricName
     limit: float
     side: str  # on which it fails: "under" or "over"
 
@@ -24,6 +24,8 @@ def _parse_gates(
     gates = []
     for text in given:
         name, _, limit = (part.strip() for part in text.partition("="))
+        if not limit:
+            raise click.BadParameter("give a metric and its limit, as in recall=0.8.")
         metric = common.checked(common.check_metric)(context, option, name)
         gates.append(
             _Gate(
@@ -93,8 +95,13 @@ def command(
     from rfcli import api
     from rfcli.cli.console import original, reports
     from rfcli.files import check_output, write_whole
+    from rfcli.metrics.definitions import METRICS
 
     gates = fail_under + fail_over
+    for gate in (gate for gate in gates if gate.limit > METRICS[gate.metric].highest):
+        raise click.UsageError(f"{gate.metric} is 1 at most. Give its limit as a fraction.")
+    if output and output.lower().endswith((".parquet", ".pq", ".root", ".xlsx")):
+        raise click.UsageError("-o writes text with tabs. For other formats, use rf-predict.")
     if output:
         check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"(predicted)")
     loaded = api.load(model, **common.take_rules(values))

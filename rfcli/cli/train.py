@@ -41,6 +41,12 @@ from rfcli.settings.reading import file_names
 @common.file_option(
     None, "cv-predictions", "Write each row's answer from the fold that did not train on it here."
 )
+@click.option(
+    "--fold-by",
+    metavar="EXPR",
+    help="Train a model for each value of this, as in 'event % 2', on the other rows. The file"
+    " holds them all, and scores each row by the one that has not seen it.",
+)
 @common.tmva_option
 @flags.reading_options()
 @flags.setting_options

@@ -1,7 +1,7 @@
 """Rows ready to train or test on, checked so that the kernels can trust them."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +13,7 @@ from rfcli.errors import DataError
 from rfcli.notes import Note, Option
 from rfcli.settings.options import TaskName
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS, MAX_ROWS, MAX_TARGET, WEIGHT_RANGE
-from rfcli.tables.matrix import Matrix
+from rfcli.tables.matrix import Matrix, without_last_column
 from rfcli.tables.spelling import label_text
 
 
@@ -34,6 +34,7 @@ class Dataset:
     time: NDArray[np.intp] | None = None  # the rank of each row's time; equal times share one
     # Reports keep the original's lines for its format, and physicists' words for their files.
     origin: Literal["table", "header", "events"] = "table"
+    spectators: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # Arrow's arrays
 
     def __post_init__(self) -> None:
         self._check_ranges()
@@ -89,6 +90,13 @@ class Dataset:
     def without_features(self) -> "Dataset":
         return dataclasses.replace(self, x=np.empty((len(self.y), 0)))
 
+    def without_fold(self) -> "Dataset":
+        if not self.schema.has_fold:
+            return self
+        return dataclasses.replace(
+            self, x=without_last_column(self.x), schema=self.schema.without_fold()
+        )
+
     def rows(self, chosen: NDArray[np.bool_]) -> "Dataset":
         return dataclasses.replace(
             self,
@@ -98,6 +106,7 @@ class Dataset:
             group=None if self.group is None else self.group[chosen],
             row_numbers=self.numbers[chosen],
             time=None if self.time is None else self.time[chosen],
+            spectators={name: column.filter(chosen) for name, column in self.spectators.items()},
         )
 
 
@@ -161,18 +170,23 @@ class Answers(NamedTuple):
         n_targets = 0 if self.classes else self.y.shape[1]
         schema = Schema(x.shape[1], self.classes, n_targets, layout, self.label_classes)
         numbers = None if self.has_answer.all() else np.flatnonzero(self.has_answer)
-        return Dataset(x, self.y, schema, notes=notes, row_numbers=numbers, **fields)
+        fields.setdefault("row_numbers", numbers)
+        return Dataset(x, self.y, schema, notes=notes, **fields)
 
 
 def complete_rows(targets: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray(~np.isnan(targets).any(axis=1))
 
 
-def answers_from_labels(labels: Sequence[Label], places: NDArray[np.float64]) -> Answers:
+def answers_from_labels(
+    labels: Sequence[Label], places: NDArray[np.float64], given_order: Sequence[Label] = ()
+) -> Answers:
     """From each row's place among the labels, or NaN. The classes are the labels in order."""
     _check_classes(len(labels))
     has_answer = ~np.isnan(places)
     order = sorted(range(len(labels)), key=labels.__getitem__)
+    if set(given_order) == set(labels):
+        order = list(map(labels.index, given_order))
     y = np.argsort(order).astype(np.int32)[places[has_answer].astype(np.intp)]
     return Answers(y, tuple(labels[place] for place in order), has_answer)
 

@@ -19,16 +19,17 @@ from rfcli.data.dataset import (
     check_weights,
     complete_rows,
 )
+from rfcli.data.definitions import possible_expressions
 from rfcli.data.schema import Layout, Schema
-from rfcli.errors import DataError, NoAnswersError, NoTargetError, log
-from rfcli.notes import RowsLeftOut
+from rfcli.errors import DataError, NoAnswersError, NoTargetError, OptionError, log
+from rfcli.notes import Option, RowsLeftOut
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading, Samples
 from rfcli.tables.matrix import Matrix, SparseMatrix, stacked
 from rfcli.tables.readers.header_format import Matrices
 from rfcli.tables.source import read_blocks, read_table, read_whole
 from rfcli.tables.values import PERCENT
-from rfcli.tables.wanted import Wanted
+from rfcli.tables.wanted import Derives, Wanted
 
 if TYPE_CHECKING:
     from rfcli.tables.table import Table
@@ -37,10 +38,12 @@ PLAIN = Reading()
 
 
 def training_data(data: Any, reading: Reading = PLAIN, task: TaskName | None = None) -> Dataset:
+    if reading.training_cut is not None:
+        raise OptionError(Option("training_cut"), " is for a model that has been trained.")
     if _is_parts(data):
         return _training_parts(reading, task, *data)
     if isinstance(data, FILE_TYPES):
-        found = read_whole(data, Wanted(reading, task))
+        found = read_whole(data, wanted_in_training(reading, task, data))
         if isinstance(found, Matrices):
             return from_matrices(found)
     else:
@@ -59,14 +62,14 @@ def _with_origin(data: Dataset, source: Any, table: "Table") -> Dataset:
 def training_table(data: Any, reading: Reading, task: TaskName | None) -> "Table":
     """With every column, and for a tuple that of its x."""
     if isinstance(data, FILE_TYPES):
-        return read_table(data, Wanted(reading, task, extra=["*"]))
+        return read_table(data, wanted_in_training(reading, task, data, ["*"]))
     from rfcli.tables.table import Table
 
     if isinstance(data, Table):
         return data
     if not (_is_parts(data) or reading.target) and _plain_numbers(data) is not None:
         raise DataError("Pass the labels or targets as y.")
-    return _table(data[0] if _is_parts(data) else data, reading)
+    return _table(data[0] if _is_parts(data) else data, wanted_in_training(reading))
 
 
 def from_matrices(found: Matrices) -> Dataset:
@@ -99,7 +102,7 @@ def _training_parts(
             return data
     from rfcli.data.training import from_parts
 
-    table = _table(x, reading) if numbers is None else numbers
+    table = _table(x, wanted_in_training(reading)) if numbers is None else numbers
     return from_parts(table, y, weight, group, reading, task)
 
 
@@ -123,27 +126,72 @@ def _from_arrays(
     return answers.dataset(x, None, **fields)
 
 
+def _deriver(
+    reading: Reading,
+    layout: Layout | None,
+    data: Any,
+    extra: Sequence[Choice] = (),
+    only_to_predict: bool = False,
+) -> Derives | None:
+    """None if there can be no expression."""
+    choices = *reading.features, *reading.target, *reading.about_rows, *reading.spectator, *extra
+    is_needed = (
+        any(possible_expressions([*choices, reading.fold_by])) or reading.define or reading.cut
+    )
+    has_factors = isinstance(data, Samples) and any(s.factor is not None for s in data.files())
+    if not (is_needed or has_factors or (layout and (layout.definitions or layout.cut))):
+        return None
+    from rfcli.data.deriving import Deriver
+
+    return Deriver(layout.extend(reading) if layout else reading, layout, extra, only_to_predict)
+
+
+def wanted_in_training(
+    reading: Reading, task: TaskName | None = None, data: Any = None, extra: Sequence[Choice] = ()
+) -> Wanted:
+    return Wanted(reading, task, extra=extra, deriver=_deriver(reading, None, data))
+
+
 def wanted_by(
     model: Schema,
     reading: Reading,
+    data: Any = None,
     signal: int = 1,
     extra: Sequence[Choice] = (),
     only_to_predict: bool = False,
 ) -> Wanted:
     """`signal` is its place among the model's classes."""
     layout = model.layout or Layout((), is_named=False)
-    weights = [weight.name for weight in layout.weights]
+    if reading.fold_by:
+        raise OptionError(Option("fold_by"), " is for training. A model knows its own folds.")
+    if reading.training_cut and not layout.cut:
+        raise OptionError(
+            Option("training_cut", True), " needs a model that was trained with a cut."
+        )
+    defined = {definition.name for definition in layout.definitions}
+    # Where the table held an expression's result, that stands in for its inputs.
+    features = [
+        name for f in layout.features if (name := f.name) not in defined or name in layout.columns
+    ]
     return Wanted(
         layout.extend(reading) if layout.exact_spelling else reading,
-        features=[feature.name for feature in layout.features] if layout.is_named else (),
-        roles=[*model.target_names, *weights, *layout.groups, *(t.name for t in layout.times)],
-        weights=weights,
+        features=features or [*(f.name for f in layout.inputs), *defined]
+        if layout.is_named
+        else (),
+        roles=[
+            *model.target_names,
+            *layout.roles,
+            *layout.spectators,
+            *(f.name for f in layout.inputs),
+        ],
+        weights=[weight.name for weight in layout.weights],
         extra=extra,
         goes_by_position=not layout.is_named,
         missing=layout.missing,
         sample_target=model.target_names[0],
         sample_labels=model.classes if signal else model.classes[::-1],
         only_to_predict=only_to_predict,
+        deriver=_deriver(reading, layout, data, extra, only_to_predict),
     )
 
 
@@ -152,9 +200,10 @@ def labelled_data(
 ) -> Dataset:
     """With the model's features and its places for the labels."""
     table: Table | None = None
+    wanted = wanted_by(model, reading, data, signal)
     if isinstance(data, FILE_TYPES):
         read = read_table if model.layout else read_whole
-        if isinstance(found := read(data, wanted_by(model, reading, signal)), Matrices):
+        if isinstance(found := read(data, wanted), Matrices):
             return _fitting(found, model)
         table = found
     from rfcli.data.matching import Matcher
@@ -162,12 +211,16 @@ def labelled_data(
     matcher = Matcher(model, reading)
     if _is_parts(data):
         x, y, weight, group = (*data, None, None)[:4]
-        rows = _rows_as_they_are(x, model, reading)
-        x = _table(x, matcher.reading) if rows is None else _as_rows(rows)
+        rows = (
+            None
+            if wanted.deriver and model.layout and model.layout.cut
+            else _rows_as_they_are(x, model, reading)
+        )
+        x = _table(x, wanted) if rows is None else _as_rows(rows)
         return matcher.labelled_parts(x, y, weight, group)
     if table is None and not reading.target and _plain_numbers(data) is not None:
         raise NoTargetError("Pass the labels or targets too, as (x, y).")
-    table = _table(data, matcher.reading) if table is None else table
+    table = _table(data, wanted) if table is None else table
     return _with_origin(matcher.labelled_data(table, with_groups), data, table)
 
 
@@ -194,9 +247,9 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Ma
     from rfcli.tables.readers.memory import is_scalar
 
     matcher, is_one_row = Matcher(model, reading), False
+    wanted = wanted_by(model, reading, x, only_to_predict=True)
     if isinstance(x, FILE_TYPES):
-        blocks = read_blocks(x, wanted_by(model, reading, only_to_predict=True))
-        rows = stacked(list(map(matcher.features, blocks)))
+        rows = stacked(list(map(matcher.features, read_blocks(x, wanted))))
     else:
         if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1:  # a row of a pandas frame
             x = x.to_dict()
@@ -204,9 +257,9 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Ma
             is_one_row = all(map(is_scalar, x.values()))
         elif isinstance(x, np.ndarray | list | tuple) and len(x) and is_scalar(x[0]):
             is_one_row, x = True, x[None] if isinstance(x, np.ndarray) else [list(x)]
-        rows = matcher.features(_table(x, matcher.reading))
+        rows = matcher.features(_table(x, wanted))
     matcher.report()
-    return rows, is_one_row
+    return rows, is_one_row and len(rows) == 1
 
 
 def _as_rows(x: Matrix) -> Matrix:
@@ -230,7 +283,7 @@ def _rows_as_they_are(x: Any, model: Schema, reading: Reading) -> Matrix | None:
 def _plain_row(cells: dict[Any, Any], model: Schema) -> NDArray[np.float64] | None:
     """A row with nothing to interpret, which need not wait for a table to be made of it."""
     layout, row = model.layout, []
-    if not (layout and layout.is_named) or layout.missing:
+    if not (layout and layout.is_named) or layout.missing or layout.derives_features:
         return None
     for feature in layout.features:
         if feature.name not in cells:
@@ -260,12 +313,13 @@ def _is_parts(data: Any) -> bool:
     return True
 
 
-def _table(x: Any, reading: Reading) -> "Table":
+def _table(x: Any, wanted: Wanted) -> "Table":
     from rfcli.tables.readers.memory import table_from_memory
 
-    reading.refuse_unused("data in memory")
+    wanted.reading.refuse_unused("data in memory")
     x = SparseMatrix.of_scipy(x) if hasattr(x, "tocsr") else x
-    return table_from_memory(x, "x", reading.exact_spelling)
+    table = table_from_memory(x, "x", wanted.reading.exact_spelling)
+    return wanted.deriver.apply(table) if wanted.deriver else table
 
 
 def _plain_numbers(x: Any) -> Matrix | None:

@@ -34,7 +34,8 @@ def locate(
 
 def _goes_by_name(table: Table, layout: Layout) -> bool:
     names = table.names
-    if table.is_sparse or (table.task and tuple(names.all) == layout.columns):
+    is_derived = names.derived and (names.are_given or layout.derives_features)
+    if table.is_sparse or is_derived or (table.task and tuple(names.own) == layout.columns):
         return True
     # pandas numbers the columns of a frame that has no names.
     is_numbered = all(name == str(place) for place, name in enumerate(names.all))
@@ -103,7 +104,7 @@ def _by_position(
 
 def _width(table: Table, expected: int) -> int:
     """A separator at the end of each line makes a column too many."""
-    width = len(table.columns)
+    width = len(table.names.own)
     while (
         table.separator and width > expected and table.columns[width - 1].null_count == len(table)
     ):

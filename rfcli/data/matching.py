@@ -18,7 +18,9 @@ from rfcli.data.roles import (
     columns_of,
     match_labels,
     row_fields,
+    rows_cut,
     rows_without_answer,
+    source_rows,
 )
 from rfcli.data.schema import Feature, Label, Layout, Schema
 from rfcli.data.totals import without_totals
@@ -27,7 +29,7 @@ from rfcli.notes import Note, Option, Remark, listed, quoted
 from rfcli.settings.reading import Choice, Reading
 from rfcli.tables.cells import Cells
 from rfcli.tables.matrix import Matrix
-from rfcli.tables.table import Table
+from rfcli.tables.table import SAMPLE_FACTOR, Table
 
 
 class Matcher:
@@ -88,7 +90,7 @@ class Matcher:
 
     def labelled_parts(self, x: Table | Matrix, y: Any, weight: Any, group: Any) -> Dataset:
         """An array `x` holds the model's features as they are."""
-        roles = Roles.given(y, weight, group, len(x))
+        roles = Roles.given(y, weight, group, x)
         if isinstance(x, Table):
             trained = [] if roles.weights else [feature.name for feature in self._layout.weights]
             roles.weights.extend(self._find(x, self.reading.weight, trained))
@@ -104,6 +106,7 @@ class Matcher:
         reading, layout = self.reading, self._layout
         table = without_totals(table, reading)
         _, targets = locate(table, self._model, layout, reading)
+        self._note(table, rows_cut(table))
         if not targets:
             wanted = listed([quoted(name) for name in self._model.target_names])
             error = table.names.error(f" has no column {wanted} to test against. Name it with ")
@@ -113,8 +116,12 @@ class Matcher:
         weights += [
             c for c in self._find(table, reading.weight, trained) if c.index not in table.weights
         ]
-        if not reading.weight and len(weights) < len(trained):
-            absent = [quoted(name) for name in trained if name not in [c.name for c in weights]]
+        absent = [quoted(name) for name in trained if name not in [c.name for c in weights]]
+        if (
+            absent
+            and not reading.weight
+            and sum(c.name != SAMPLE_FACTOR for c in weights) < len(trained)
+        ):
             self._note(table, [Remark(f"there is no {listed(absent)}, so it counts as 1.")])
         groups = self._find(table, reading.group, layout.groups if with_groups else ())
         times = self._times(table) if with_groups else ()
@@ -128,8 +135,8 @@ class Matcher:
         names = table.names
         if chosen:
             return columns_of(table, names.find(chosen))
-        if not names.are_given and tuple(names.all) != self._layout.columns:
-            return []
+        if not names.are_given and tuple(names.own) != self._layout.columns:
+            trained = [name for name in trained if name in names.derived]
         found = (names.named(name, self._layout.columns) for name in trained)
         return columns_of(table, [place for place in found if place is not None])
 
@@ -147,7 +154,7 @@ class Matcher:
             y[:, 0].astype(np.int32) if model.classes else y,
             model,
             unknown_labels=unknown,
-            row_numbers=None if has_answer.all() else np.flatnonzero(has_answer),
+            row_numbers=source_rows(x, has_answer),
             **row_fields(kept, factors, moments, self.reading),
         )
 

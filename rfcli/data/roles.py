@@ -24,10 +24,11 @@ from rfcli.data.dataset import (
 from rfcli.data.inference import Inference, Learned
 from rfcli.data.schema import Feature, Label
 from rfcli.errors import DataError, NoAnswersError, log
-from rfcli.notes import Note, Option, RowsLeftOut, listed, quoted
+from rfcli.notes import Note, Option, RowsCut, RowsLeftOut, listed, quoted
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
+from rfcli.tables.matrix import Matrix
 from rfcli.tables.readers.memory import is_scalar, table_from_memory, table_of_columns
 from rfcli.tables.spelling import Vocabulary, category_keys, label_text
 from rfcli.tables.table import Names, Table
@@ -44,13 +45,17 @@ class Roles(NamedTuple):
     times: Sequence[Cells] = ()  # the rows' order is that of the first, then of the second
 
     @staticmethod
-    def given(y: Any, weight: Any, group: Any, n_rows: int) -> "Roles":
-        """From Python's keywords."""
-        return Roles(
-            _given_columns(y, "y", n_rows),
-            _given_columns(weight, "weight", n_rows),
-            _given_columns(group, "group", n_rows),
+    def given(y: Any, weight: Any, group: Any, x: Table | Matrix) -> "Roles":
+        """From Python's keywords, which have the rows of `x` before any cut."""
+        is_kept = x.derivation.is_kept if isinstance(x, Table) and x.derivation else None
+        n_rows = len(x if is_kept is None else is_kept)
+        if is_kept is not None and not is_kept.any():
+            raise DataError("No row of x passes the cuts.")
+        targets, weights, groups = (
+            _given_columns(values, keyword, n_rows, is_kept)
+            for keyword, values in {"y": y, "weight": weight, "group": group}.items()
         )
+        return Roles(targets, weights, groups)
 
     def places_in(self, table: Table) -> set[int]:
         """Of the columns that are no features."""
@@ -67,7 +72,7 @@ def columns_of(table: Table, places: Sequence[int]) -> list[Cells]:
     return [Cells(table, place) for place in dict.fromkeys(places)]
 
 
-def _given_columns(values: Any, keyword: str, n_rows: int) -> list[Cells]:
+def _given_columns(values: Any, keyword: str, n_rows: int, is_kept: Any) -> list[Cells]:
     """From Python's `y`, `weight` or `group`: one column or a table of them."""
     if values is None:
         return []
@@ -88,7 +93,7 @@ def _given_columns(values: Any, keyword: str, n_rows: int) -> list[Cells]:
         raise DataError(f"x has {n_rows} rows, but {keyword} has {len(table)}.")
     if keyword == "weight" and len(table.columns) > 1:
         raise DataError("weight must hold one number for each row.")
-    return columns_of(table, range(len(table.columns)))
+    return columns_of(table if is_kept is None else table.rows(is_kept), range(len(table.columns)))
 
 
 def find_targets(table: Table, reading: Reading) -> list[int]:
@@ -122,7 +127,7 @@ def learn_answers(
         if first.type == "category" and not pa.types.is_temporal(first.levels.type):
             own = dict(zip(first.spellings, first.levels.to_pylist(), strict=True))
             labels = [own[text] if isinstance(own[text], int | float) else text for text in labels]
-        return answers_from_labels(labels, places), (Feature(first.name),)
+        return answers_from_labels(labels, places, table.class_order), (Feature(first.name),)
     for cells in targets:
         if cells.type in ("date", "time", "other"):
             raise _not_plain(cells, f"holds {cells.type if cells.type != 'other' else 'list'}s")
@@ -221,6 +226,24 @@ def match_labels(
     extra = {word: len(known) + number for number, word in enumerate(unknown)}
     found = [extra.get(w) if p is None else p for w, p in zip(cells.words, places, strict=True)]
     return cells.spread(found), tuple(unknown)
+
+
+def rows_cut(table: Table | Matrix) -> list[Note]:
+    if (
+        not (isinstance(table, Table) and table.derivation)
+        or (is_kept := table.derivation.is_kept).all()
+    ):
+        return []
+    if not is_kept.any():
+        raise NoAnswersError(f"{table.source}: none of the {len(is_kept)} rows passes the cuts.")
+    return [RowsCut(int(np.count_nonzero(is_kept)), len(is_kept))]
+
+
+def source_rows(table: Table | Matrix, chosen: NDArray[np.bool_]) -> NDArray[np.intp] | None:
+    """The places of these rows before any cut. None if they are all."""
+    if isinstance(table, Table) and table.derivation and not table.derivation.is_kept.all():
+        return np.flatnonzero(table.derivation.is_kept)[: len(chosen)][chosen]
+    return None if chosen.all() else np.flatnonzero(chosen)
 
 
 def rows_without_answer(table: Table, has_answer: NDArray[np.bool_]) -> list[Note]:

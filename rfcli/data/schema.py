@@ -45,6 +45,14 @@ class Feature(NamedTuple):
         return {name: getattr(self, name) for name in ("name", "kind", "categories", "unit")}
 
 
+class Definition(NamedTuple):
+    """A column that an expression gives."""
+
+    name: str
+    expression: str
+    aliases: tuple[str, ...] = ()  # under which a table may hold the result, as TMVA's labels
+
+
 @dataclass(frozen=True)
 class Layout:
     """How the training table was read, so that later data is read the same way."""
@@ -66,6 +74,22 @@ class Layout:
     percent: PlainPercent | None = None
     time_zone: str | None = None
     exact_spelling: bool = False
+    spectators: tuple[str, ...] = ()
+    definitions: tuple[Definition, ...] = ()
+    inputs: tuple[Feature, ...] = ()  # the columns of values that expressions use
+    cut: tuple[str, ...] = ()  # the conditions that the training rows have passed
+    has_fold: bool = False  # the last feature chooses one of several models, and no tree sees it
+
+    @property
+    def roles(self) -> list[str]:
+        """The names of the columns that are needed besides the features."""
+        read = *self.targets, *self.weights, *self.times
+        return [*(column.name for column in read), *self.groups]
+
+    @property
+    def derives_features(self) -> bool:
+        """Whether the training table itself lacked some."""
+        return bool(self.definitions) and not {f.name for f in self.features} <= {*self.columns}
 
     def extend(self, reading: Reading) -> Reading:
         """What the user says about later data, with what was said in training."""
@@ -92,6 +116,24 @@ class Schema:
     @property
     def task(self) -> TaskName:
         return "classification" if self.classes or self.label_classes else "regression"
+
+    @property
+    def has_fold(self) -> bool:
+        return bool(self.layout and self.layout.has_fold)
+
+    def without_fold(self) -> "Schema":
+        assert self.layout
+        layout = dataclasses.replace(
+            self.layout, features=self.layout.features[:-1], has_fold=False
+        )
+        return dataclasses.replace(self, n_features=self.n_features - 1, layout=layout)
+
+    def with_fold(self, fold: Feature) -> "Schema":
+        assert self.layout
+        layout = dataclasses.replace(
+            self.layout, features=(*self.layout.features, fold), has_fold=True
+        )
+        return dataclasses.replace(self, n_features=self.n_features + 1, layout=layout)
 
     @property
     def n_classes(self) -> int:
@@ -137,7 +179,7 @@ class Schema:
         has_units = any(f.unit == PERCENT for f in layout.features) or (
             kinds and layout.knows_units
         )
-        return not (layout.missing or "category" in kinds or has_units)
+        return not (layout.missing or "category" in kinds or has_units or layout.derives_features)
 
     @functools.cached_property
     def vocabularies(self) -> dict[str, Vocabulary]:
@@ -220,7 +262,7 @@ class Schema:
         return schema
 
 
-_ROLES = "features", "targets", "weights", "times"
+_ROLES = "features", "targets", "weights", "times", "inputs"
 
 
 def _describe_feature(feature: Feature) -> dict[str, Any]:
@@ -257,13 +299,19 @@ def _restore_feature(fields: dict[str, Any]) -> Feature:
 
 
 def _restore_layout(fields: dict[str, Any]) -> Layout:
-    fields = {"times": []} | fields  # new in format 6
+    new_in_format_6 = "times", "spectators", "definitions", "inputs", "cut"
+    fields = {name: [] for name in new_in_format_6} | fields
+    fields["definitions"] = tuple(
+        Definition(*_tuple_of(str, [name, expression]), _tuple_of(str, aliases))  # type: ignore[call-arg]
+        for name, expression, aliases in fields["definitions"]
+    )
     roles: dict[str, Any] = {role: tuple(map(_restore_feature, fields[role])) for role in _ROLES}
     lists: dict[str, Any] = {
-        key: _tuple_of(str, fields[key]) for key in ("groups", "columns", "missing", "not_missing")
+        key: _tuple_of(str, fields[key])
+        for key in ("groups", "columns", "missing", "not_missing", "spectators", "cut")
     }
     layout = Layout(**fields | roles | lists)
-    if any(feature.categories for feature in (*layout.weights, *layout.times)):
+    if any(feature.categories for feature in (*layout.weights, *layout.times, *layout.inputs)):
         raise TypeError
     Reading.of({"percent": layout.percent, "time_zone": layout.time_zone})
     return layout

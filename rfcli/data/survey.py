@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.data.definitions import given_definitions
 from rfcli.data.inference import Inference
+from rfcli.data.inputs import wanted_in_training
 from rfcli.data.training import from_table, reason_to_leave_out
 from rfcli.files import PathLike
 from rfcli.settings.options import TaskName
@@ -20,8 +22,8 @@ from rfcli.tables.cells import Cells
 from rfcli.tables.columns import Column
 from rfcli.tables.joining import join_parts
 from rfcli.tables.source import read_blocks
+from rfcli.tables.spelling import clean
 from rfcli.tables.table import Table
-from rfcli.tables.wanted import Wanted
 
 _SAMPLED_CELLS = 1 << 20  # of all parts together
 _FEW = 20
@@ -64,7 +66,7 @@ def _find_row_ids(table: Table, reading: Reading) -> dict[str, str]:
 def sample_part(reading: Reading, path: PathLike, n_parts: int) -> tuple[Table, int]:
     """Rows from all over a part, and how many it has."""
     samples, n_rows, ids = list[Table](), 0, None
-    for block in read_blocks(path, Wanted(reading)):
+    for block in read_blocks(path, wanted_in_training(reading)):
         most = max(20, _SAMPLED_CELLS // n_parts // len(block.columns))
         # A sample would no longer show that a column counts the rows.
         ids = _find_row_ids(block, reading) if ids is None else ids
@@ -91,14 +93,20 @@ def one_of_each(reading: Reading, path: PathLike, names: Sequence[str]) -> Table
             is_first[_first_rows(table.columns[place])] = True
         return table.rows(is_first)
 
-    return firsts(Table.join(map(firsts, read_blocks(path, Wanted(reading)))))
+    return firsts(Table.join(map(firsts, read_blocks(path, wanted_in_training(reading)))))
 
 
 def with_fixed_columns(reading: Reading, draft: Dataset) -> Reading:
     """So that further rows add categories, and change no column's role or kind."""
     features = draft.schema.features
+    given, layout = given_definitions(reading), draft.schema.layout
+    labelled = [d for d in (layout.definitions if layout else ()) if d.name not in given]
     return dataclasses.replace(
         reading,
+        define=[
+            *reading.define,
+            *(f"{d.name}:={d.expression}" for d in labelled if d.name != clean(d.expression)),
+        ],
         features=[feature.name for feature in features],
         categorical=[feature.name for feature in features if feature.kind == "category"],
     )

@@ -1,5 +1,6 @@
 """Make a data set and its schema from a training table: which columns are features, and how."""
 
+import dataclasses
 import re
 from typing import Any
 
@@ -19,9 +20,11 @@ from rfcli.data.roles import (
     learn_answers,
     learn_times,
     row_fields,
+    rows_cut,
     rows_without_answer,
+    source_rows,
 )
-from rfcli.data.schema import Feature, Layout
+from rfcli.data.schema import Definition, Feature, Layout
 from rfcli.data.totals import without_totals
 from rfcli.errors import DataError
 from rfcli.notes import ColumnCounts, ColumnsLeftOut, FeaturesNote, Note, Option, TargetNote, listed
@@ -32,7 +35,7 @@ from rfcli.tables.columns import Column
 from rfcli.tables.limits import MAX_CATEGORIES
 from rfcli.tables.matrix import Matrix
 from rfcli.tables.sparse_columns import SparseColumns
-from rfcli.tables.table import Table
+from rfcli.tables.table import SAMPLE_FACTOR, Table
 
 # Distinct whole numbers under such a name are ids. The last two are pandas' for its index.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^(index|unnamed: 0)$)|[a-z]I[dD]$|^[CPSU]ID$")
@@ -48,7 +51,7 @@ def from_table(table: Table, reading: Reading, task: TaskName | None) -> Dataset
     names = table.names
     targets = find_targets(table, reading)
     table = without_totals(table, reading)
-    if not len(table):
+    if not (len(table) or rows_cut(table)):
         raise names.error(" has no rows of data.")
     roles = Roles(
         columns_of(table, targets),
@@ -71,7 +74,7 @@ def from_parts(
     task: TaskName | None,
 ) -> Dataset:
     """Every column of `x` is a feature, unless `reading` gives it another role."""
-    roles = Roles.given(y, weight, group, len(x))
+    roles = Roles.given(y, weight, group, x)
     if isinstance(x, Table):
         roles.weights.extend(columns_of(x, x.names.find(reading.weight)))
         roles.groups.extend(columns_of(x, x.names.find(reading.group)))
@@ -88,7 +91,7 @@ def _learn(
 ) -> Dataset:
     answers, targets = learn_answers(roles.targets, reading, task)
     has_answer, target_table = answers.has_answer, roles.targets[0].table
-    notes = rows_without_answer(target_table, has_answer)
+    notes = rows_cut(table) + rows_without_answer(target_table, has_answer)
     kept = roles.rows(has_answer)
     weights = [Inference(c.table, reading).numbers(c, is_strict=True) for c in kept.weights]
     times = learn_times(kept.times, reading)
@@ -98,22 +101,32 @@ def _learn(
             table if has_answer.all() else table[has_answer], None, notes, **fields
         )
 
-    reserved = roles.places_in(table)
-    x, features, about_features = _learn_features(
-        table.rows(has_answer), reading, reserved, judges_columns
+    names = table.names
+    spectators, fold = (
+        names.find(reading.spectator),
+        names.find([reading.fold_by] if reading.fold_by else []),
     )
+    if len(fold) > 1:
+        raise DataError(Option("fold_by"), " takes one column or expression.")
+    suspects = _no_features(table, roles, spectators, fold)
+    rows = dataclasses.replace(table.rows(has_answer), suspects=table.suspects | suspects)
+    x, features, about_features = _learn_features(rows, reading, roles, judges_columns, fold)
+    fields["row_numbers"] = source_rows(table, has_answer)
+    fields["spectators"] = {names.all[place]: rows.columns[place] for place in spectators}
     markers = Inference(table, reading).markers
     layout = Layout(
         features,
         # A later table can have only those columns that have names.
         targets=targets if target_table.names.are_given or judges_columns else (),
         weights=tuple(
-            w.feature for w, c in zip(weights, roles.weights, strict=False) if c.table is table
+            w.feature
+            for w, c in zip(weights, roles.weights, strict=False)
+            if c.table is table and c.name != SAMPLE_FACTOR
         ),
         groups=tuple(cells.name for cells in roles.groups if cells.table is table),
         times=tuple(time.feature for time in times),
         is_named=table.names.are_given,
-        columns=tuple(table.names.all),
+        columns=tuple(names.own),
         mixes_conventions=any(
             table.conventions >= {*pair} for pair in (DECIMAL_MARKS, DATE_ORDERS)
         ),
@@ -122,7 +135,11 @@ def _learn(
         percent=reading.percent,
         time_zone=reading.time_zone,
         exact_spelling=reading.exact_spelling,
+        spectators=tuple(fields["spectators"]),
+        cut=tuple(reading.cut),
+        has_fold=bool(fold),
     )
+    layout = _with_definitions(layout, table)
     counts = (
         np.bincount(answers.y, minlength=len(answers.classes)).tolist() if answers.classes else []
     )
@@ -138,14 +155,51 @@ def _learn(
     )
 
 
+def _no_features(
+    table: Table, roles: Roles, spectators: list[int], fold: list[int]
+) -> dict[str, str]:
+    """As `Table.suspects`: the columns that would give the target away, or that serve a role."""
+    names, uses = table.names.all, table.derivation.uses if table.derivation else {}
+    targets, weights = (
+        [cells.name for cells in role if cells.table.names is table.names] for role in roles[:2]
+    )
+    found = dict.fromkeys((names[place] for place in spectators), "a spectator")
+    for role, own in ("fold", [names[i] for i in fold]), ("weight", weights), ("target", targets):
+        found |= {
+            used: f"the {role} is made from it" for name in own for used in uses.get(name, ())
+        }
+    of_target = {*targets, *(used for name in targets for used in uses.get(name, ()))}
+    return found | {name: "made from the target" for name in uses if uses[name] & of_target}
+
+
+def _with_definitions(layout: Layout, table: Table) -> Layout:
+    """Only those that later data will need."""
+    if table.derivation is None:
+        return layout
+    expressions, uses, inputs, _ = table.derivation
+    needed = {*(f.name for f in layout.features), *layout.roles, *layout.spectators, *layout.cut}
+    needed |= {used for name in needed for used in uses.get(name, ())}
+    return dataclasses.replace(
+        layout,
+        definitions=tuple(Definition(*each) for each in expressions.items() if each[0] in needed),
+        inputs=tuple(feature for name, feature in inputs.items() if name in needed),
+    )
+
+
 def _learn_features(
-    table: Table, reading: Reading, reserved: set[int], judges_columns: bool
+    table: Table, reading: Reading, roles: Roles, judges_columns: bool, fold: list[int]
 ) -> tuple[Matrix, tuple[Feature, ...], list[Any]]:
-    """The notes are one for each kind of feature, and then one on the columns left out."""
+    """The notes are one for each kind of feature, and then one on the columns left out.
+
+    A `fold` becomes the last feature, which chooses the model and which no tree sees.
+    """
     names, inference = table.names, Inference(table, reading)
     chosen, ignored = names.find(reading.features), set(names.find(reading.ignore))
     categorical, numeric = set(names.find(reading.categorical)), set(names.find(reading.numeric))
     named = set(names.find(reading.features, by_pattern=False))
+    # As in TMVA, a weight may be a feature too, if it is named as one.
+    weights = [cells for cells in roles.weights if cells.index not in named]
+    reserved = {*roles._replace(weights=weights).places_in(table), *fold}
     if clash := sorted(reserved & named):
         raise DataError(f"{listed([names.all[i] for i in clash])} cannot also be a feature.")
     if clash := sorted(categorical & numeric):
@@ -162,9 +216,9 @@ def _learn_features(
     places = [i for i in places if names.all[i] not in left_out]
     judges_columns = judges_columns and not chosen and len(places) > 1
     is_single = not isinstance(table.columns, SparseColumns) and all(
-        _fits_float32(table.columns[i]) for i in places
+        _fits_float32(table.columns[i]) for i in (*places, *fold)
     )
-    x = MatrixBuilder(table, len(places), is_single)
+    x = MatrixBuilder(table, len(places) + len(fold), is_single)
     features: list[Feature] = []
     counts: dict[str, list[ColumnCounts]] = {}
     for place in places:
@@ -199,6 +253,10 @@ def _learn_features(
     if not features:
         raise names.error(" has no column to learn from", f"; {note}." if left_out else ".")
     check_size(len(table), len(features))
+    for place in fold:
+        feature, numbers = inference.numbers(Cells(table, place), is_strict=True)
+        x.append(numbers)
+        features.append(feature)
     notes: list[Note] = [FeaturesNote(kind, tuple(entries)) for kind, entries in counts.items()]
     return x.finish(), tuple(features), [*notes, note]
 

@@ -24,6 +24,7 @@ from rfcli.settings.reading import DataFiles, Reading, Samples
 from rfcli.tables.source import read_blocks
 
 if TYPE_CHECKING:
+    from rfcli.tables.table import Table
     from rfcli.training.cluster import Cluster
 
 
@@ -60,7 +61,9 @@ def predictions(
 
     forest, reading, keep = request.forest, request.reading, request.keep
     matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
-    for table in read_blocks(data, wanted_by(forest.schema, reading, forest.signal, keep, True)):
+    for table in read_blocks(
+        data, wanted_by(forest.schema, reading, data, forest.signal, keep, True)
+    ):
         answers = answerer.answer(matcher.features(table), jobs, list(request.bounds.values()))
         results = answer_columns(
             answers, forest.schema, forest.output, request.proba, list(request.bounds)
@@ -69,12 +72,27 @@ def predictions(
         places = dict.fromkeys(
             [*(table.targets if isinstance(data, Samples) else ()), *table.names.find(keep)]
         )
+        results |= _spectators(
+            table, forest, reading, [*results, *(table.names.all[i] for i in places)]
+        )
         names = [*(table.names.all[place] for place in places), *results]
         if len(set(names)) < len(names):
             twice = quoted(max(names, key=names.count))
             raise OptionError(f"The output would have two columns named {twice}. Keep fewer.")
         yield {table.names.all[place]: table.columns[place] for place in places} | results
     matcher.report()
+
+
+def _spectators(
+    table: "Table", forest: Forest, reading: Reading, taken: list[str]
+) -> dict[str, Any]:
+    """The model's own, as far as the table has them, and any that the user names."""
+    names, layout = table.names, forest.schema.layout
+    own = [
+        names.places[name] for name in (layout.spectators if layout else ()) if name in names.places
+    ]
+    places = [*own * (names.are_given or bool(names.derived)), *names.find(reading.spectator)]
+    return {names.all[i]: table.columns[i] for i in places if names.all[i] not in taken}
 
 
 def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:

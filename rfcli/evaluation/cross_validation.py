@@ -86,7 +86,7 @@ def cross_validate(
         mean[name] = of_all[name] if name in pooled else values.mean(axis=0).tolist()
         deviation[name] = (unknown if name in pooled else values.std(axis=0, ddof=1)).tolist()
     kind = "time" if data.time is not None else "rows" if data.group is None else "groups"
-    summary = {
+    summary: dict[str, Any] = {
         "folds": n_folds,
         "split_by": kind,
         "rows": sum(figures["rows"] for figures in by_fold),
@@ -129,4 +129,5 @@ def _out_of_fold(judged: Judged, fold_of: NDArray[Any]) -> dict[str, Any]:
     else:
         names = [f"truth_{name}" for name in schema.target_names] if y.shape[1] > 1 else ["truth"]
         columns |= dict(zip(names, map(pa.array, y.T), strict=True))
-    return columns | answer_columns(Answers(judged.answers), schema, judged.output, proba=True)
+    columns |= answer_columns(Answers(judged.answers), schema, judged.output, proba=True)
+    return columns | {k: column for k, column in judged.data.spectators.items() if k not in columns}

@@ -40,6 +40,8 @@ class Study:
     @staticmethod
     def of(forest: Forest, data: Dataset, jobs: int, judges: bool = True) -> "Study":
         """An analysis that `judges` the model needs rows that the model has not seen."""
+        if forest.folds:  # each row goes to the model that has not seen its fold
+            return Study(forest, data, "held-out", jobs)
         training, held_out = find_parts(forest, data, jobs)
         if training and forest.options.has_out_of_bag:
             return Study(forest, training, "out-of-bag", jobs, len(training.y))

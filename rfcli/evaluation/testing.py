@@ -116,6 +116,8 @@ def evaluate_on_cluster(
 
 def origin_of(data: Dataset, forest: Forest) -> str:
     """Whose words a report takes."""
+    if forest.folds and data.origin == "header":  # the original's lines are for one forest
+        return "table"
     is_physics = are_events(data) or forest.options.balance_classes
     return "events" if is_physics and data.origin == "table" else data.origin
 
@@ -152,10 +154,10 @@ def training_figures(trained: Trained, data: Dataset, jobs: int) -> dict[str, An
     unseen = trained.unseen()
     summary["unseen"] = unseen and {"basis": trained.basis, **unseen.figures()}
     if not forest.boosting:
-        return summary | _bag_figures(trained)
+        return summary if forest.folds else summary | _bag_figures(trained)
     if forest.output.has_response:
         summary["events"] = event_table(data, forest.signal)
-    return summary | {"training": figures(data), **rankings(forest)}
+    return summary | rankings(forest) | ({} if forest.folds else {"training": figures(data)})
 
 
 def _bag_figures(trained: Trained) -> dict[str, Any]:

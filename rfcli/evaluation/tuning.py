@@ -151,6 +151,10 @@ def tune(
     is_by_bags = options.has_out_of_bag and not n_folds and data.time is None
     is_by_bags = is_by_bags and (data.group is not None or find_twins(data, jobs) is None)
     folds = [] if is_by_bags else folds_of(data, n_folds or _USUAL_FOLDS, options.seed, jobs)
+    if options.method == "adaboost" and not data.schema.n_classes:
+        raise OptionError(
+            "AdaBoost is tuned for classes only. Take ", Option("method", "gradient"), "."
+        )
     if options.is_boosted:  # the folds tell the best number of trees
         options = dataclasses.replace(
             options, trees=options.trees if options.trees > 0 else _MOST_ROUNDS, patience=0
@@ -260,7 +264,10 @@ class _Folds:
     def __init__(self, data: Dataset, options: Options, folds: Sequence[Fold], jobs: int) -> None:
         from rfcli.training.boosting.booster import encode_features
         from rfcli.training.boosting.plan import Plan
+        from rfcli.training.boosting.transforms import learn_transforms, transformed
 
+        if options.var_transform:  # it does not look at the answers, so all rows may teach it
+            data = transformed(data, learn_transforms(data, options))
         plan, self.metric = Plan.of(data, options), _metric(data, options)
         self.data, self.ends = data, stage_ends(options.trees, _N_STAGES)
         self.measure = plan.measure if plan.loss else loss_title(self.metric, data)

@@ -71,6 +71,11 @@ def choose_format(
             f"{path}: the {format} format cannot hold several columns of labels. Use the native"
             " format, as in model.rf."
         )
+    if schema.has_fold and format not in ("native", "tmva"):
+        raise RfcliError(
+            f"{path}: the {format} format holds one model, not several folds. Use the native"
+            " format, as in model.rf, from which `rf-model convert --fold` takes one."
+        )
     if format not in ("native", *EXPORTS) and is_boosted != (format == "tmva"):
         held, other = ("random forests", "tmva") if is_boosted else ("boosted trees", "xml")
         raise RfcliError(f"{path}: the {format} format holds {held} only. Use native or {other}.")
@@ -118,10 +123,23 @@ def choose_writer(
     if format in _CHANGES:
         tool, name = _CHANGES[format]
         lacked = _lacked_steps(forest.output) if format not in ("tmva", "onnx") else []
-        _accept(tool, [*_module(name).changes(forest), *lacked], allow_changes)
+        models = forest.folds.models if forest.folds else [forest]
+        changes = dict.fromkeys(each for model in models for each in _module(name).changes(model))
+        _accept(tool, [*changes, *lacked], allow_changes)
     writer = _module(_WRITERS[format])
     if format == "tmva" and (notice := writer.missing_notice(forest)):
         log.warning(notice)
+    if format == "tmva" and forest.folds:
+        return _module("tmva.folds").writer(forest, Path(path))
+    if (
+        format not in ("native", "tmva")
+        and (layout := forest.schema.layout)
+        and layout.derives_features
+    ):
+        log.warning(
+            f"{path} takes the values of the features. Another program must compute them by the"
+            " expressions that `rf-model info` lists."
+        )
     if format in ("xml", "text") and any(forest.schema.category_counts()):
         log.warning(f"The original rf_test has no categories, so only rfcli can load {path}.")
     if format == "opencv":
@@ -156,14 +174,14 @@ def load(path: PathLike) -> tuple[Forest, str]:
     try:
         with open_input(path) as stream:
             skip_blank_start(stream)
-            forest, format = _read(stream, stream.peek(_START)[:_START])
+            forest, format = _read(stream, stream.peek(_START)[:_START], Path(path))
         forest.check()
     except ModelError as error:
         raise ModelError(f"{path} is not a usable model: ", *error.args) from None
     return forest, format
 
 
-def _read(stream: Any, start: bytes) -> tuple[Forest, str]:
+def _read(stream: Any, start: bytes, path: Path) -> tuple[Forest, str]:
     if start.startswith(MODEL_SIGNATURE):
         return _module("native").read(stream), "native"
     if _XGBOOST_START.match(start):
@@ -175,6 +193,8 @@ def _read(stream: Any, start: bytes) -> tuple[Forest, str]:
     if (storage := _module("opencv.storage")).is_storage(start):
         return _module("opencv.read").read(storage.read_model(stream, start)), "opencv"
     if (tmva := _module("tmva.read")).ROOT_TAG in start:
+        if b'Method="CrossValidation::' in start:
+            return _module("tmva.folds").read(stream, path), "tmva"
         return tmva.read(stream), "tmva"
     if start.startswith(b"<"):
         return _module("rf_train.xml_read").read(stream), "xml"

@@ -24,11 +24,11 @@ def own_metric(options: Options) -> MetricName | None:
     """That of a model which the usual metrics would misjudge."""
     if options.costs:
         return "cost"
+    if options.loss == "quantile":
+        return "pinball_loss"
     if options.target_transform != "none":
         return "rmsle"
-    if "poisson" in (options.loss, options.criterion):
-        return "poisson_deviance"
-    return "pinball_loss" if options.loss == "quantile" else None
+    return "poisson_deviance" if "poisson" in (options.loss, options.criterion) else None
 
 
 def leading_metric(schema: Schema, options: Options) -> MetricName:

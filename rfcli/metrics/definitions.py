@@ -41,7 +41,7 @@ def _error_rate(case: Labels, weight: Weight) -> float:
 
 def _balanced_accuracy(case: Labels, weight: Weight) -> float:
     true, _, right = case.totals(weight)
-    return (right / true)[true != 0].mean()
+    return (right / true)[true != 0].mean() if np.count_nonzero(true) > 1 else math.nan
 
 
 def _over_classes(ratio: Callable[[Any, Any, Any], Any]) -> Callable[[Labels, Weight], float]:

@@ -23,6 +23,7 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
     "features or their categories": lambda forest: [
         (f.name, f.kind, f.categories, f.unit == PERCENT) for f in forest.schema.features
     ],
+    "expressions": lambda forest: (forest.schema.layout and forest.schema.layout.definitions) or (),
     "markers for missing values": lambda forest: (
         _markers(forest.schema),
         forest.output.missing_range,
@@ -52,6 +53,7 @@ def merge(forests: Sequence[Forest], names: Sequence[str]) -> Forest:
         raise OptionError("Merging needs two models or more.")
     first = forests[0]
     for forest, name in zip(forests, names, strict=True):
+        forest.refuse_folds("Merging")
         if forest.boosting:
             raise ModelError(
                 f"{name} is boosted. Its trees build on each other, and cannot be merged."
@@ -93,6 +95,8 @@ def merge(forests: Sequence[Forest], names: Sequence[str]) -> Forest:
         sketches=tuple(sketches.values()),
         saw_missing=any(forest.saw_missing for forest in forests),
         fingerprint=first.fingerprint if is_alike else None,
+        oob_error=None,
+        importance=(),
         merged_runs=tuple(run for forest in forests for run in forest.runs),
     )
 
@@ -127,6 +131,8 @@ def trim(forest: Forest, n_trees: int) -> Forest:
         )
     if n_trees == forest.n_rounds:
         return forest
+    if forest.folds:
+        return forest.with_each_fold(lambda model: trim(model, min(n_trees, model.n_rounds)))
     if forest.intervals:
         log.warning("Fewer trees would need wider intervals, so the result has none.")
     if forest.output.is_calibrated:
@@ -146,4 +152,6 @@ def trim(forest: Forest, n_trees: int) -> Forest:
         intervals=None,
         boosting=boosting,
         merged_runs=tuple(runs),
+        oob_error=None,
+        importance=(),
     )

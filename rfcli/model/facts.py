@@ -23,6 +23,10 @@ def forest_facts(forest: Forest) -> dict[str, Any]:
         "mean_depth": float(trees.depths().mean()),
         "mean_nodes": float(trees.tree_size.mean()),
         "mean_leaves": float(trees.leaves_per_tree().mean()),
+        "max_nodes": int(trees.tree_size.max()),
+        "max_leaves": int(trees.leaves_per_tree().max()),
+        "folds": forest.folds
+        and {"by": forest.schema.features[-1].name, "values": forest.folds.values},
         "calibration": calibration and {"floor": calibration[0], "power": calibration[1]},
         "positive_class": forest.schema.classes[forest.signal] if has_two_classes else None,
         "threshold": forest.output.threshold,
@@ -35,12 +39,13 @@ def ranked(
     forest: Forest, shares: NDArray[np.float64], most: int | None = None
 ) -> list[dict[str, Any]]:
     features = forest.schema.features
-    order = np.argsort(-shares, kind="stable")[:most]
+    order = np.argsort(-shares[: len(shares) - bool(forest.folds)], kind="stable")[:most]
     return [{"feature": features[i].name, "importance": float(shares[i])} for i in order]
 
 
 def rankings(forest: Forest) -> dict[str, Any]:
-    """Those that boosted trees hold."""
+    """Those that boosted trees hold, or an OpenCV file."""
     boosting = forest.boosting
     found = {"ranking": boosting.gain, "tmva_ranking": boosting.tmva_ranking} if boosting else {}
+    found |= {"importance": np.array(forest.importance)} if forest.importance else {}
     return {name: ranked(forest, shares) for name, shares in found.items() if shares is not None}

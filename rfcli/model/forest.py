@@ -2,9 +2,12 @@
 
 import dataclasses
 import functools
+import itertools
 import json
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,12 +22,20 @@ from rfcli.model.output import Output
 from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
-from rfcli.notes import Option, quoted
+from rfcli.notes import Option, listed, quoted
 from rfcli.settings.options import Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.
 FORMAT_VERSION = 6
+MOST_FOLD_MODELS = 100
+
+
+class Folds(NamedTuple):
+    """Each model scores the rows whose fold has its value, and was trained on all the others."""
+
+    values: tuple[int, ...]
+    models: tuple["Forest", ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,58 @@ class Forest:
     fingerprint: str | None = None  # of the data that rfcli trained it on, a holdout included
     sketches: tuple[Sketch, ...] = ()  # of the training rows; one for each data set
     merged_runs: tuple[tuple[int, int], ...] = ()  # each one's seed and trees
+    # As OpenCV's files have them: the error rate or the MSE, and each feature's share.
+    oob_error: float | None = None
+    importance: tuple[float, ...] = ()
+    # With these, the other fields only describe the models together, and nothing predicts by them.
+    folds: Folds | None = None
+
+    @staticmethod
+    def of_folds(schema: Schema, folds: Folds) -> "Forest":
+        models, first = folds.models, folds.models[0]
+        trees, boosting, weights = Trees.join([model.trees for model in models]), None, None
+        if first.boosting:
+            weights = np.concatenate([np.asarray(model.output.tree_weight) for model in models])
+            sums: Any = [model.boosting and model.boosting.ranking_sums for model in models]
+            is_ranked = all(each is not None for each in sums)
+            boosting = (
+                Boosting.of_sums(np.pad(sum(sums), [(0, 0), (0, 1)])) if is_ranked else Boosting()
+            )
+        return Forest(
+            trees,
+            schema,
+            dataclasses.replace(first.options, trees=max(model.n_rounds for model in models)),
+            sum(model.n_training_rows for model in models) // (len(models) - 1),
+            dataclasses.replace(first.output, tree_weight=weights, calibration=None),
+            first.intervals if all(model.intervals for model in models) else None,
+            any(model.saw_missing for model in models),
+            boosting,
+            folds=folds,
+        )
+
+    def with_each_fold(self, change: Callable[["Forest"], "Forest"]) -> "Forest":
+        assert self.folds
+        models = tuple(map(change, self.folds.models))
+        return Forest.of_folds(self.schema, self.folds._replace(models=models))
+
+    def of_fold(self, value: int) -> "Forest":
+        """The model that scores the rows with this value."""
+        if not self.folds or value not in self.folds.values:
+            known = (
+                f"the folds {listed(list(map(str, self.folds.values)))}"
+                if self.folds
+                else "no folds"
+            )
+            raise OptionError(f"The model has {known}.")
+        return self.folds.models[self.folds.values.index(value)]
+
+    def refuse_folds(self, purpose: str) -> None:
+        if self.folds:
+            raise OptionError(
+                f"{purpose} takes a single model, and this one has {len(self.folds.values)} folds."
+                f" Take one out with `rf-model convert IN OUT --fold {self.folds.values[0]}`, or"
+                " with Model.fold."
+            )
 
     @property
     def runs(self) -> tuple[tuple[int, int], ...]:
@@ -52,7 +115,7 @@ class Forest:
 
     @property
     def n_rounds(self) -> int:
-        return len(self.trees) // self.trees_per_round
+        return self.options.trees if self.folds else len(self.trees) // self.trees_per_round
 
     @functools.cached_property
     def leaf_schema(self) -> Schema:
@@ -75,6 +138,7 @@ class Forest:
     @functools.cached_property
     def votes(self) -> Trees:
         """The trees with each leaf holding just what it adds to the sums."""
+        self.refuse_folds("This")
         return self.output.votes(self.trees, self.options)
 
     def known(self, settings: dict[str, Any]) -> dict[str, Any]:
@@ -84,6 +148,8 @@ class Forest:
 
     def with_voting(self, voting: Voting | None) -> "Forest":
         """A calibration holds only for the votes that it was fitted to."""
+        if self.folds and voting:
+            return self.with_each_fold(lambda model: model.with_voting(voting))
         options = Options.from_values(self.options.in_use(), {"voting": voting})
         if options.voting == self.options.voting:
             return self
@@ -93,10 +159,15 @@ class Forest:
         return dataclasses.replace(self, options=options, output=output)
 
     def with_decision(self, threshold: Any, costs: Any, positive: Any = None) -> "Forest":
-        """None leaves a setting as it is, but new costs replace a threshold too."""
+        """None leaves a setting as it is, but other costs replace a threshold too."""
         if threshold is None and costs is None and positive is None:
             return self
-        own = self.options.in_use() | ({} if costs is None else {"threshold": None})
+        if self.folds:
+            return self.with_each_fold(
+                lambda model: model.with_decision(threshold, costs, positive)
+            )
+        is_same = costs is None or Options.from_values({"costs": costs}).costs == self.options.costs
+        own = self.options.in_use() | ({} if is_same else {"threshold": None})
         given = {"threshold": threshold, "costs": costs, "signal_class": positive}
         options = Options.from_values(own, given)
         if positive is not None and positive_class(self.schema, options) != self.signal:
@@ -115,6 +186,17 @@ class Forest:
 
     def check(self) -> None:
         schema = self.schema
+        if schema.has_fold != bool(self.folds) or len(self.importance) not in (
+            0,
+            schema.n_features,
+        ):
+            raise ModelError("its folds or importances do not fit its features.")
+        if self.folds:
+            for model in self.folds.models:
+                model.check()
+            if len({(m.options.method, m.output.pooling, m.signal) for m in self.folds.models}) > 1:
+                raise ModelError("its folds hold different kinds of model.")
+            return
         if not (1 <= schema.n_features <= MAX_FEATURES and 1 <= schema.n_outputs <= MAX_OUTPUTS):
             raise ModelError("its number of features, classes or targets is out of range.")
         if not 0 <= self.n_training_rows <= 2**53:
@@ -139,8 +221,13 @@ class Forest:
 
     def describe(self) -> dict[str, Any]:
         """Everything but the trees, as JSON values. Every format of ours stores this."""
+        if self.folds:
+            models = [m._without_schema() | {"n_trees": len(m.trees)} for m in self.folds.models]
+            return self.schema.describe() | {"folds": self.folds.values, "models": models}
+        return self.schema.describe() | self._without_schema()
+
+    def _without_schema(self) -> dict[str, Any]:
         return {
-            **self.schema.describe(),
             "options": self.options.in_use(),
             "n_training_rows": self.n_training_rows,
             "output": self.output.describe(),
@@ -151,17 +238,43 @@ class Forest:
             "saw_missing": self.saw_missing,
             "is_weighted": self.trees.is_weighted,
             "sketches": [sketch.describe() for sketch in self.sketches],
+            "oob_error": self.oob_error,
+            "importance": self.importance,
         }
 
     @staticmethod
     def restore(description: Any, trees: Trees, version: int) -> "Forest":
         """The inverse of `describe`, for a file of this format version."""
-        kinds = {"options": dict, "n_training_rows": int}
-        if not isinstance(description, dict) or not all(
-            isinstance(description.get(k), kind) for k, kind in kinds.items()
-        ):
+        if not isinstance(description, dict):
             raise ModelError("its description is damaged.")
         schema = Schema.restore(description, version)
+        if not schema.has_fold:
+            return Forest._restore_one(description, schema, trees, version)
+        try:
+            models = description["models"]
+            sizes = [operator.index(model["n_trees"]) for model in models]
+            numbers = tuple(map(operator.index, description["folds"]))
+        except (KeyError, TypeError):
+            raise ModelError("its list of folds is damaged.") from None
+        if not (
+            2 <= len(sizes) == len(numbers) == len(set(numbers)) <= MOST_FOLD_MODELS
+            and min(sizes) > 0
+            and sum(sizes) == len(trees)
+            and max(map(abs, numbers)) < 2**53
+        ):
+            raise ModelError("its list of folds is damaged.")
+        trees.check(inner := schema.without_fold())
+        parts = zip(models, trees.parts(itertools.accumulate(sizes)), strict=True)
+        found = [Forest._restore_one(model, inner, own, version) for model, own in parts]
+        for model in found:
+            model.check()
+        return Forest.of_folds(schema, Folds(numbers, tuple(found)))
+
+    @staticmethod
+    def _restore_one(description: Any, schema: Schema, trees: Trees, version: int) -> "Forest":
+        kinds = {"options": dict, "n_training_rows": int}
+        if not all(isinstance(description.get(k), kind) for k, kind in kinds.items()):
+            raise ModelError("its description is damaged.")
         options = stored_options(description["options"])
         if version < 4:
             description = to_version_4(description, schema, options)
@@ -177,8 +290,10 @@ class Forest:
             raise ModelError("its sketch of the training rows is damaged.")
         try:
             runs = tuple((int(seed), int(n)) for seed, n in description.get("merged_runs", ()))
+            oob_error = None if (error := description.get("oob_error")) is None else float(error)
+            importance = tuple(map(float, description.get("importance", ())))
         except (TypeError, ValueError, OverflowError):
-            raise ModelError("its list of merged runs is damaged.") from None
+            raise ModelError("its list of merged runs, or of its figures, is damaged.") from None
         if version == 1:  # it had no missing values
             trees.check(schema)
             trees = trees.with_missing_to_heavier_side()
@@ -191,6 +306,8 @@ class Forest:
             None if intervals is None else Intervals.restore(intervals, schema.n_targets),
             boosting=None if boosting is None else Boosting.restore(boosting),
             merged_runs=runs,
+            oob_error=oob_error,
+            importance=importance,
             fingerprint=None if fingerprint is None else str(fingerprint),
             saw_missing=bool(description.get("saw_missing")),
             sketches=tuple(

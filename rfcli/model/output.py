@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
 from rfcli.errors import DataError, ModelError
-from rfcli.model.transforms import MOST_TRANSFORMS, Transform
+from rfcli.model.transforms import Transform
 from rfcli.model.trees import Trees
 from rfcli.notes import Option
-from rfcli.settings.options import Options, TargetTransform
+from rfcli.settings.options import MOST_TRANSFORMS, Options, TargetTransform
 
 # What is done with the sums of the leaves:
 #   shares         each class's sum over that of all classes
@@ -105,7 +105,8 @@ class Output:
     def of_adaboost(options: Options, tree_weight: NDArray[np.float64], signal: int) -> "Output":
         lowest = 0.0 if options.purity_leaves else -1.0
         output = Output("vote", tree_weight=tree_weight, signal=signal, lowest_response=lowest)
-        return dataclasses.replace(output, log_odds=output.plain_log_odds)
+        # The votes of bagged trees are no log odds.
+        return dataclasses.replace(output, log_odds=output.plain_log_odds if options.beta else None)
 
     @property
     def plain_log_odds(self) -> tuple[float, float]:

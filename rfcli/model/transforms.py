@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from rfcli.model.output import Steps
 
 Kind: TypeAlias = Literal["decorrelate", "normalize"]
-MOST_TRANSFORMS = 4
 _LARGEST = 3.4e38
 
 

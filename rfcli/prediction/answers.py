@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
-from rfcli.errors import OptionError, log
+from rfcli.errors import DataError, OptionError, log
 from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.intervals import LEVELS, Intervals
 from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished
+from rfcli.notes import listed, quoted
 from rfcli.parallel import blocks, count_jobs, results_in_order
 from rfcli.prediction.predictor import Predictor, Tally
-from rfcli.tables.matrix import Matrix, dense, has_missing_value
+from rfcli.tables.matrix import Matrix, dense, has_missing_value, without_last_column
+from rfcli.tables.spelling import label_text
 
 _WALKS_PER_BLOCK = 1 << 19
 _TREES_FOR_BOUNDS = 30
@@ -37,12 +39,26 @@ class Answers(NamedTuple):
         return Answers(values, None, None if response is None else response[:, 0])
 
 
+def _interleaved(parts: Sequence[tuple[NDArray[np.bool_], Answers]]) -> Answers:
+    """From the answers to each of these sets of rows."""
+    order = np.argsort(np.concatenate([np.flatnonzero(is_own) for is_own, _ in parts]))
+    values, bounds, responses = zip(*(answers for _, answers in parts), strict=True)
+    return Answers(
+        np.concatenate(values)[order],
+        None if bounds[0] is None else np.concatenate(bounds, axis=1)[:, order],
+        None if responses[0] is None else np.concatenate(responses)[order],
+    )
+
+
 class Answerer:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
 
     def answer(self, rows: Matrix, jobs: int | None, ends: Sequence[float] = ()) -> Answers:
         """With the `ends` of an interval or of quantiles, give those bounds too."""
+        if self.forest.folds:
+            parts = [(own, model.answer(x, jobs, ends)) for model, own, x in self._by_fold(rows)]
+            return _interleaved(parts)
         forest, n_trees = self.forest, self.predictor.packed.n_trees
         if not ends:
             if forest.output.pooling == "median":
@@ -60,12 +76,18 @@ class Answerer:
 
     def winners(self, rows: Matrix, jobs: int | None) -> NDArray[Any]:
         """The place of each row's class."""
-        if self.forest.boosting or self.forest.output.has_decision:
+        if self.forest.boosting or self.forest.output.has_decision or self.forest.folds:
             return self.forest.output.winners(self.answer(rows, jobs).values)
         return self.predictor.winners(self.as_seen(rows), jobs)
 
     def in_stages(self, rows: Matrix, ends: Sequence[int], jobs: int) -> Iterator[Answers]:
         """The answers of the first few trees, for each of these rising numbers of rounds."""
+        if self.forest.folds:
+            folds = list(self._by_fold(rows))
+            for end in ends:
+                stages = (m.in_stages(x, [min(end, m.forest.n_rounds)], jobs) for m, _, x in folds)
+                yield _interleaved([(f[1], next(s)) for f, s in zip(folds, stages, strict=True)])
+            return
         ends = [end * self.forest.trees_per_round for end in ends]
         schema, output = self.forest.schema, self.forest.output
         if output.pooling == "median":
@@ -115,7 +137,7 @@ class Answerer:
             raise OptionError(
                 f"{purpose} need a regression forest that rfcli has trained with out-of-bag rows."
             )
-        if (n_trees := len(self.forest.trees)) < _TREES_FOR_BOUNDS:
+        if (n_trees := self.forest.n_rounds) < _TREES_FOR_BOUNDS:
             log.warning(
                 f"With only {n_trees} trees, the bounds are wider than their levels say. Train"
                 f" {_TREES_FOR_BOUNDS} or more."
@@ -140,6 +162,26 @@ class Answerer:
     def predictor(self) -> Predictor:
         return Predictor(self.forest.votes, self.forest.schema, self.forest.output)
 
+    @functools.cached_property
+    def _fold_answerers(self) -> dict[int, "Answerer"]:
+        assert self.forest.folds
+        return dict(
+            zip(self.forest.folds.values, map(Answerer, self.forest.folds.models), strict=True)
+        )
+
+    def _by_fold(self, rows: Matrix) -> Iterator[tuple["Answerer", NDArray[np.bool_], Matrix]]:
+        """Each model, which rows are its own, and their features."""
+        fold, x = np.asarray(rows[:, rows.shape[1] - 1]), without_last_column(rows)
+        for value in fold[~np.isin(fold, list(self._fold_answerers))][:1]:
+            raise DataError(
+                f"The fold {quoted(self.forest.schema.features[-1].name)} is"
+                f" {'missing' if np.isnan(value) else label_text(float(value))} in a row, and"
+                f" the model has the folds {listed(list(map(str, self._fold_answerers)))}."
+            )
+        for value, answerer in self._fold_answerers.items():
+            if (is_own := fold == value).any() or not len(fold):
+                yield answerer, is_own, x[is_own]
+
     def _weighted_medians(self, rows: Matrix, n_trees: int, jobs: int) -> Answers:
         """As TMVA's AdaBoostR2 has them, from the first trees."""
         trees, weight = self.forest.trees, self.forest.output.tree_weight
@@ -153,7 +195,7 @@ class Answerer:
             middle = np.minimum(is_below.sum(axis=1, keepdims=True), n_trees - 1)
             is_near = np.abs(places - middle) <= n_trees // 6
             medians[block, 0] = np.take_along_axis(values, order, 1).mean(axis=1, where=is_near)
-        return Answers(medians)
+        return Answers(self.forest.output.in_own_units(medians, ON_ARRAYS))
 
     def _steps(self, rows: Matrix) -> ArraySteps:
         if self.forest.output.answers_missing:

@@ -19,13 +19,17 @@ def for_data(
     """These options with those defaults filled in."""
     filled: dict[str, Any] = {}
     if options.method == "adaboost":
-        return options
-    if options.method == "forest":
+        if options.split_variables < 0 and options.variable_draw == "auto":
+            return options
+        n_drawn = n_features
+    elif options.method == "forest":
         n_drawn = max(1, math.isqrt(n_features) if n_classes else round(n_features / 3))
     else:
         n_drawn = (n_features + 1) // 2 if options.bins else n_features
         is_small = n_rows < min(_SMALL_ROWS, _SMALL_ROWS_PER_FEATURE * n_features)
         filled = _gradient_defaults(options, n_classes, is_small)
+    if options.variable_draw != "auto":
+        n_drawn = int(math.sqrt(n_features) + 0.6)
     if warns and options.split_variables > n_features:
         log.warning(
             f"SplitVariables is {options.split_variables}, but the data has only {n_features}"

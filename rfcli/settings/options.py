@@ -1,6 +1,7 @@
 """The training settings. Each is defined once here, for configs, flags, the API and the docs."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
@@ -38,6 +39,7 @@ MetricName: TypeAlias = Literal[
     "pinball_loss",
     "poisson_deviance",
 ]
+VariableDraw: TypeAlias = Literal["auto", "fixed", "poisson"]
 TargetTransform: TypeAlias = Literal["none", "log", "log1p"]
 ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
 ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
@@ -46,6 +48,7 @@ Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
 MAX_JOBS = 1024
 MAX_TREES = 1_000_000
 MAX_DETERMINANT_TARGETS = 100
+MOST_TRANSFORMS = 4
 EXACT_CUTS = -1
 UNTIL_BEST = -1  # in place of a number of trees
 
@@ -80,7 +83,7 @@ class Options:
     method: Method = _setting(
         "forest",
         "Method",
-        "A random forest, AdaBoost for two classes, or gradient boosting for any task.",
+        "A random forest, AdaBoost for two classes or one target, or gradient boosting.",
         kind=str,
         choices=get_args(Method),
     )
@@ -102,8 +105,24 @@ class Options:
         "SplitVariables",
         "Features drawn at each node. Of M features, the default is floor(sqrt(M)) for"
         " classification and M/3 rounded for regression. In gradient boosting it is M/2, rounded"
-        " up, or with nCuts all.",
-        methods=_FOREST + _GRADIENT,
+        " up, or with nCuts all. AdaBoost takes all.",
+    )
+    variable_draw: VariableDraw = _setting(
+        "auto",
+        "VariableDraw",
+        "As TMVA's UseRandomisedTrees: SplitVariables is sqrt(M) by default, and is the number"
+        " that a node draws (fixed) or the mean of that (poisson).",
+        kind=str,
+        choices=get_args(VariableDraw),
+        methods=_BOOSTING,
+    )
+    var_transform: str = _setting(
+        "",
+        "VarTransform",
+        "What is done to the features before the trees see them: N scales each from -1 to 1, and D"
+        " decorrelates them. N,D does both in turn.",
+        kind=str,
+        methods=_BOOSTING,
     )
     min_samples_split: int = _setting(
         5,
@@ -367,9 +386,10 @@ class Options:
     beta: float = _setting(
         1.0,
         "AdaBoostBeta",
-        "The learning rate. 1 is the textbook's, and 0.5 TMVA's default.",
+        "The learning rate. 1 is the textbook's, and 0.5 TMVA's default. With 0 the trees are only"
+        " bagged.",
         kind=float,
-        least=1e-6,
+        least=0,
         most=10,
         negative="refused",
         methods=_ADABOOST,
@@ -379,6 +399,15 @@ class Options:
         "PurityLeaves",
         "Leaves answer with their purity, not +1 or -1, so the response runs from 0 to 1.",
         kind=bool,
+        methods=_ADABOOST,
+    )
+    prune_strength: float = _setting(
+        0.0,
+        "PruneStrength",
+        "In regression, the percentage of each tree's splits to remove, the weakest first.",
+        kind=float,
+        least=0,
+        most=100,
         methods=_ADABOOST,
     )
     shrinkage: float = _setting(
@@ -502,6 +531,15 @@ class Options:
             raise OptionError(
                 "balanced_subsample is for forests. Pass ", Option("priors", "balanced"), "."
             )
+        if given.get("beta") == 0 and not given.get("bagged_boost"):
+            raise OptionError(
+                Option("beta", 0),
+                " needs ",
+                Option("bagged_boost", True),
+                ", or all trees would be the same.",
+            )
+        if "var_transform" in given:
+            given["var_transform"] = _transform_letters(given["var_transform"])
         is_poisson = "poisson" in (given.get("loss"), given.get("criterion"))
         if is_poisson and given.get("target_transform", "none") != "none":
             raise OptionError(Option("target_transform"), " excludes poisson, which is for counts.")
@@ -564,9 +602,30 @@ class Options:
         if self.is_boosted:
             unset: dict[str, Any] = {"trees": UNTIL_BEST, "quantile": -1, "patience": 0, "bins": 0}
             unset |= {"metric": "auto", "threshold": -1, "target_transform": "none"}
+            unset |= {"split_variables": -1, "variable_draw": "auto", "prune_strength": 0}
             return {k: v for k, v in self.in_use().items() if v not in ((), "", unset.get(k))}
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
+
+
+def _transform_letters(text: str) -> str:
+    """From TMVA's names for the steps."""
+    letters = {"n": "N", "norm": "N", "normalize": "N", "normalise": "N"}
+    letters |= {
+        "d": "D",
+        "deco": "D",
+        "decorrelate": "D",
+        "i": "",
+        "identity": "",
+        "none": "",
+        "": "",
+    }
+    words = [word.strip().lower() for word in re.split(r"[,;+]", text)]
+    if not letters.keys() >= set(words) or len(words) > MOST_TRANSFORMS:
+        raise OptionError(
+            f"VarTransform takes N and D, of all variables and classes, not {text!r}."
+        )
+    return ",".join(filter(None, map(letters.get, words)))
 
 
 SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in dataclasses.fields(Options)}
@@ -579,6 +638,8 @@ class OptionValues(TypedDict, total=False):
     max_depth: int | None
     trees: int | None
     split_variables: int | None
+    variable_draw: VariableDraw | None
+    var_transform: str | None
     min_samples_split: int | None
     min_node_rows: int | None
     min_samples_leaf: int | None
@@ -614,6 +675,7 @@ class OptionValues(TypedDict, total=False):
     separation: Separation | None
     beta: float | None
     purity_leaves: bool | None
+    prune_strength: float | None
     shrinkage: float | None
     loss: LossName | None
     quantile: float | None

@@ -4,12 +4,13 @@ import codecs
 import dataclasses
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict, get_args
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 from rfcli.errors import OptionError
-from rfcli.files import PathLike, list_parts
+from rfcli.files import PathLike, list_parts, split_tree
 from rfcli.notes import Option
 from rfcli.settings.options import OptionValues
 from rfcli.settings.setting import Setting, check_choice
@@ -21,22 +22,51 @@ DurationUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
 Choice: TypeAlias = str | int  # a column's name, or its position from 1
 
 
+Files: TypeAlias = PathLike | Sequence[PathLike]
+
+
+class Sample(NamedTuple):
+    path: PathLike
+    label: bool | str  # whether it is signal, or the name of its class
+    factor: str | None  # an expression, on the weight of its events
+
+
 @dataclass(frozen=True)
 class Samples:
-    """Signal and background in files of their own, which get the labels 1 and 0."""
+    """Signal and background in files of their own, which get the labels 1 and 0. Or else the files
+    of any number of `classes`, by their names.
 
-    signal: PathLike | Sequence[PathLike]
-    background: PathLike | Sequence[PathLike]
+    A file's name may end in @ and a factor on its events' weights, as in "ttbar.root:Events@0.83".
+    """
 
-    def files(self) -> list[tuple[PathLike, bool]]:
-        """Each file, and whether it is signal."""
-        found: list[tuple[PathLike, bool]] = []
-        for given, is_signal in (self.signal, True), (self.background, False):
+    signal: Files = ()
+    background: Files = ()
+    classes: Mapping[str, Files] | None = None
+
+    def files(self) -> list[Sample]:
+        if self.classes and (self.signal or self.background or len(self.classes) < 2):
+            raise OptionError("Give either signal and background, or two named classes or more.")
+        named: list[Any] = [(str(name), given) for name, given in (self.classes or {}).items()]
+        found: list[Sample] = []
+        for label, given in named or [(True, self.signal), (False, self.background)]:
             paths: Any = given if isinstance(given, list | tuple) else [given]
             if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-                raise OptionError("Signal and background each need a file's name, or a list.")
-            found += [(each, is_signal) for path in paths for each in list_parts(path)]
+                each = "Each class needs" if named else "Signal and background each need"
+                raise OptionError(f"{each} a file's name, or a list.")
+            for path, factor in map(_split_factor, paths):
+                found += [Sample(part, label, factor) for part in list_parts(path)]
         return found
+
+
+def _split_factor(path: PathLike) -> tuple[PathLike, str | None]:
+    """A file whose own name has an @ comes first."""
+
+    def exists(name: PathLike) -> bool:
+        return Path(split_tree(list_parts(name)[0])[0]).exists()
+
+    name, _, factor = os.fspath(path).rpartition("@")
+    is_split = bool(name) and not Path(path).exists() and exists(name)
+    return (name, factor) if is_split else (path, None)
 
 
 DataFiles: TypeAlias = PathLike | Samples
@@ -55,6 +85,11 @@ class Reading:
     weight: Sequence[Choice] = ()
     group: Sequence[Choice] = ()
     time: Sequence[Choice] = ()
+    spectator: Sequence[Choice] = ()
+    fold_by: str | None = None
+    define: Sequence[str] = ()  # each as NAME=EXPRESSION
+    cut: Sequence[str] = ()
+    training_cut: bool | None = None  # by default, it applies to rows that are judged
     missing: Sequence[str | float] = ()
     not_missing: Sequence[str] = ()
     decimal: DecimalMark | None = None
@@ -73,8 +108,7 @@ class Reading:
 
     @property
     def chooses_columns(self) -> bool:
-        roles = self.target, self.features, self.ignore, self.about_rows
-        return any((*roles, self.categorical, self.numeric, self.missing))
+        return bool(self.missing) or any(getattr(self, role) for role in _ROLES)
 
     @property
     def about_rows(self) -> list[Choice]:
@@ -83,8 +117,7 @@ class Reading:
 
     def without_roles(self) -> "Reading":
         """Only what it says about the file's form."""
-        roles = "target", "features", "ignore", "categorical", "numeric", "weight", "group", "time"
-        cleared: dict[str, Any] = dict.fromkeys(roles, ())
+        cleared = {role: getattr(Reading, role) for role in _ROLES}
         return dataclasses.replace(self, **cleared)
 
     def given(self) -> dict[str, Any]:
@@ -110,6 +143,8 @@ class Reading:
         for field in dataclasses.fields(Reading):
             if (value := values.pop(field.name, None)) is not None:
                 is_list = field.default == ()
+                if field.name == "define" and isinstance(value, Mapping):
+                    value = [f"{name}:={expression}" for name, expression in value.items()]
                 given[field.name] = _listed(value) if is_list else _checked(field.name, value)
         return Reading(**given)
 
@@ -122,6 +157,10 @@ class Reading:
         return reading
 
 
+_ROLES = (
+    *("target", "features", "ignore", "categorical", "numeric", "weight", "group", "time"),
+    *("spectator", "fold_by", "define", "cut"),
+)
 _FORM_OPTIONS = "transpose", "header", "skip_rows", "separator", "sheet", "encoding"
 _CHOICES = {
     "decimal": DecimalMark,
@@ -138,6 +177,8 @@ def _listed(value: Any) -> tuple[Any, ...]:
 def _checked(name: str, value: Any) -> Any:
     if name in _CHOICES:
         return check_choice(value, get_args(_CHOICES[name]), name)
+    if name == "fold_by" and not isinstance(value, str):
+        raise OptionError("fold_by is a column's name or an expression, such as 'event % 2'.")
     if name == "skip_rows":
         return Setting(name, "", least=0, negative="refused").check(value, name)
     if name == "separator":
@@ -167,6 +208,11 @@ class ReadingValues(TypedDict, total=False):
     categorical: Choice | Sequence[Choice]
     numeric: Choice | Sequence[Choice]
     time: Choice | Sequence[Choice]
+    spectator: Choice | Sequence[Choice]
+    fold_by: str
+    define: str | Sequence[str] | Mapping[str, str]
+    cut: str | Sequence[str]
+    training_cut: bool
     missing: str | float | Sequence[str | float]
     not_missing: str | Sequence[str]
     decimal: DecimalMark
@@ -189,4 +235,4 @@ class TrainingValues(OptionValues, ReadingValues, total=False):
 
 
 def file_names(data: DataFiles | None) -> list[Any]:
-    return [path for path, _ in data.files()] if isinstance(data, Samples) else [data]
+    return [sample.path for sample in data.files()] if isinstance(data, Samples) else [data]

@@ -31,31 +31,31 @@ _TRANSLATED = (
     "IgnoreNegWeightsInTraining",
     "RegressionLossFunctionBDTG",
     "HuberQuantile",
+    *("VarTransform", "UseRandomisedTrees", "UseNvars", "UsePoissonNvars"),
+    *("PruneMethod", "PruneStrength"),
 )
 _LOGGING = "H", "V", "VerbosityLevel", "DoBoostMonitor"
 # We do only what TMVA does by default.
 _FIXED = {
-    "VarTransform": "None",
     "CreateMVAPdfs": "False",
     "NodePurityLimit": "0.5",
-    "UseRandomisedTrees": "False",
     "UseFisherCuts": "False",
     "DoPreselection": "False",
-    "PruneMethod": "NoPruning",
+    "AdaBoostR2Loss": "Quadratic",
     "SigToBkgFraction": "1",
     "NNodesMax": "0",
     "UseNTrainEvents": "0",
 }
 # These act only together with something that is refused.
 _DEPENDENT = (
-    *("UseNvars", "UsePoissonNvars", "PruneStrength", "PruningValFraction", "MinLinCorrForFisher"),
-    *("UseExclusiveVars", "Css", "Cts_sb", "Ctb_ss", "Cbb"),
-    "AdaBoostR2Loss",
+    *("PruningValFraction", "MinLinCorrForFisher", "UseExclusiveVars"),
+    *("Css", "Cts_sb", "Ctb_ss", "Cbb"),
 )
 _KNOWN = {
     name.lower(): name for name in (*_IMPLEMENTED, *_TRANSLATED, *_LOGGING, *_FIXED, *_DEPENDENT)
 }
 _SWITCH = Setting("", "", bool)
+_REGRESSION_DEPTH, _REGRESSION_NODE_SIZE = 50, 0.2
 
 
 def read_tmva_options(text: str, is_regression: bool = False) -> dict[str, Any]:
@@ -89,10 +89,15 @@ def is_true(given: dict[str, str], name: str, default: str) -> bool:
 
 def translate(given: dict[str, str], is_regression: bool = False) -> dict[str, Any]:
     """Our settings for TMVA's, whose defaults fill the gaps."""
-    boost_type = given.get("BoostType", "AdaBoost")
+    boost_type = given.get("BoostType", "AdaBoostR2" if is_regression else "AdaBoost")
     with _refusing("BoostType", boost_type):
-        kind = check_choice(boost_type, ("adaboost", "realadaboost", "gradient"), "it")
-    method = kind.removeprefix("real")
+        kinds = "adaboost", "realadaboost", "gradient", "bagging", "adaboostr2"
+        kind = check_choice(boost_type, kinds, "it")
+        if is_regression and kind not in ("gradient", "adaboostr2"):
+            raise OptionError("a regression takes Grad or AdaBoostR2.")
+    method = "gradient" if kind == "gradient" else "adaboost"
+    if given.get("SeparationType", "").lower() == "regressionvariance":  # a regression's only one
+        given = {name: value for name, value in given.items() if name != "SeparationType"}
     values: dict[str, Any] = {
         "purity_leaves": kind == "realadaboost" or not is_true(given, "UseYesNoLeaf", "True"),
         "l2": 0.0,
@@ -108,12 +113,44 @@ def translate(given: dict[str, str], is_regression: bool = False) -> dict[str, A
                     raise OptionError("it must not be negative.")
     if method == "gradient" and values["negative_weights"] == "inverse":  # as TMVA does
         values["negative_weights"] = "pray"
-    if is_regression:
+    if kind == "bagging":
+        values |= {"beta": 0.0, "bagged_boost": True}
+    if is_regression or kind == "adaboostr2":
         values |= {"balance_classes": False, **_regression_loss(given)}
+        values |= {} if "MaxDepth" in given else {"max_depth": _REGRESSION_DEPTH}
+        values |= {} if "MinNodeSize" in given else {"min_node_size": _REGRESSION_NODE_SIZE}
+        values |= dict.fromkeys(["beta", "separation", "purity_leaves"])
+    values |= _further_settings(given, kind)
     if is_true(given, "IgnoreNegWeightsInTraining", "False"):
         values["negative_weights"] = "ignore"
     # Like TMVA, skip the options of the other method.
     return {"method": method} | {k: v for k, v in values.items() if method in SETTINGS[k].methods}
+
+
+def _further_settings(given: dict[str, str], kind: str) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    if "VarTransform" in given:
+        with _refusing("VarTransform", text := given["VarTransform"]):
+            values["var_transform"] = Options.from_values(
+                {"method": "adaboost", "var_transform": text}
+            ).var_transform
+    if is_true(given, "UseRandomisedTrees", "False"):
+        values["variable_draw"] = (
+            "poisson" if is_true(given, "UsePoissonNvars", "True") else "fixed"
+        )
+        with _refusing("UseNvars", count := given.get("UseNvars", "-1")):
+            values["split_variables"] = SETTINGS["split_variables"].parse(count, "it")
+    if (method := given.get("PruneMethod", "NoPruning")).lower() != "nopruning":
+        with _refusing("PruneMethod", method):
+            strength = SETTINGS["prune_strength"].parse(
+                given.get("PruneStrength", "0"), "PruneStrength"
+            )
+            if method.lower() != "costcomplexity" or kind != "adaboostr2" or strength is None:
+                raise OptionError(
+                    "only AdaBoostR2 is pruned, by CostComplexity with a PruneStrength."
+                )
+        values["prune_strength"] = strength
+    return values
 
 
 def _regression_loss(given: dict[str, str]) -> dict[str, Any]:
@@ -151,7 +188,11 @@ def as_tmva_options(options: Options) -> dict[str, str]:
     return {name: words.get(value, value) for name, value in found.items()} | {
         # The Reader refuses a size of 0, though it makes no use of it.
         "MinNodeSize": f"{options.min_node_size or 0.001}%",
-        "BoostType": "Grad" if options.method == "gradient" else "AdaBoost",
+        "BoostType": "Grad"
+        if options.method == "gradient"
+        else "AdaBoost"
+        if options.beta
+        else "Bagging",
         "UseYesNoLeaf": str(not options.purity_leaves),
         "SkipNormalization": str(not options.balance_classes),
     }

@@ -1,4 +1,4 @@
-"""Join several files into one table: its parts, or samples of signal and background."""
+"""Join several files into one table: its parts, or the samples of its classes."""
 
 import dataclasses
 import re
@@ -15,7 +15,7 @@ from rfcli.notes import ColumnsLeftOut, Option, listed, quoted
 from rfcli.tables.columns import Column, column_type, concatenate
 from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import name_key
-from rfcli.tables.table import LINES_PER_PART, Names, Table
+from rfcli.tables.table import LINES_PER_PART, SAMPLE_FACTOR, Derivation, Names, Table
 from rfcli.tables.wanted import Wanted
 
 # Simulated samples differ in these for reasons that real data will not have.
@@ -37,9 +37,12 @@ def bookkeeping(names: Sequence[str]) -> dict[str, str]:
 
 def join_parts(parts: list[Table]) -> Table:
     """They must have the same columns, in any order."""
-    parts = [part for part in parts if len(part)] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
+    filled = [part for part in parts if len(part)] or parts[:1]
+    table = filled[0] if len(filled) == 1 else _join_filled_parts(filled)
+    return dataclasses.replace(table, derivation=Derivation.join(parts))
+
+
+def _join_filled_parts(parts: list[Table]) -> Table:
     first = parts[0]
     if all(part.is_sparse for part in parts):
         return _join_sparse(f"{first.source} and the other parts", parts)
@@ -53,7 +56,7 @@ def join_parts(parts: list[Table]) -> Table:
     # A file has some columns only if a row needs them: pandas' index, and ARFF's weights.
     own_weights = {part.names.all[place] for part in parts for place in part.weights}
     optional = {name for part in parts for name in part.suspects if name.startswith("__index")}
-    if odd := _lacking(parts, places, {*own_weights, *optional}):
+    if odd := _lacking(places, {*own_weights, *optional}):
         other = parts[max(1, places[odd[0]].index(None))]
         raise DataError(
             f"{first.source} and {other.source} differ in their columns: {listed(odd, 5)}."
@@ -73,28 +76,47 @@ def join_parts(parts: list[Table]) -> Table:
     )
 
 
-def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> Table:
-    """Columns are matched by name. This empties the parts, to free their memory as it goes."""
+def join_samples(parts: list[Table], classes: list[bool | str], wanted: Wanted) -> Table:
+    """Each has its class's name, or else whether it is signal. Columns are matched by name.
+
+    This empties the parts, to free their memory as it goes.
+    """
+    derivation = Derivation.join(parts)
+    order = tuple(dict.fromkeys(name for name in classes if isinstance(name, str)))
+    table = _join_samples(parts, classes, order or wanted.sample_labels, wanted)
+    return dataclasses.replace(table, derivation=derivation, class_order=order)
+
+
+def _join_samples(
+    parts: list[Table], classes: list[bool | str], names: Sequence[Any], wanted: Wanted
+) -> Table:
     if wanted.reading.target:
         raise DataError("With samples, the file gives the class. Drop ", Option("target"), ".")
-    if len(wanted.sample_labels) != 2:
-        raise DataError("Samples of signal and background need a model for two classes.")
+    sides = [names.index(each) if isinstance(each, str) else int(each) for each in classes]
+    if isinstance(classes[0], bool) and len(names) != 2:
+        problem = "Samples of signal and background need a model for two classes. For more, use "
+        raise DataError(problem, Option("class"), ".")
     if len(sources := {part.source for part in parts}) < len(parts):
         twice = max(sources, key=[part.source for part in parts].count)
         raise DataError(f"{twice} is given twice.")
     if empty := [part.source for part in parts if not len(part)]:
-        is_signal = [side for side, part in zip(is_signal, parts, strict=True) if len(part)]
+        every_side, sides = (
+            set(sides),
+            [s for s, part in zip(sides, parts, strict=True) if len(part)],
+        )
         parts = [part for part in parts if len(part)]
-        if len(set(is_signal)) < 2:
-            raise DataError(f"{listed(empty)}: there are no events.")
-        log.warning(f"{listed(empty)}: there are no events.")
+        problem = f"{listed(empty)}: there are no events" + " after the cuts" * bool(
+            wanted.reading.cut
+        )
+        if set(sides) != every_side:
+            raise DataError(f"{problem}.")
+        log.warning(f"{problem}.")
 
-    sides = np.repeat(np.array(is_signal, np.intp), list(map(len, parts)))
-    labels = pa.array(wanted.sample_labels).take(sides)
+    labels = pa.array(names).take(np.repeat(sides, list(map(len, parts))))
     if all(part.is_sparse for part in parts):
         return _join_sparse("the samples", parts, {wanted.sample_target: labels})
     places = _matched_columns(parts, keeps_targets=False)
-    lacking = _lacking(parts, places, _weight_names(parts, places, wanted))
+    lacking = _lacking(places, _weight_names(parts, places, wanted))
     chosen = [choice for choice in wanted.reading.features if "*" not in str(choice)]
     for part in parts:  # this refuses a file that lacks one
         if not part.is_sparse:
@@ -106,16 +128,19 @@ def join_samples(parts: list[Table], is_signal: list[bool], wanted: Wanted) -> T
     columns = []
     for name, found in places.items():
         pieces = _pieces(parts, name, found)
-        if _gives_class_away(pieces, is_signal):
+        if _gives_class_away(pieces, sides):
             suspects[name] = "it only tells the files apart"
         columns.append(concatenate(pieces))
     own_weights = {part.names.all[place] for part in parts for place in part.weights}
+    n_own = len(places.keys() - {name for part in parts for name in part.names.derived})
+    entries = list(places.items())
+    places = dict([*entries[:n_own], (wanted.sample_target, [None] * len(parts)), *entries[n_own:]])
     table = _joined(
         "the samples",
         parts,
-        places | {wanted.sample_target: [None] * len(parts)},
-        [*columns, labels],
-        targets=(len(places),),
+        places,
+        [*columns[:n_own], labels, *columns[n_own:]],
+        targets=(n_own,),
         weights=tuple(map(list(places).index, own_weights)),
         suspects=suspects,
     )
@@ -161,10 +186,11 @@ def _matched_columns(parts: Sequence[Table], keeps_targets: bool) -> _Places:
             places[name] = [other.names.named(name, part.names.all) for other in parts]
             for used, place in zip(taken, places[name], strict=True):
                 used.add(place)
-    return places
+    derived = {name for part in parts for name in part.names.derived}
+    return dict(sorted(places.items(), key=lambda entry: entry[0] in derived))
 
 
-def _lacking(parts: Sequence[Table], places: _Places, optional: set[str]) -> list[str]:
+def _lacking(places: _Places, optional: set[str]) -> list[str]:
     """The columns that some part needs and lacks."""
     return [name for name, found in places.items() if None in found and name not in optional]
 
@@ -174,7 +200,7 @@ def _weight_names(parts: Sequence[Table], places: _Places, wanted: Wanted) -> se
     every = Names("the samples", places)
     chosen = [every.all[place] for place in every.find(wanted.reading.weight)]
     names = {*(chosen or wanted.weights), *(p.names.all[i] for p in parts for i in p.weights)}
-    for name in sorted(names & places.keys()):
+    for name in sorted(names & places.keys() - {SAMPLE_FACTOR}):
         without = [p.source for p, place in zip(parts, places[name], strict=True) if place is None]
         if without:
             log.warning(f"{listed(without)}: there is no {quoted(name)}, so it counts as 1 there.")
@@ -217,6 +243,7 @@ def _joined(
             places,
             are_given=all(part.names.are_given for part in parts),
             are_exact=all(part.names.are_exact for part in parts),
+            derived=places.keys() & {name for part in parts for name in part.names.derived},
         ),
         columns,
         [
@@ -233,13 +260,14 @@ def _joined(
     )
 
 
-def _gives_class_away(pieces: Sequence[Column], is_signal: Sequence[bool]) -> bool:
-    """Whether it has one value in each file, and never the same for signal and background."""
-    values: dict[bool, set[object]] = {True: set(), False: set()}
-    for piece, side in zip(pieces, is_signal, strict=True):
+def _gives_class_away(pieces: Sequence[Column], sides: Sequence[int]) -> bool:
+    """Whether it has one value in each file, and never the same for two classes."""
+    side_of: dict[object, int] = {}
+    for piece, side in zip(pieces, sides, strict=True):
         if pa.types.is_nested(piece.type) or any(
             len(pc.unique(p)) > 1 for p in (piece[:99], piece)
         ):
             return False
-        values[side].add(piece[0].as_py())
-    return not values[True] & values[False] and min(map(len, pieces)) > 1
+        if side_of.setdefault(piece[0].as_py(), side) != side:
+            return False
+    return min(map(len, pieces)) > 1

@@ -7,3 +7,6 @@ MAX_OUTPUTS = 10_000  # classes or targets
 # Within these, sums of weighted squares neither overflow nor vanish.
 MAX_TARGET = 1e100
 WEIGHT_RANGE = 1e-60, 1e60
+# Of an expression: its characters or, with the definitions that it uses, its operations.
+MAX_EXPRESSION_LENGTH = 10_000
+MAX_EXPRESSION_DEPTH = 200

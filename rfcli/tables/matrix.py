@@ -265,3 +265,7 @@ def has_missing_value(x: Matrix) -> NDArray[np.bool_]:
 def stored_values(x: Matrix) -> NDArray[Any]:
     """As an array of rows, for questions that neither the order nor the fill can change."""
     return x.values[:, None] if isinstance(x, SparseMatrix) else x
+
+
+def without_last_column(x: Matrix) -> Matrix:
+    return x.select(np.arange(x.n_columns - 1)) if isinstance(x, SparseMatrix) else x[:, :-1]

@@ -4,11 +4,12 @@ Plain `@header` files are read without PyArrow, which takes as long to import as
 """
 
 import contextlib
+import dataclasses
 import gzip
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -149,35 +150,69 @@ def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
     """The rows in one block or more, for a caller that need not hold them all."""
     if isinstance(data, Samples):
         yield read_table(data, wanted)
-    else:
-        yield from (_tidied(b, wanted) for _, b in _blocks_by_file(list_parts(data), wanted))
+        return
+    for _, block in _blocks_by_file([(path, None) for path in list_parts(data)], wanted):
+        yield _derived(_tidied(block, wanted), wanted)
 
 
-def _blocks_by_file(paths: list[PathLike], wanted: Wanted) -> Iterator[tuple[int, "Table"]]:
-    """An option need only apply to one of the files."""
+def _blocks_by_file(
+    files: Sequence[tuple[PathLike, str | None]], wanted: Wanted
+) -> Iterator[tuple[int, "Table"]]:
+    """From their names and factors. An option need only apply to one of the files."""
     honoured: set[str] = set()
-    folders = {Path(path).parent.name for path in paths}
+    folders = {Path(path).parent.name for path, _ in files}
     if len(folders) > 1 and all("=" in folder for folder in folders):
         log.warning(f"The names of folders such as {min(folders)} add no column to the data.")
-    for number, path in enumerate(paths):
+    for number, (path, factor) in enumerate(files):
         with _open_source(path, wanted.reading) as source:
             honoured.update(_HONOURED[source.format])
-            if number == len(paths) - 1:
+            if number == len(files) - 1:
                 wanted.reading.refuse_unused(source.name, honoured)
-            for block in source.tables(wanted):
+            for block in source.tables(dataclasses.replace(wanted, factor=factor)):
                 yield number, block
 
 
 def read_table(data: DataFiles, wanted: Wanted) -> "Table":
     from rfcli.tables.joining import join_parts, join_samples
+
+    samples = data.files() if isinstance(data, Samples) else []
+    files = (
+        [(s.path, s.factor) for s in samples]
+        if isinstance(data, Samples)
+        else [(path, None) for path in list_parts(data)]
+    )
+    parts = [
+        _whole_file((block for _, block in pairs), wanted, files[number][1])
+        for number, pairs in itertools.groupby(_blocks_by_file(files, wanted), lambda pair: pair[0])
+    ]
+    table = (
+        join_samples(parts, [s.label for s in samples], wanted) if samples else join_parts(parts)
+    )
+    return _finished(table, wanted)
+
+
+def _whole_file(blocks: Iterator["Table"], wanted: Wanted, factor: str | None = None) -> "Table":
+    """Rows are cut block by block, unless it takes the whole file to tell what its text means."""
     from rfcli.tables.table import Table
 
-    sides = data.files() if isinstance(data, Samples) else []
-    paths = [path for path, _ in sides] if isinstance(data, Samples) else list_parts(data)
-    by_file = itertools.groupby(_blocks_by_file(paths, wanted), key=lambda pair: pair[0])
-    parts = [Table.join(block for _, block in pairs) for _, pairs in by_file]
-    table = join_samples(parts, [side for _, side in sides], wanted) if sides else join_parts(parts)
-    return _tidied(table, wanted)
+    first = next(blocks)
+    blocks = itertools.chain([first], blocks)
+    if first.is_sparse:  # its width is settled only with all the files
+        if factor:
+            raise DataError(f"{first.source}: a LIBSVM file takes no factor.")
+        return Table.join(blocks)
+    if all(first.is_declared):
+        del first
+        return Table.join(_derived(block, wanted, factor) for block in blocks)
+    return _derived(Table.join(blocks), wanted, factor)
+
+
+def _finished(table: "Table", wanted: Wanted) -> "Table":
+    return _derived(_tidied(table, wanted), wanted) if table.is_sparse else table
+
+
+def _derived(table: "Table", wanted: Wanted, factor: str | None = None) -> "Table":
+    return wanted.deriver.apply(table, factor) if wanted.deriver else table
 
 
 def _tidied(table: "Table", wanted: Wanted) -> "Table":
@@ -196,9 +231,7 @@ def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matric
         wanted.reading.refuse_unused(source.name, _HONOURED[source.format])
         if source.format == "header":
             return header_format.read_matrices(source.text, source.name, wanted.task)
-        from rfcli.tables.table import Table
-
-        return _tidied(Table.join(source.tables(wanted)), wanted)
+        return _finished(_whole_file(source.tables(wanted), wanted), wanted)
 
 
 def read_header_file(path: PathLike, task: TaskName | None = None) -> header_format.Matrices:

@@ -157,3 +157,25 @@ def as_cell(text: str) -> str:
     """Text for one cell of a tab-separated file, which no spreadsheet takes as a formula."""
     text = clean(text)
     return "'" + text if re.search(FORMULA, text) and not re.search(NO_FORMULA, text) else text
+
+
+def split_list(text: str) -> list[str]:
+    """At the commas that stand outside of brackets and quotes."""
+    parts, depth = [""], 0
+    for piece in re.findall(r"""`[^`]*`|"[^"]*"|[^][(),`"]+|.""", text, re.DOTALL):
+        depth += (piece in "([") - (piece in ")]")
+        if piece == "," and depth <= 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts]
+
+
+def split_label(text: str) -> tuple[str, str]:
+    """The name and the expression of `name := expression`. Without a label, the text is both."""
+    label, is_labelled, expression = text.partition(":=")
+    return (
+        (clean(label).strip("`"), expression.strip())
+        if is_labelled
+        else (clean(text), text.strip())
+    )

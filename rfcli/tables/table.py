@@ -1,12 +1,11 @@
 """A table as every reader hands it over: named, typed columns that are not yet interpreted."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +17,10 @@ from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice
 from rfcli.tables.columns import Column, concatenate
 from rfcli.tables.sparse_columns import SparseColumns
-from rfcli.tables.spelling import clean, name_key
+from rfcli.tables.spelling import clean, name_key, split_label, split_list
 
 LINES_PER_PART = 1 << 40
+SAMPLE_FACTOR = "the sample's factor"  # the name of its column of weights
 
 
 class Names:
@@ -33,9 +33,16 @@ class Names:
         are_given: bool = True,
         are_exact: bool = False,
         advice: Sequence[Part] = (),
+        derived: Iterable[str] = (),
+        arrays: Iterable[str] = (),
     ) -> None:
         """Unless they `are_given` by the source, they are made up. Those that `are_exact` match
-        no other spelling. `advice` ends a message about a column that is not there."""
+        no other spelling. `advice` ends a message about a column that is not there.
+
+        Those that are `derived` by an expression stand last, and have no position. `arrays` are
+        branches that are no columns, and that an expression may use.
+        """
+        self.derived, self.arrays = frozenset(derived), frozenset(arrays)
         self.source, self.are_given, self.are_exact = source, are_given, are_exact
         self.advice = advice
         self.all = list(map(clean, names))
@@ -59,6 +66,11 @@ class Names:
             self.places[self.all[place]] = place
 
     @property
+    def own(self) -> list[str]:
+        """Those of the source itself."""
+        return self.all[: len(self.all) - len(self.derived)]
+
+    @property
     def notes(self) -> list[Note]:
         names = list(dict.fromkeys(self.repeated))
         text = f"several columns are named {listed(names)}; the later ones get .1, .2 and so on"
@@ -67,7 +79,7 @@ class Names:
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
         places = defaultdict(list)
-        for place, name in enumerate(self.all):
+        for place, name in enumerate(self.own):
             places[name_key(name)].append(place)
         return places
 
@@ -97,8 +109,10 @@ class Names:
         for choice in choices:
             if isinstance(choice, str) and (place := self.named(choice)) is not None:
                 places.append(place)
-            elif isinstance(choice, str) and "," in choice:
-                places += self.find([part.strip() for part in choice.split(",")], by_pattern)
+            elif isinstance(choice, str) and len(parts := split_list(choice)) > 1:
+                places += self.find(parts, by_pattern)
+            elif (label := split_label(str(choice))[0]) in self.places and label != str(choice):
+                places.append(self.places[label])
             elif isinstance(choice, str) and "*" in choice and (matches := self._matching(choice)):
                 places += matches if by_pattern else []
             else:
@@ -115,9 +129,9 @@ class Names:
         places = []
         for choice in choices:
             is_list = isinstance(choice, str) and choice not in self.places
-            for each in str(choice).split(",") if is_list else [choice]:
+            for each in split_list(str(choice)) if is_list else [choice]:
                 try:
-                    places += self.find([each.strip() if isinstance(each, str) else each])
+                    places += self.find([each])
                 except DataError:
                     continue
         return places
@@ -127,14 +141,14 @@ class Names:
         return [place for place, name in enumerate(self.all) if fnmatchcase(name.lower(), pattern)]
 
     def _at_position(self, text: str) -> int:
-        width = len(self.all)
+        width = len(self.own)
         if not text.removeprefix("-").isdecimal():
             hint: list[Part] = [suggest(text, self.all)]
             if self.all[:1] == ["column1"] and not self.are_given:
                 hint = ["It seems to have no header, so give a position, or pass "]
                 hint += [Option("header", True), "."]
-            elif self.are_exact and re.search(r"[*+/()\[.]", text):
-                hint = ["Formulas, leaf lists and arrays of varying length are not read."]
+            elif self.are_exact and "." in text:
+                hint = ["Leaf lists and objects are not read."]
             raise self.error(f" has no column {quoted(text)}. ", *hint)
         if 1 <= abs(position := int(text[:20])) <= width:
             return position - 1 if position > 0 else width + position
@@ -147,6 +161,29 @@ class Names:
     def error(self, *parts: Part) -> DataError:
         """For a table that lacks what is asked of it. The parts follow its name."""
         return DataError(self.source, *parts, *self.advice)
+
+
+class Derivation(NamedTuple):
+    """What expressions have made of a table."""
+
+    definitions: dict[str, str]  # each name's expression
+    uses: dict[str, frozenset[str]]  # the columns and definitions that each name rests on
+    inputs: dict[str, Any]  # how each column that they use was read, as a `Feature`
+    is_kept: NDArray[np.bool_]  # for each row of the source: whether it has passed the cuts
+
+    @staticmethod
+    def join(parts: Sequence["Table"]) -> "Derivation | None":
+        if not (found := [part.derivation for part in parts if part.derivation]):
+            return None
+        definitions, uses, inputs = dict[str, str](), dict[str, frozenset[str]](), dict[str, Any]()
+        for each in found:
+            definitions, uses, inputs = (
+                definitions | each.definitions,
+                uses | each.uses,
+                inputs | each.inputs,
+            )
+        masks = [p.derivation.is_kept if p.derivation else np.ones(len(p), bool) for p in parts]
+        return Derivation(definitions, uses, inputs, np.concatenate(masks))
 
 
 @dataclass(frozen=True)
@@ -175,6 +212,10 @@ class Table:
     n_empty_rows: int = 0  # that were left out
     # If it joins several sources: their names. The high bits of `lines` then pick one.
     parts: tuple[str, ...] = ()
+
+    arrays: dict[str, Column] = field(default_factory=dict)  # of `names.arrays`, those in use
+    derivation: Derivation | None = None
+    class_order: tuple[str, ...] = ()  # of named samples
 
     @staticmethod
     def declared(
@@ -233,4 +274,5 @@ class Table:
             lines=np.concatenate([part.lines for part in parts]),
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             n_empty_rows=sum(part.n_empty_rows for part in parts),
+            derivation=Derivation.join(parts),
         )

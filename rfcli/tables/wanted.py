@@ -2,12 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice, Reading
 
+if TYPE_CHECKING:
+    from rfcli.tables.table import Names, Table
+
 USUAL_TARGET_NAMES = "target", "label", "class", "y"
+
+
+class Derives(Protocol):
+    """Computes expressions. A sample's `factor` is one more, which becomes a column of weights."""
+
+    def inputs(self, names: "Names", factor: str | None) -> set[str]:
+        """The columns and arrays that it needs."""
+
+    def apply(self, table: "Table", factor: str | None = None) -> "Table":
+        """With the new columns, and without the rows that fail the cuts."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,8 @@ class Wanted:
     sample_target: str = "label"
     sample_labels: Sequence[Any] = (0, 1)
     only_to_predict: bool = False  # so the rows need no targets
+    deriver: Derives | None = None
+    factor: str | None = None  # of the sample that is being read
 
     @property
     def header_names(self) -> list[str]:

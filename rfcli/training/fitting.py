@@ -57,8 +57,10 @@ def fit(
     warn_of_leaks(training)
     trees = trained.forest.trees
     is_on_grid = options.cuts != EXACT_CUTS and not options.uses_bins
-    if is_on_grid if options.is_boosted else options.randomness == 2:
-        cuts = settle_grid_cuts(trees.threshold, _fits_float32(stored_values(data.x)))
+    if (is_on_grid or options.var_transform) if options.is_boosted else options.randomness == 2:
+        cuts = settle_grid_cuts(
+            trees.threshold, bool(options.var_transform) or _fits_float32(stored_values(data.x))
+        )
         trees = dataclasses.replace(trees, threshold=cuts)
     forest = dataclasses.replace(
         trained.forest, trees=trees, fingerprint=fingerprint(data, jobs), sketches=(sketch,)
@@ -80,14 +82,11 @@ def grow_model(
     """On all these rows, by the options' method."""
     check_settings(data, options)
     if options.is_boosted:
-        from rfcli.training.boosting.calibration import calibrated
-        from rfcli.training.boosting.driver import train_boosted
+        from rfcli.training.boosting.methods import boost
 
-        on_trees = watcher.on_trees if watcher else None
-        trained = train_boosted(data, options, jobs, on_trees, begun, validation, twins)
-        if options.method == "adaboost" and options.calibrate:
-            return dataclasses.replace(trained, forest=calibrated(trained.forest, data, jobs))
-        return trained
+        return boost(
+            data, options, jobs, watcher.on_trees if watcher else None, begun, validation, twins
+        )
     repeated = None if twins is None else twins > 0
 
     def train(own: Options) -> Trained:

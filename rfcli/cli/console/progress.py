@@ -40,7 +40,7 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         if data and self._output:  # a format that cannot hold the model is refused before the work
             formats.choose_format(self._output, self.format, options, data.schema)
         is_original = common.is_original() or bool(data and data.origin == "header")
-        if data and is_original and not self._as_json:
+        if data and is_original and not (self._as_json or data.schema.has_fold):
             common.print_progress(self._opening(options, data))
         self._bar = self.enter_context(
             common.progress_bar("Growing trees", options.trees, self._quiet)

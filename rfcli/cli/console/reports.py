@@ -27,6 +27,7 @@ _ROWS = {
     "later": "On {} later rows, by trees of the earlier ones",
     "set-aside": "On {} rows set aside, by a trial run without them",
     "validation": "On the {} validation rows",
+    "folds": "On {} rows, each by the model that has not seen its fold",
     "holdout": "On the {} held-out rows",
     "held-out": "On {} rows that the model has not seen",
     "training": "On the {} training rows, which flatter it",
@@ -40,6 +41,8 @@ def training(summary: dict[str, Any], options: Options, output: str | None) -> I
     is_events = summary.get("origin") == "events"
     yield from decision_lines(summary) if not is_events or summary["threshold"] else ()
     model = f"{_MODELS[options.method]} with {tree_count(summary)}"
+    if folds := summary["folds"]:
+        model = f"{len(folds['values'])} models, one for each {folds['by']}: {model} in all,"
     yield f"\nTrained {model} on {summary['rows']} rows."
     if reason := summary["stopped_because"]:
         yield f"Stopped at {tree_count(summary)}: {reason}."
@@ -119,7 +122,10 @@ def _baseline(found: dict[str, Any]) -> str:
     if "baseline_class" in found:
         return f"The baseline always guesses {label_text(found['baseline_class'])}."
     is_classes = "error_rate" in found or found.get("task") == "classification"
-    return f"The baseline always guesses the {'commonest class' if is_classes else 'mean'}."
+    of_amounts = "mean" + ", or for the pinball loss the quantile" * (
+        "pinball_loss" in found["baseline"]
+    )
+    return f"The baseline always guesses the {'commonest class' if is_classes else of_amounts}."
 
 
 def _metric_table(

@@ -68,6 +68,8 @@ def _importance(result: Result) -> Iterator[str]:
             f"{len(result['found'])} of {len(order)} features are significant at a false-discovery"
             f" rate of {result['fdr']:g}, tested on {result['tested_rows']} rows."
         )
+        if result["tested_rows"] < result.summary.get("rows", 0):
+            yield "A test needs independent rows, so each group, or set of twins, gives only one."
     yield from _short(result.table, order)
 
 

@@ -36,6 +36,8 @@ def read(model: Any) -> Forest:
             "split_variables": n_drawn or round(columns.schema.n_features**0.5),
         }
         options = Options.from_values(settings, {"voting": "hard"})
+        oob_error = float(model.get("oob_error", 0)) or None  # 0 if it was not computed
+        importance = _importance(_numbers(model.get("var_importance", [])), model, columns.schema)
     except ModelError:
         raise
     except KeyError as error:
@@ -52,7 +54,18 @@ def read(model: Any) -> Forest:
         Output(
             plain_pooling(columns.schema, False), missing_range=OPENCV_MARKER, nan_goes_right=True
         ),
+        oob_error=oob_error,
+        importance=importance,
     )
+
+
+def _importance(shares: list[float], model: Any, schema: Schema) -> tuple[float, ...]:
+    """A file may have them for the columns in use only, or for the label too."""
+    used = _whole(model["var_idx"]) if "var_idx" in model else []
+    if len(shares) == len(used) < schema.n_features:
+        by_column = dict(zip(used, shares, strict=True))
+        return tuple(by_column.get(column, 0.0) for column in range(schema.n_features))
+    return tuple(shares[: schema.n_features]) if len(shares) >= schema.n_features else ()
 
 
 def _numbers(entry: Any) -> list[float]:

@@ -86,7 +86,8 @@ def _header(forest: Forest) -> dict[str, Any]:
         "cat_map": values,
         "class_labels": _integers(schema.classes) or list(range(len(schema.classes))),
         "missing_subst": [-1.0 if kind else 0.0 for kind in (*types, 0)],
-        "oob_error": 0.0,
+        "oob_error": forest.oob_error or 0.0,
+        "var_importance": list(forest.importance),
         "ntrees": len(forest.trees),
     }
     return {key: value for key, value in header.items() if value != []}  # its parser rejects those

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfcli.data.schema import Feature, Layout, Schema
+from rfcli.data.schema import Schema
 from rfcli.errors import ModelError, OptionError
 from rfcli.formats.rf_train.common import unpack_description
 from rfcli.formats.tmva.elements import read_number, read_whole
 from rfcli.formats.tmva.transforms import read_transforms
+from rfcli.formats.tmva.variables import read_layout
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import FLOAT32_MAX, float32_for_tables, float32_nearest, widen_thresholds
@@ -139,7 +140,7 @@ def _schema_and_pooling(root: Element) -> tuple[Schema, Pooling]:
     method = root.get("Method", "").partition("::")[0]
     if method != "BDT":
         raise ModelError(f"it is TMVA's method {quoted(method)}, and rfcli reads only BDT.")
-    given, names = _given_options(root), _variables(root)
+    given = _given_options(root)
     if _switch(given, "DoPreselection", "False"):
         raise ModelError("rfcli does not implement TMVA's DoPreselection.")
     info = root.find("GeneralInfo/Info[@name='AnalysisType']")
@@ -151,8 +152,8 @@ def _schema_and_pooling(root: Element) -> tuple[Schema, Pooling]:
     targets = [each.get("Expression", "") for each in root.iterfind("Targets/Target")]
 
     def schema(classes: tuple[Any, ...], target: str = "label") -> Schema:
-        layout = Layout(tuple(map(Feature, names)), (Feature(target),), columns=names)
-        return Schema(len(names), classes, int(not classes), layout)
+        layout = read_layout(root, target)
+        return Schema(len(layout.features), classes, int(not classes), layout)
 
     # For the Reader, every other kind of boosting is a weighted mean.
     if task == "classification":
@@ -218,16 +219,10 @@ def _read_tree(tree: Element, leaf_attribute: str) -> list[_Node]:
 def _options(root: Element, n_rounds: int, pooling: Pooling) -> Options:
     """These only inform."""
     given, is_regression = _given_options(root), pooling == "sum"
+    given.pop("VarTransform", None)  # the file's own transformations say more
     usable = {"BoostType": "Grad" if pooling in ("tanh", "softmax", "sum") else "AdaBoost"}
     for name, value in given.items():
         with contextlib.suppress(OptionError):
             translate({name: value} | usable, is_regression)
             usable.setdefault(name, value)
     return stored_options(translate(usable, is_regression) | {"trees": max(1, n_rounds)})
-
-
-def _variables(root: Element) -> tuple[str, ...]:
-    names = tuple(v.get("Expression", "") for v in root.iterfind("Variables/Variable"))
-    if not all(names) or len(set(names)) < len(names):
-        raise ModelError("a variable has no expression, or the same as another.")
-    return names

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from rfcli.errors import ModelError
 from rfcli.formats.rf_train.common import number
 from rfcli.formats.tmva.elements import add_element, read_number
-from rfcli.model.transforms import MOST_TRANSFORMS, Transform
+from rfcli.model.transforms import Transform
 from rfcli.notes import quoted
 from rfcli.safe_xml import Element
+from rfcli.settings.options import MOST_TRANSFORMS
 
 
 def read_transforms(

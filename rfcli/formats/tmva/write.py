@@ -1,7 +1,6 @@
 """Write boosted trees for TMVA::Reader. What only rfcli needs goes where the Reader skips it."""
 
 import dataclasses
-import re
 from typing import IO
 
 import numpy as np
@@ -12,8 +11,8 @@ from rfcli.formats.rf_train.common import number, pack_description
 from rfcli.formats.tmva.elements import add_element
 from rfcli.formats.tmva.read import BOOST_WEIGHT_PER_ALPHA, first_right
 from rfcli.formats.tmva.transforms import write_transforms
+from rfcli.formats.tmva.variables import declared
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
-from rfcli.model.boosting import Boosting
 from rfcli.model.float32 import float32_floor, is_too_coarse, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
@@ -78,33 +77,40 @@ def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text))
 
 
-def write(forest: Forest, stream: IO[bytes]) -> None:
-    output, is_gradient = forest.output, forest.options.method == "gradient"
-    assert forest.boosting
-    assert output.tree_weight is not None
-    root = etree.Element("MethodSetup", Method="BDT::rfcli")
-    without_weights = dataclasses.replace(output, tree_weight=np.empty(0))  # the trees have them
+def new_root(forest: Forest, method: str, own_facts: dict[str, str]) -> Element:
+    root, schema = etree.Element("MethodSetup", Method=method), forest.schema
+    task = "Multiclass" if schema.classes else "Regression"
     facts = {
         # The Reader's parsing depends on these versions.
         "TMVA Release": "4.2.1 [262657]",
         "ROOT Release": "6.38/04 [402948]",
         "Creator": "rfcli",
         "Training events": forest.n_training_rows,
-        "AnalysisType": "Classification"
-        if output.has_response
-        else "Multiclass"
-        if forest.schema.classes
-        else "Regression",
-        "rfcli": pack_description(dataclasses.replace(forest, output=without_weights)),
+        "AnalysisType": "Classification" if forest.output.has_response else task,
     }
-    general, options = add_element(root, "GeneralInfo"), add_element(root, "Options")
-    for name, value in facts.items():
+    general = add_element(root, "GeneralInfo")
+    for name, value in (facts | own_facts).items():
         add_element(general, "Info", name=name, value=value)
+    return root
+
+
+def write_root(root: Element, stream: IO[bytes]) -> None:
+    stream.write(b'<?xml version="1.0"?>\n')
+    stream.write(etree.tostring(root, encoding="utf-8", pretty_print=True))
+
+
+def write(forest: Forest, stream: IO[bytes]) -> None:
+    output, is_gradient = forest.output, forest.options.method == "gradient"
+    assert output.tree_weight is not None
+    without_weights = dataclasses.replace(output, tree_weight=np.empty(0))  # the trees have them
+    description = pack_description(dataclasses.replace(forest, output=without_weights))
+    root = new_root(forest, "BDT::rfcli", {"rfcli": description})
+    options = add_element(root, "Options")
     settings = as_tmva_options(forest.options)
     settings["BoostType"] = _BOOST_TYPES.get(output.pooling, settings["BoostType"])
     for name, text in settings.items():
         add_element(options, "Option", text, name=name, modified="Yes")
-    _add_inputs(root, forest, forest.boosting)
+    add_inputs(root, forest)
     weights = add_element(
         root, "Weights", NTrees=len(forest.trees), AnalysisType=int(output.pooling != "vote")
     )
@@ -117,33 +123,23 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
             weights, "BinaryTree", type="DecisionTree", boostWeight=weight, itree=place
         )
         _add_nodes(element, tree, forest)
-    stream.write(b'<?xml version="1.0"?>\n')
-    stream.write(etree.tostring(root, encoding="utf-8", pretty_print=True))
+    write_root(root, stream)
 
 
-def _declared(name: str) -> dict[str, object]:
-    spellings = {"Expression": name, "Label": name, "Title": name, "Unit": ""}
-    return {
-        **spellings,
-        "Internal": re.sub(r"\W", "_", name, flags=re.ASCII),
-        "Type": "F",
-        "Min": 0,
-        "Max": 1,
-    }
-
-
-def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
-    # The Reader drops spaces from the names that it is given, and splits them at :=.
-    names = [re.sub(r"[\x00- \x7f\ufffe\uffff]|:(?==)", "", f.name) for f in forest.schema.features]
-    if len(set(names)) < len(names):
-        raise RfcliError(f"Without spaces, two variables would be {max(names, key=names.count)}.")
-    variables = add_element(root, "Variables", NVar=len(names))
-    for place, name in enumerate(names):
-        add_element(variables, "Variable", None, VarIndex=place, **_declared(name))
-    spectators = add_element(root, "Spectators", NSpec=len(boosting.spectators))
-    for attributes in boosting.spectators:
-        known = {name: _printable(attributes[name]) for name in _SPECTATOR if name in attributes}
-        add_element(spectators, "Spectator", None, **known)
+def add_inputs(root: Element, forest: Forest) -> None:
+    layout = forest.schema.layout
+    variables = declared([feature.name for feature in forest.schema.features], layout)
+    names = [str(variable["Expression"]) for variable in variables]
+    parent = add_element(root, "Variables", NVar=len(names))
+    for place, attributes in enumerate(variables):
+        add_element(parent, "Variable", None, VarIndex=place, **attributes)
+    spectators = declared(layout.spectators if layout else (), layout)
+    for place, stored in enumerate(forest.boosting.spectators if forest.boosting else ()):
+        known = {name: _printable(stored[name]) for name in _SPECTATOR if name in stored}
+        spectators[place : place + 1] = [dict(known)]  # as they were in an imported file
+    parent = add_element(root, "Spectators", NSpec=len(spectators))
+    for place, own in enumerate(spectators):
+        add_element(parent, "Spectator", None, **{"SpecIndex": place} | own)
     schema = forest.schema
     labels = (
         ("Signal", "Background")
@@ -156,7 +152,7 @@ def _add_inputs(root: Element, forest: Forest, boosting: Boosting) -> None:
     for place, label in enumerate(labels):
         add_element(classes, "Class", Name=_printable(label), Index=place)
     if not schema.classes:
-        target = _declared(_printable(schema.target_names[0]))
+        target = declared(schema.target_names, layout)[0]
         add_element(add_element(root, "Targets", NTrgt=1), "Target", None, TargetIndex=0, **target)
     write_transforms(root, forest.output.transforms, names, len(labels))
     add_element(root, "MVAPdfs")

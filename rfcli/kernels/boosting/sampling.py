@@ -1,5 +1,6 @@
 """Draw a tree's rows and a node's features. Both follow from the seed and the tree's number."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -43,10 +44,17 @@ def noise_factor(booster: Booster, node: int, feature: int) -> float:
 def draw_features(booster: Booster, node: int, is_drawn: Bytes) -> None:
     """By Floyd's method, which needs no state from the node before."""
     n_features, n_drawn = booster.n_features, booster.rules.n_drawn
+    state = _node_state(booster, node)
+    if booster.rules.is_poisson_draw:
+        # The arrivals of a Poisson process within that time.
+        time, count = 0.0, -1
+        while time <= n_drawn and count < n_features:
+            count += 1
+            time -= math.log(1.0 - nth_uniform(state, 2 * n_features + count))
+        n_drawn = max(1, count)
     for feature in range(n_features):
         is_drawn[feature] = n_drawn == n_features
     if n_drawn < n_features:
-        state = _node_state(booster, node)
         for last in range(n_features - n_drawn, n_features):
             feature = int(nth_uniform(state, last) * (last + 1))
             is_drawn[last] = is_drawn[feature]

@@ -31,6 +31,7 @@ class Rules(Struct):
     l2: Floats  # per output
     least_rows: int  # in each child
     n_drawn: int  # features at each node
+    is_poisson_draw: bool  # that is only the mean of their number
     split_noise: float
     is_monotone: bool
     direction: Ints  # per feature: 1 if the score may only rise with it, -1 if only fall, or 0

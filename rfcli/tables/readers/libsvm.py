@@ -63,7 +63,8 @@ def _wanted_indices(wanted: Wanted) -> set[int]:
     """Of the model's columns and, for a later file, of those that the user has named."""
     reading = wanted.reading
     named = (*reading.about_rows, *reading.ignore, *reading.features, *wanted.extra)
-    chosen = [name.strip() for choice in named for name in str(choice).split(",")]
+    named += (*reading.define, *reading.cut, *reading.spectator, reading.fold_by or "")
+    chosen = re.findall(r"\bx\d+\b", " ".join(map(str, named)))
     names = (*wanted.features, *wanted.roles, *(n for n in chosen if wanted.features or n == "x0"))
     indices = {int(name[1:]) for name in names if name[:1] == "x" and name[1:].isdecimal()}
     return {index for index in indices if index < MAX_FEATURES}

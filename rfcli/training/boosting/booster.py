@@ -164,7 +164,10 @@ def _rules(plan: Plan) -> state.Rules:
         l2=options.l2
         * (np.exp(plan.start) if options.loss == "poisson" else np.ones(plan.n_outputs)),
         least_rows=least_rows,
-        n_drawn=options.split_variables if plan.loss else plan.data.schema.n_features,
+        n_drawn=plan.data.schema.n_features
+        if options.split_variables < 0
+        else options.split_variables,
+        is_poisson_draw=options.variable_draw == "poisson",
         split_noise=max(0.0, options.split_noise),
         is_monotone=bool(plan.direction.any()),
         direction=plan.direction,

@@ -28,6 +28,8 @@ _SLOPES, _HALVINGS = (0.01, 100.0), 11
 
 def calibrated(forest: Forest, data: Dataset, jobs: int) -> Forest:
     options = forest.options
+    if forest.output.log_odds is None:
+        return forest
     if options.trees < _LEAST_TREES or np.bincount(data.y).min() < _LEAST_CLASS_EVENTS:
         return forest
     unit, rank, _ = shuffle_units(data, options.seed)

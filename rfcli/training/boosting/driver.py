@@ -197,7 +197,7 @@ def warn_of_weak_model(forest: Forest, data: Dataset) -> None:
     options = forest.options
     if (forest.trees.feature == LEAF).all():
         log.warning("No allowed cut lowers the loss, so the model gives every row the same answer.")
-    if options.method != "adaboost" or options.balance_classes or options.priors:
+    if forest.output.pooling != "vote" or options.balance_classes or options.priors:
         return
     totals = np.bincount(data.y, data.weight)
     if totals.max() > _LOPSIDED * totals.sum():

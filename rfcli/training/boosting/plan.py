@@ -50,6 +50,8 @@ class Plan:
             signal = find_signal(data.schema, options.signal_class, "AdaBoost")
             check_both_classes(data)
             options = dataclasses.replace(options, signal_class=label_text(classes[signal]))
+        if options.prune_strength:
+            raise OptionError(Option("prune_strength"), " is for regression.")
         if options.balance_classes and not classes:
             raise OptionError(
                 "A regression has no classes. Pass ", Option("balance_classes", False), "."

@@ -22,7 +22,7 @@ from rfcli.training.encoding import encode_columns, encode_targets
 from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
 from rfcli.training.forest.checks import check_fit, forest_directions
 from rfcli.training.forest.grower import Batch, LeafFacts, Plan, Rules
-from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, Scorer, Stopper
+from rfcli.training.forest.out_of_bag import TREES_PER_CHECK, BagScore, Scorer, Stopper
 from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers, open_backend
 
@@ -105,6 +105,7 @@ def train_forest(
                 break
 
     output = out_of_bag.calibrated_output()
+    score = out_of_bag.score(output)
     forest = Forest(
         Trees.join(stages, jobs),
         data.schema,
@@ -113,16 +114,23 @@ def train_forest(
         output,
         out_of_bag.intervals(n_trees),
         saw_missing=saw_missing,
+        oob_error=_as_one_number(score),
     )
     return Trained(
         forest,
         reason,
-        out_of_bag.score(output),
+        score,
         out_of_bag.tally,
         in_bag.score(output) if in_bag else None,
         LeafFacts.join(facts) if describes_leaves else None,
         lambda: out_of_bag.judged(output),
     )
+
+
+def _as_one_number(score: BagScore) -> float | None:
+    """Rounded, as the last digits depend on how the trees were added up."""
+    found = score.mse[0] if score.mse is not None and len(score.mse) == 1 else score.error
+    return None if found is None or np.isnan(found) else float(f"{found:.7g}")
 
 
 def _stages_of(

@@ -34,6 +34,10 @@ def finish_adaboost_tree(grid: Grid) -> tuple[float, int]:
             error += (cell[SIGNAL] * (1.0 - purity) + cell[BACKGROUND] * purity) / total
             value = purity if grid.purity_leaves else 2.0 * purity - 1.0
             draft.entry_value[draft.entry_start[index]] = value
+    if not rules.rate:  # bagging keeps every tree, and weighs them alike
+        _set_adaboost_factors(grid, 0.0)
+        _merge_equal_leaves(draft)
+        return 0.5, GOING
     if error >= 0.5 - blur(grid):
         return 0.0, NO_BETTER
     # Only negative weights give a negative error. A first tree is all that there is to keep.
