@@ -1,10 +1,13 @@
 """Redo the boosted trees of TMVA's tutorials, each with one rf-train command, beside TMVA itself.
 
 Both train on the first events of each tree, and are judged on the others. TMVA's Reader then runs
-both tools' files. This needs ROOT on the PATH, with its Python beside it, and its tutorials.
+both tools' files. Where trees are drawn at random, the ROC integral or RMS is the mean of five
+seeds. Training is timed in a process that has loaded its kernels, and the whole job from outside.
+This needs ROOT on the PATH, with its Python beside it, and its tutorials.
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -15,9 +18,11 @@ from pathlib import Path
 import click
 import numpy as np
 import uproot
+from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
 import rfcli
+from rfcli.cli import train
 
 BAGGED = "UseBaggedBoost:BaggedSampleFraction=0.5:nCuts=20"
 GINI = "SeparationType=GiniIndex:nCuts=20"
@@ -86,7 +91,7 @@ BOOKINGS = {
         ":nCuts=20:MaxDepth=2",
     ),
 }
-N_TRAIN = 1000
+N_TRAIN, N_SEEDS = 1000, 5
 
 
 def timed(command, folder):
@@ -104,7 +109,7 @@ def in_tmva(job, folder):
     return seconds, json.loads((folder / "result.json").read_text())
 
 
-def our_command(job):
+def our_command(job, output):
     trees = [f"{job['file']}:{tree}" for tree in job["classes"].values()]
     if job["task"] == "Multiclass":
         data = [f"--class={name}={tree}" for name, tree in zip(job["classes"], trees, strict=True)]
@@ -113,12 +118,12 @@ def our_command(job):
     else:
         data = ["--signal", trees[0], "--background", trees[1]]
     return [
-        *(Path(sys.executable).with_name("rf-train"), *data, "--cut", f"Entry$ < {N_TRAIN}"),
+        *(*data, "--cut", f"Entry$ < {N_TRAIN}"),
         *("--features", ",".join(job["Variable"]), "--tmva-options", job["options"]),
         *(f"--spectator={text}" for text in job.get("Spectator", ())),
         *(["--weight", job["weight"]] if "weight" in job else []),
         *(["--fold-by", "eventID % 2"] if "split" in job else []),
-        *("-o", "ours.weights.xml", "--json"),
+        *("-o", str(output), "--json"),
     ]
 
 
@@ -170,16 +175,23 @@ def main(words):
             generate((folder := Path(scratch)) / "generated.root")
             file = (folder if "split" in job else data) / job["file"]
             job = job | {"file": str(file), "options": options, "n_train": N_TRAIN}
-            their_job, their_training = in_tmva(job, folder)
-            our_job, report = min(timed(our_command(job), folder) for _ in range(2))
             files = [folder / "ours.weights.xml", folder / "data/weights/job_bdt.weights.xml"]
+            runs = []
+            for seed in range(N_SEEDS if re.search("Bagg|Random", options) else 1):
+                their_job, their_training = in_tmva(job | {"seed": seed}, folder)
+                command = [*our_command(job, files[0]), f"--seed={seed}"]
+                our_job = timed([Path(sys.executable).with_name("rf-train"), *command], folder)[0]
+                reports = [CliRunner().invoke(train.command, command).stdout for _ in range(2)]
+                our_training = json.loads(reports[1])["seconds"]["fit"]
+                figures = [quality(answers(each, job), job) for each in files]
+                runs.append([*figures, their_training / our_training, their_job / our_job])
             there = np.array(in_tmva(job | {"read": list(map(str, files))}, folder)[1])
             here = np.array([answers(each, job) for each in files])
             gaps = (np.abs(here - there) / np.maximum(1, np.abs(there))).max(axis=(1, 2))
+            ours, theirs, training, whole = np.mean(runs, axis=0)
             print(
-                f"| {name} | {quality(here[0], job):.4f} | {quality(there[1], job):.4f}"
-                f" | {their_training / json.loads(report)['seconds']['fit']:.1f}"
-                f" | {their_job / our_job:.1f} | {gaps[1]:.0e} | {gaps[0]:.0e} |",
+                f"| {name} | {ours:.4f} | {theirs:.4f} | {training:.1f} | {whole:.1f}"
+                f" | {gaps[1]:.0e} | {gaps[0]:.0e} |",
                 flush=True,
             )
 

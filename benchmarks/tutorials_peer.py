@@ -20,7 +20,10 @@ def train():
     for role in "Variable", "Spectator", "Target":
         for expression in job.get(role, ()):
             getattr(loader, f"Add{role}")(expression)
-    split = "SplitMode=Block:NormMode=NumEvents:!V"
+    # The order of the events decides the bags, for TMVA has no other seed.
+    split = (
+        f"SplitMode=Block:MixMode=Random:SplitSeed={1 + job.get('seed', 0)}:NormMode=NumEvents:!V"
+    )
     for name, tree in job["classes"].items():
         loader.AddTree(file[tree], name)
         if job.get("weight") in [branch.GetName() for branch in file[tree].GetListOfBranches()]:
@@ -31,7 +34,7 @@ def train():
     if "split" in job:
         options += f":ModelPersistence:NumFolds=2:SplitType=Deterministic:SplitExpr={job['split']}"
         folds = TMVA.CrossValidation("job", loader, options)
-        folds.BookMethod(TMVA.Types.kBDT, "bdt", job["options"])
+        folds.BookMethod("BDT", "bdt", job["options"])
         clock = ROOT.TStopwatch()
         folds.Evaluate()
         return clock.RealTime()

@@ -102,7 +102,7 @@ def writer(forest: Forest, path: Path) -> Callable[[Forest, IO[bytes]], None]:
         plain = dataclasses.replace(model.output, transforms=())
         single_writer.add_inputs(root, dataclasses.replace(model, output=plain))
         add_element(root, "Weights", None, JobName=job, **rule)
-        single_writer.write_root(root, stream)
+        stream.write(single_writer.as_text(root))
 
     return write
 

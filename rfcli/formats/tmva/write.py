@@ -1,6 +1,7 @@
 """Write boosted trees for TMVA::Reader. What only rfcli needs goes where the Reader skips it."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -15,7 +16,6 @@ from rfcli.formats.tmva.variables import declared
 from rfcli.kernels.marks import LEAF, MISSING_LEFT
 from rfcli.model.float32 import float32_floor, is_too_coarse, widen_thresholds
 from rfcli.model.forest import Forest
-from rfcli.model.trees import Trees
 from rfcli.notes import listed
 from rfcli.parallel import starts_of
 from rfcli.safe_xml import Element
@@ -94,9 +94,8 @@ def new_root(forest: Forest, method: str, own_facts: dict[str, str]) -> Element:
     return root
 
 
-def write_root(root: Element, stream: IO[bytes]) -> None:
-    stream.write(b'<?xml version="1.0"?>\n')
-    stream.write(etree.tostring(root, encoding="utf-8", pretty_print=True))
+def as_text(root: Element) -> bytes:
+    return b'<?xml version="1.0"?>\n' + etree.tostring(root, encoding="utf-8", pretty_print=True)
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -111,19 +110,57 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     for name, text in settings.items():
         add_element(options, "Option", text, name=name, modified="Yes")
     add_inputs(root, forest)
-    weights = add_element(
-        root, "Weights", NTrees=len(forest.trees), AnalysisType=int(output.pooling != "vote")
-    )
-    scale = 1.0 if is_gradient else BOOST_WEIGHT_PER_ALPHA
-    for place, tree in enumerate(forest.trees.groups(1)):
-        # A regression takes the first tree's weight as its start, which our leaves hold already.
-        is_start = output.pooling == "sum" and place == 0
-        weight = number(0.0 if is_start else scale * float(output.tree_weight[place]))
-        element = add_element(
-            weights, "BinaryTree", type="DecisionTree", boostWeight=weight, itree=place
+    has_values = output.pooling != "vote"
+    add_element(root, "Weights", "\n", NTrees=len(forest.trees), AnalysisType=int(has_values))
+    head, end, tail = as_text(root).rpartition(b"</Weights>")
+    stream.write(head)
+    weights = output.tree_weight * (1.0 if is_gradient else BOOST_WEIGHT_PER_ALPHA)
+    if output.pooling == "sum":  # its start would be that weight, and our leaves hold it already
+        weights[0] = 0.0
+    stream.writelines(text.encode() for text in _trees(forest, weights.tolist()))
+    stream.write(end + tail)
+
+
+def _trees(forest: Forest, weights: list[float]) -> Iterator[str]:
+    """As text, which is many times as fast as elements."""
+    trees = forest.trees
+    fields, left = _node_fields(forest), trees.left_children().tolist()
+    is_leaf, roots = (trees.feature == LEAF).tolist(), starts_of(trees.tree_size).tolist()
+
+    def nested(node: int, position: str, depth: int) -> str:
+        start = f'{"  " * depth}<Node pos="{position}" depth="{depth}" NCoef="0" {fields[node]}'
+        if is_leaf[node]:
+            return f"{start}/>\n"
+        children = nested(left[node], "l", depth + 1) + nested(left[node] + 1, "r", depth + 1)
+        return f"{start}>\n{children}{'  ' * depth}</Node>\n"
+
+    for place, weight in enumerate(weights):
+        start = f'<BinaryTree type="DecisionTree" boostWeight="{number(weight)}" itree="{place}">'
+        yield f"{start}\n{nested(roots[place], 's', 0)}</BinaryTree>\n"
+
+
+def _node_fields(forest: Forest) -> list[str]:
+    trees, has_values = forest.trees, forest.output.pooling != "vote"
+    is_split = trees.feature != LEAF
+    exact, missing = trees.threshold[is_split], trees.flags[is_split] & MISSING_LEFT
+    splits = (
+        f'IVar="{feature}" Cut="{number(cut)}" cType="1" res="-99" rms="0" purity="0.5" nType="0"'
+        f' exact="{number(threshold)}"' + ' missing="left"' * bool(is_missing_left)
+        for feature, cut, threshold, is_missing_left in zip(
+            *(a.tolist() for a in (trees.feature[is_split], first_right(exact), exact, missing)),
+            strict=True,
         )
-        _add_nodes(element, tree, forest)
-    write_root(root, stream)
+    )
+
+    def leaf(value: float, events: float) -> str:
+        purity = value if forest.options.purity_leaves else (value + 1) / 2
+        answer = f'res="-99" rms="0" purity="{number(purity)}" nType="{1 if purity > 0.5 else -1}"'
+        if has_values:
+            answer = f'res="{number(value)}" rms="0" purity="0.5" nType="-99"'
+        return f'IVar="-1" Cut="0" cType="1" {answer} events="{number(events)}"'
+
+    leaves = map(leaf, trees.entry_value.tolist(), trees.leaf_weight.tolist())
+    return [next(splits if each else leaves) for each in is_split.tolist()]
 
 
 def add_inputs(root: Element, forest: Forest) -> None:
@@ -156,29 +193,3 @@ def add_inputs(root: Element, forest: Forest) -> None:
         add_element(add_element(root, "Targets", NTrgt=1), "Target", None, TargetIndex=0, **target)
     write_transforms(root, forest.output.transforms, names, len(labels))
     add_element(root, "MVAPdfs")
-
-
-def _add_nodes(element: Element, tree: Trees, forest: Forest) -> None:
-    has_values, has_purity = forest.output.pooling != "vote", forest.options.purity_leaves
-    cuts = first_right(tree.threshold).tolist()
-    leaf_of = starts_of(tree.feature == LEAF)
-    queue = [(element, "s", 0)]
-    for node, (parent, position, depth) in enumerate(queue):
-        fields: dict[str, object] = {"pos": position, "depth": depth, "NCoef": 0}
-        fields |= {"IVar": tree.feature[node], "Cut": 0, "cType": 1, "res": -99, "rms": 0}
-        fields |= {"purity": 0.5, "nType": 0}
-        if tree.feature[node] != LEAF:
-            fields |= {"Cut": number(cuts[node]), "exact": number(float(tree.threshold[node]))}
-            fields |= {"missing": "left"} if tree.flags[node] & MISSING_LEFT else {}
-            split = add_element(parent, "Node", None, **fields)
-            queue += (split, "l", depth + 1), (split, "r", depth + 1)
-            continue
-        value = float(tree.entry_value[leaf_of[node]])
-        if has_values:
-            fields |= {"res": number(value), "nType": -99}
-        else:
-            purity = value if has_purity else (value + 1) / 2
-            fields |= {"purity": number(purity), "nType": 1 if purity > 0.5 else -1}
-        add_element(
-            parent, "Node", None, **fields, events=number(float(tree.leaf_weight[leaf_of[node]]))
-        )

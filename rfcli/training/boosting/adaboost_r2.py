@@ -32,6 +32,7 @@ def train_adaboost_r2(
 ) -> Trained:
     _check(data, options)
     options, schema = for_data(options, 0, *data.x.shape), data.schema
+    least_share = options.min_events / len(data.y) or options.min_node_size / 100
     one_tree = Options(
         trees=1,
         max_depth=options.max_depth,
@@ -39,8 +40,8 @@ def train_adaboost_r2(
         if options.split_variables > 0
         else schema.n_features,
         min_samples_split=1,
-        min_samples_leaf=options.min_events
-        or max(1, int(options.min_node_size / 100 * len(data.y))),
+        min_samples_leaf=max(1, math.ceil(least_share * len(data.y) - 1e-9)),
+        min_leaf_fraction=min(least_share, 0.5),
         randomness=1 if options.cuts == EXACT_CUTS else 2,
         cuts=max(1, options.cuts),
         bootstrap=options.bagged_boost,
@@ -69,13 +70,14 @@ def train_adaboost_r2(
             weight > 0, np.maximum(weight / weight.mean() * odds ** (1 - errors), 1e-50), 0
         )
         if options.prune_strength:  # as in TMVA, the weights follow the whole tree
-            n_splits = round((tree.leaves_per_tree()[0] - 1) * (1 - options.prune_strength / 100))
+            n_splits = int(tree.leaves_per_tree()[0]) - 1
+            n_splits -= int(n_splits * options.prune_strength / 100)
             pruned = dataclasses.replace(plan.options, max_leaf_nodes=1 + max(1, n_splits))
             [(_, (tree, *_))] = grow_stages(
                 dataclasses.replace(plan, options=pruned), 0, 1, 1, Workers()
             )
         trees.append(tree)
-        alphas.append(-math.log(odds) / 2)
+        alphas.append(float(np.float32(-math.log(odds) / 2)))  # the Reader holds no more digits
         if on_trees:
             on_trees(len(trees))
     forest = Forest(

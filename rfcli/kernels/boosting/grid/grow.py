@@ -48,6 +48,7 @@ from rfcli.kernels.draft import (
 from rfcli.kernels.marks import LEAF
 from rfcli.kernels.runtime.jit import helper, inline, kernel, spliced
 from rfcli.kernels.runtime.lanes import floats, load, store
+from rfcli.kernels.runtime.memory import Floats
 from rfcli.kernels.structs import GO_LEFT
 
 _WEIGH, _SUM, _RATE, _SPLIT = range(SEARCH_JOBS, SEARCH_JOBS + 4)
@@ -174,8 +175,11 @@ def _grow_draft(grid: Grid, scratch: GridScratch) -> None:
     job, draft, size = grid.job, grid.booster.draft, extremes_size(grid)
     job.least_count = max(grid.booster.rules.least_rows, _least(grid, COUNT))
     begin_tree(draft, grid.events.n_used)
-    for i in range(size):
-        grid.stacked_extremes[i] = grid.events.root_extremes[i]
+    if grid.booster.rules.is_bagged:
+        _gather_extremes(grid, grid.stacked_extremes, 0)
+    else:
+        for i in range(size):
+            grid.stacked_extremes[i] = grid.events.root_extremes[i]
     while draft.n_pending:
         index = next_node(draft)
         job.place, job.cell = draft.n_pending, grid.node_cells[4 * index :]
@@ -245,12 +249,17 @@ def _split(grid: Grid, scratch: GridScratch, index: int) -> None:
     if not (job.is_left_open or job.is_right_open):
         return
     for side in range(2):
-        stacked = job.extremes[size * (1 - side) :]  # the left child is on top
-        for task in range(grid.booster.n_tasks):
-            found = grid.task_extremes[size * (2 * task + side) :]
-            for i in range(size):
-                is_further = found[i] < stacked[i] if 2 * i < size else found[i] > stacked[i]
-                stacked[i] = found[i] if task == 0 or is_further else stacked[i]
+        _gather_extremes(grid, job.extremes[size * (1 - side) :], side)  # the left child is on top
+
+
+@inline
+def _gather_extremes(grid: Grid, stacked: Floats, side: int) -> None:
+    size = extremes_size(grid)
+    for task in range(grid.booster.n_tasks):
+        found = grid.task_extremes[size * (2 * task + side) :]
+        for i in range(size):
+            is_further = found[i] < stacked[i] if 2 * i < size else found[i] > stacked[i]
+            stacked[i] = found[i] if task == 0 or is_further else stacked[i]
 
 
 @inline

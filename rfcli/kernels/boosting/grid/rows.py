@@ -101,6 +101,23 @@ def weigh_rows(grid: Grid, task: int) -> None:
     results = grid.results[RESULT_STRIDE * task :]
     store(results, 0, total)
     results[MAGNITUDE], results[LEAST_BOOST] = magnitude, least
+    if is_bagged:  # as in TMVA, a grid spans the node's rows in the bag
+        extremes, own, n_own = _new_extremes(grid, task), rows[span[0] :], span[1] - span[0]
+        if events.is_single:
+            _widen(grid, extremes, events.singles, own, n_own)
+        else:
+            _widen(grid, extremes, events.doubles, own, n_own)
+
+
+@inline
+def _new_extremes(grid: Grid, task: int) -> Floats:
+    """The task's, for two nodes that have no rows yet."""
+    half = extremes_size(grid) // 2
+    extremes = grid.task_extremes[4 * half * task :]
+    for part in range(4):
+        for i in range(half):
+            extremes[part * half + i] = -math.inf if part & 1 else math.inf
+    return extremes
 
 
 @inline
@@ -168,11 +185,7 @@ def _add_cell(cells: Floats, place: int, cell: Lanes) -> None:
 @helper
 def split_rows(grid: Grid, scratch: GridScratch, task: int) -> None:
     """Stack the children's spans, the left on top, and find the open children's extremes."""
-    events, half = grid.events, extremes_size(grid) // 2
-    extremes, squares = grid.task_extremes[4 * half * task :], 0.0
-    for part in range(4):
-        for i in range(half):
-            extremes[part * half + i] = -math.inf if part & 1 else math.inf
+    events, extremes, squares = grid.events, _new_extremes(grid, task), 0.0
     for block in range(task, events.n_blocks, grid.booster.n_tasks):
         if events.is_single:
             squares += _split_block(grid, scratch, events.singles, extremes, block)
@@ -184,7 +197,7 @@ def split_rows(grid: Grid, scratch: GridScratch, task: int) -> None:
 @helper
 def _split_block(grid: Grid, scratch: GridScratch, x: Any, extremes: Floats, block: int) -> float:
     """Return the sum of its rows' `squares`."""
-    job, n_features, size = grid.job, grid.events.n_features, extremes_size(grid)
+    job, size = grid.job, extremes_size(grid)
     rows, rights, squares, sides = grid.rows, grid.spare_rows, grid.squares, scratch.sides
     is_gradient, span = grid.is_gradient, node_span(grid, block)
     start, end, total = span[0], span[1], 0.0
@@ -205,9 +218,9 @@ def _split_block(grid: Grid, scratch: GridScratch, x: Any, extremes: Floats, blo
             left_end += 1 - side
             right_end += side
         if job.is_left_open and left_end > left_start:
-            _widen(extremes, x, n_features, rows[left_start:], left_end - left_start)
+            _widen(grid, extremes, x, rows[left_start:], left_end - left_start)
         if job.is_right_open and right_end > right_start:
-            _widen(extremes[size:], x, n_features, rights[right_start:], right_end - right_start)
+            _widen(grid, extremes[size:], x, rights[right_start:], right_end - right_start)
     source, target = rights[start:], rows[left_end:]
     if job.is_right_open:
         for i in range(right_end - start):
@@ -237,13 +250,22 @@ def _choose_sides(grid: Grid, x: Any, rows: Ints, n_rows: int, sides: Ints) -> N
 
 
 @inline
-def _widen(extremes: Floats, x: Any, n_features: int, rows: Ints, n_rows: int) -> None:
+def _widen(grid: Grid, extremes: Floats, x: Any, rows: Ints, n_rows: int) -> None:
+    """To those of these rows that are in the bag."""
+    n_features, cells, is_bagged = grid.events.n_features, grid.cells, grid.booster.rules.is_bagged
+    start = 0
+    while is_bagged and start < n_rows and cells[4 * rows[start] + COUNT] == 0.0:
+        start += 1
+    if start == n_rows:
+        return
     for group in range(0, n_features, LANES):
         first = max(0, min(group, n_features - LANES))
         values = load(x, rows[0] * n_features + first, 8)
         lowest, highest = larger(values, math.inf), smaller(values, -math.inf)  # in x's own type
-        for i in range(n_rows):
-            values = load(x, rows[i] * n_features + first, 8)
+        for i in range(start, n_rows):
+            # One that is in the bag stands in for the others, which spares a branch.
+            is_out = is_bagged and cells[4 * rows[i] + COUNT] == 0.0
+            values = load(x, rows[start if is_out else i] * n_features + first, 8)
             lowest, highest = smaller(values, lowest), larger(values, highest)
         second = max(n_features, LANES) + first
         store(extremes, first, smaller(to_floats(lowest), load(extremes, first, 8)))
