@@ -64,7 +64,7 @@ test-lowest: $(LOWEST)/installed
 DURATION ?= 300
 
 fuzz: $(VENV)/fuzz-installed
-	for target in table model native settings; do \
+	for target in table model native settings expression; do \
 		$(BIN)/python tests/fuzz/fuzz.py $$target -max_total_time=$(DURATION) || exit; done
 	@! ls build/fuzz/found | grep .
 

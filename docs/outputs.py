@@ -1,4 +1,4 @@
-"""Run the commands of the tutorials, and put what they print below them. `make docs` runs this."""
+"""Run the shell examples of the manual, and put what they print below them. `make docs` runs this."""
 
 import os
 import re
@@ -7,23 +7,40 @@ import sys
 import tempfile
 from pathlib import Path
 
-PAGE = Path(__file__).parent / "tutorials.md"
-EXAMPLE = re.compile(r"```sh\n(.*?)```(?:\n\n```text\n.*?```)?", re.DOTALL)
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n.*?```)?", re.DOTALL)
+# These install, which CI does by itself, or need a cluster.
+NOT_RUN = re.compile(r"(?m)^(pip|make|git clone|#SBATCH) ")
+END = "<end of example>"
 
 
 def with_outputs(text):
+    """A page's examples in one language are one script, in a folder with the shipped data."""
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-
-    def run(example):
-        command = ["bash", "-ec", f"exec 2>&1\n{example[1]}"]
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout
-        return f"```sh\n{example[1]}```" + f"\n\n```text\n{done.stdout}```" * bool(done.stdout)
-
+    runners = {
+        "sh": (["bash", "-ec"], f"echo '{END}'\n"),
+        "python": ([sys.executable, "-uc"], f"print('{END}')\n"),
+    }
+    outputs = {}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "DataSet").symlink_to(PAGE.resolve().parents[1] / "DataSet")
-        return EXAMPLE.sub(run, text)
+        for name in "DataSet", "configs":
+            Path(folder, name).symlink_to(ROOT / name)
+        for language, (runner, mark) in runners.items():
+            found = [code for own, code in EXAMPLE.findall(text) if own == language]
+            script = "".join(code * (not NOT_RUN.search(code)) + mark for code in found)
+            streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            done = subprocess.run([*runner, script], cwd=folder, env=environment, **streams)
+            assert done.returncode == 0, done.stdout
+            outputs[language] = iter(done.stdout.split(f"{END}\n"))
+
+    def filled(example):
+        printed = next(outputs[example[1]])
+        return f"```{example[1]}\n{example[2]}```" + f"\n\n```text\n{printed}```" * bool(printed)
+
+    return EXAMPLE.sub(filled, text)
 
 
 if __name__ == "__main__":
-    PAGE.write_text(with_outputs(PAGE.read_text()))
+    for page in map(Path, sys.argv[1:]) if sys.argv[1:] else PAGES:
+        page.write_text(with_outputs(page.read_text()))

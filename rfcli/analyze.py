@@ -16,7 +16,7 @@ from rfcli.analysis import dependence as _dependence
 from rfcli.analysis import outliers as _outliers
 from rfcli.analysis import overtraining as _overtraining
 from rfcli.analysis import proximity as _proximity
-from rfcli.analysis.importance import split_importance
+from rfcli.analysis.importance import split_importance, without_fold
 from rfcli.analysis.thresholds import thresholds
 from rfcli.api import Model
 from rfcli.api.training import log_notes, prepare_training, take_settings
@@ -140,8 +140,11 @@ def importance(
         raise OptionError("Impurity importance is not given per class, or by a metric.")
     else:
         result = _from_splits(forest, grouping, impurity, tmva_ranking)
+    result = without_fold(result, forest)
     if rows and p_values:
-        return significance.with_p_values(result, rows, level, n_seed, count_jobs(jobs))
+        return significance.with_p_values(
+            result, rows.without_fold(), level, n_seed, count_jobs(jobs)
+        )
     return result
 
 
@@ -428,7 +431,6 @@ def report(
     """Write rf-report's page. This needs Matplotlib."""
     forest, reading = model.forest, Reading.of(values)
     figures.picture_format("page.svg")
-    forest.refuse_folds("The report")
     train = labelled_rows(forest, data, reading)
     test = None if test is None else labelled_rows(forest, test, reading)
     text = page.build(forest, train, test, title, count_jobs(jobs))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.evaluation.result import Result
 from rfcli.kernels.marks import LEAF
 from rfcli.model.facts import ranked
 from rfcli.model.forest import Forest
@@ -19,6 +20,14 @@ def split_importance(forest: Forest) -> NDArray[np.float64] | None:
     """Shares that sum to 1. None for another tool's file that does not hold what they need."""
     shares = forest.boosting.gain if forest.boosting else impurity_importance(forest)
     return shares if shares is not None and shares.any() else None
+
+
+def without_fold(result: Result, forest: Forest) -> Result:
+    """Of a table of importances. The fold only chooses the model."""
+    if not forest.folds:
+        return result
+    is_feature = result["feature"] != forest.schema.features[-1].name
+    return dataclasses.replace(result, table={k: v[is_feature] for k, v in result.table.items()})
 
 
 def top_features(forest: Forest) -> list[dict[str, Any]]:

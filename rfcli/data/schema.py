@@ -75,6 +75,7 @@ class Layout:
     time_zone: str | None = None
     exact_spelling: bool = False
     spectators: tuple[str, ...] = ()
+    large_spectators: tuple[str, ...] = ()  # those with numbers that TMVA's float32 would round
     definitions: tuple[Definition, ...] = ()
     inputs: tuple[Feature, ...] = ()  # the columns of values that expressions use
     cut: tuple[str, ...] = ()  # the conditions that the training rows have passed
@@ -299,7 +300,7 @@ def _restore_feature(fields: dict[str, Any]) -> Feature:
 
 
 def _restore_layout(fields: dict[str, Any]) -> Layout:
-    new_in_format_6 = "times", "spectators", "definitions", "inputs", "cut"
+    new_in_format_6 = "times", "spectators", "large_spectators", "definitions", "inputs", "cut"
     fields = {name: [] for name in new_in_format_6} | fields
     fields["definitions"] = tuple(
         Definition(*_tuple_of(str, [name, expression]), _tuple_of(str, aliases))  # type: ignore[call-arg]
@@ -308,7 +309,15 @@ def _restore_layout(fields: dict[str, Any]) -> Layout:
     roles: dict[str, Any] = {role: tuple(map(_restore_feature, fields[role])) for role in _ROLES}
     lists: dict[str, Any] = {
         key: _tuple_of(str, fields[key])
-        for key in ("groups", "columns", "missing", "not_missing", "spectators", "cut")
+        for key in (
+            "groups",
+            "columns",
+            "missing",
+            "not_missing",
+            "spectators",
+            "large_spectators",
+            "cut",
+        )
     }
     layout = Layout(**fields | roles | lists)
     if any(feature.categories for feature in (*layout.weights, *layout.times, *layout.inputs)):

@@ -31,7 +31,7 @@ from rfcli.notes import ColumnCounts, ColumnsLeftOut, FeaturesNote, Note, Option
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Reading
 from rfcli.tables.cells import Cells
-from rfcli.tables.columns import Column
+from rfcli.tables.columns import Column, as_floats
 from rfcli.tables.limits import MAX_CATEGORIES
 from rfcli.tables.matrix import Matrix
 from rfcli.tables.sparse_columns import SparseColumns
@@ -136,6 +136,7 @@ def _learn(
         time_zone=reading.time_zone,
         exact_spelling=reading.exact_spelling,
         spectators=tuple(fields["spectators"]),
+        large_spectators=tuple(names.all[i] for i in spectators if _is_large(Cells(rows, i))),
         cut=tuple(reading.cut),
         has_fold=bool(fold),
     )
@@ -265,6 +266,12 @@ def _fits_float32(column: Column) -> bool:
     if pa.types.is_integer(column.type):
         return all(abs(end or 0) <= 2**24 for end in pc.min_max(column).as_py().values())
     return bool(pa.types.is_float32(column.type) or pa.types.is_boolean(column.type))
+
+
+def _is_large(cells: Cells) -> bool:
+    if cells.type == "text":
+        return bool(pc.any(pc.match_substring_regex(cells.column, r"^[^.,]*\d{8}")).as_py())
+    return cells.type == "number" and bool((np.abs(as_floats(cells.column)) > 2**24).any())
 
 
 def _may_be_row_id(name: str) -> bool:

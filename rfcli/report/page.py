@@ -8,6 +8,7 @@ import numpy as np
 from rfcli.analysis import curves
 from rfcli.analysis.dependence import dependence
 from rfcli.analysis.explanations import explain
+from rfcli.analysis.importance import without_fold
 from rfcli.analysis.outliers import outliers
 from rfcli.analysis.overtraining import overtraining
 from rfcli.analysis.permutation import Groups, permutation_importance
@@ -18,7 +19,7 @@ from rfcli.errors import OptionError, RfcliError
 from rfcli.evaluation.drift import check_dates, later_figures
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import find_parts, without_seen_rows
-from rfcli.evaluation.study import Study, some_rows
+from rfcli.evaluation.study import Basis, Study, some_rows
 from rfcli.evaluation.testing import judge, origin_of
 from rfcli.metrics.cases import Labels
 from rfcli.model.forest import Forest
@@ -44,14 +45,14 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     train, test = training or data, without_seen_rows(forest, test) if test else held_out
     # The user says that this is the training data. Without bags to go by, it proves nothing.
     has_bags = training and forest.options.has_out_of_bag
-    studies = {
-        "Training data": Study(forest, train, "out-of-bag" if has_bags else "training", jobs)
-    }
+    basis: Basis = "out-of-bag" if has_bags else "held-out" if forest.folds else "training"
+    studies = {"Training data": Study(forest, train, basis, jobs)}
     studies |= {"Test data": Study(forest, test, "held-out", jobs)} if test else {}
     own, fairest = studies["Training data"], list(studies.values())[-1]
     judged = own if has_bags else fairest
     scored = [Scored.of(study) for study in reversed(studies.values())]
     importance = permutation_importance(judged, Groups.of(forest.schema, {}), False, False, 0)
+    importance = without_fold(importance, forest)
     top = np.argsort(-importance["importance"], kind="stable").tolist()
     is_events = origin_of(data, forest) == "events" and len(forest.schema.classes) == 2
     sections = {

@@ -231,7 +231,7 @@ def test_the_shipped_configs():
 @pytest.mark.parametrize(
     "option",
     [
-        *("UseFisherCuts", "PruneMethod=CostComplexity", "VarTransform=D", "BoostType=Bagging"),
+        *("UseFisherCuts", "PruneMethod=CostComplexity", "VarTransform=G", "BoostType=AdaCost"),
         *("NegWeightTreatment=PairNegWeightsGlobal", "SeparationType=SDivSqrtSPlusB", "NTree=3"),
     ],
 )

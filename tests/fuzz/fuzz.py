@@ -27,6 +27,7 @@ KERNELS = [
 
 with atheris.instrument_imports(include=["rfcli"], exclude=KERNELS):
     import rfcli.analyze
+    import rfcli.data.deriving
     import rfcli.data.matching
     import rfcli.data.training
     from rfcli.tables.readers import arff, delimited, libsvm  # noqa: F401
@@ -43,6 +44,12 @@ TABLES = [
     "@relation r\n@attribute a numeric\n@attribute d date\n@attribute c"
     " {p,q}\n@data\n1,2024-01-31,p\n?,2024-02-01,q\n",
 ]
+EXPRESSIONS = [
+    "a := -x^2 + TMath::Log(abs(x)) / 3e1, max(x, 0x1F)",
+    "event % 2 == 1 && !(event >> 3 & 4) ? Alt$(pt[1], -1) : Entry$",
+    "Sum$(good * pt[Iteration$]) + MaxIf$(pt, pt < Length$(pt)) * IsNaN(`x`)",
+    "word != 'a' || (weekday(day) > 5 && day >= \"2020-01-01\")",
+]
 
 
 def model_samples():
@@ -53,6 +60,7 @@ def model_samples():
         rfcli.train(x, labels, categorical="colour", **small),
         rfcli.train(x, [0.5, 1, 3] * 4, **small),
         rfcli.train(x, labels, method="adaboost", trees=2, max_depth=1),
+        rfcli.train(x, labels, features="s := size*2", cut="size!=4", fold_by="Entry$%2", **small),
     ]
     for model in models:
         for name, format in [
@@ -68,6 +76,8 @@ def model_samples():
 def samples(target):
     if target == "table":
         return [bytes([reading]) + text.encode() for text in TABLES for reading in range(4)]
+    if target == "expression":
+        return [text.encode() for text in EXPRESSIONS]
     if target == "settings":
         options = b"!H:NTrees=8:MinNodeSize=2.5%:BoostType=Grad:UseBaggedBoost:nCuts=-1"
         return [options, *(file.read_bytes() for file in ROOT.glob("configs/*.xml"))]

@@ -5,13 +5,26 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 import rfcli
 from rfcli import formats
+from rfcli.data.inputs import training_data
 from rfcli.formats import drawing
 from rfcli.model.facts import forest_facts
 from rfcli.settings import config
+from rfcli.settings.reading import Reading
 
+EVENTS = pa.table(
+    {
+        "x": [1.5, None, -2.0, 0.0],
+        "event": [2**62 + 1, 3, None, 0],
+        "pt": [[1.0, 5.0], [], None, [0.0]],
+        "word": ["a", None, "B", "a"],
+        "day": ["2024-01-31", "1969-02-01", None, "9999-12-31"],
+        "y": [0.5, 1, 2, 3],
+    }
+)
 FILE = Path("fuzzed")
 # The first byte of a table's input picks one of these.
 READINGS = [{}, {"target": -1}, {"target": 1, "transpose": True}, {"target": -1, "weight": 1}]
@@ -53,4 +66,11 @@ def settings(content):
     config.gather_options(FILE, None, {})
 
 
-TARGETS = {target.__name__: target for target in (table, model, native, settings)}
+def expression(content):
+    """As a feature, a weight and a cut, on every kind of column."""
+    text = content.decode(errors="replace")
+    for role in "features", "weight", "cut":
+        training_data(EVENTS, Reading.of({"target": "y", "define": "good=pt>1", role: text}))
+
+
+TARGETS = {target.__name__: target for target in (table, model, native, settings, expression)}

@@ -108,17 +108,18 @@ def writer(forest: Forest, path: Path) -> Callable[[Forest, IO[bytes]], None]:
 
 
 def _with_split(layout: Layout, fold_name: str) -> tuple[Layout, str]:
-    """TMVA's SplitExpr can use spectators alone. If need be, the fold becomes one more."""
+    """TMVA's SplitExpr can use spectators alone, which it holds as float32. Where those will not
+    do, the fold becomes one more."""
     expression = next((d.expression for d in layout.definitions if d.name == fold_name), fold_name)
     used = NAME.findall(expression)
     is_remainder = re.fullmatch(
         r"(?:(?:int|f?abs|float|)\()*\w+\)*%(?:int\()?\d+\)?", expression.replace(" ", "")
     )
-    if is_remainder and len(used) == 1 and used[0] in layout.spectators:
-        log.warning(
-            f"TMVA's Reader holds {used[0]} as float32, so above 16,777,216 it would choose other"
-            " folds than rfcli. For such numbers, leave that spectator out, or make it a remainder."
-        )
+    if (
+        is_remainder
+        and len(used) == 1
+        and used[0] in {*layout.spectators} - {*layout.large_spectators}
+    ):
         number, n_folds = NAME.sub(r"[\g<0>]", expression).replace("float(", "(").split("%")
         return layout, f"int({re.sub(r'f?abs[(]', 'fabs(', number.strip())})%int({n_folds.strip()})"
     if fold_name in layout.spectators and fold_name.isidentifier():
