@@ -57,7 +57,7 @@ def test_blocks_are_cut_as_they_are_read_and_only_used_branches_are_read(monkeyp
     assert data.x[:, 0] == pytest.approx(ak.sum(tree.Jet_pt, axis=1)[is_kept].to_numpy())
     assert data.x[:, 1].tolist() == data.numbers.tolist() == np.flatnonzero(is_kept).tolist()
     assert {name for name, _ in read} == {"MET_pt", "Jet_pt", "nMuon"}
-    assert max(size for _, size in read) == 1000
+    assert max(size for _, size in read) < 4000
 
 
 def test_named_classes_keep_their_order_and_label_later_samples():

@@ -46,7 +46,7 @@ def test_metrics_match_scikit_learn(n_classes, is_weighted):
         (PENGUINS, ["--fail-under", "accuracy=nan"], 1, "under the limit"),
         (PENGUINS, ["--fail-over", "mse=1"], 1, "has no mse"),
         (PENGUINS, ["--fail-over", "logless=1"], 2, "Did you mean log_loss"),
-        (PENGUINS, ["--fail-over", "log_loss"], 2, "not a valid float"),
+        (PENGUINS, ["--fail-over", "log_loss"], 2, "a metric and its limit"),
         (ARM, ["--fail-over", "mse=1"], 1, "over the limit of 1."),
     ],
 )

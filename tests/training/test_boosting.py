@@ -315,7 +315,7 @@ def test_other_tasks_and_settings_are_refused():
     x, y = events(60, 2)
     with pytest.raises(DataError, match="for two classes, but here there are 3"):
         rfcli.train(x, np.arange(60) % 3, task="classification", method="adaboost")
-    with pytest.raises(DataError, match="regression"):
-        rfcli.train(x, x[:, 0], method="adaboost")
+    with pytest.raises(OptionError, match="does not apply to AdaBoost for regression"):
+        rfcli.train(x, x[:, 0], method="adaboost", beta=0.3)
     with pytest.raises(OptionError, match=r"Shrinkage.*gradient, not to adaboost"):
         rfcli.train(x, y, method="adaboost", shrinkage=0.3)
