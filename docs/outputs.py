@@ -1,4 +1,4 @@
-"""Run the shell examples of the manual, and put what they print below them. `make docs` runs this."""
+"""Run the examples of the manual, and put what they print below them. `make docs` runs this."""
 
 import os
 import re

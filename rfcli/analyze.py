@@ -7,7 +7,7 @@ a file.
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -66,6 +66,8 @@ __all__ = [
     "threshold",
     "tune",
 ]
+
+_EXPLAINED_CELLS = 1_000_000_000
 
 
 def _whole(number: Any, name: str, least: int, most: int = 2**31 - 1) -> int:
@@ -242,11 +244,12 @@ def explain(
     data: Any,
     *,
     rows: Sequence[int] | int = (),
-    sample: int | None = None,
+    sample: int | Literal["auto"] | None = None,
     jobs: int | None = None,
     **values: Any,
 ) -> Result:
-    """SHAP values of these `rows`, of a random `sample`, or of all.
+    """SHAP values of these `rows`, of a random `sample`, or of all. A sample of "auto" has as many
+    as take a few seconds.
 
     `result["values"]` has them as (rows, features, classes or targets).
     """
@@ -254,6 +257,8 @@ def explain(
     chosen = np.array(
         [_whole(row, "A row", 0, len(x) - 1) for row in np.ravel(rows)] or range(len(x))
     )
+    if sample == "auto":
+        sample = explanations.affordable_rows(model.forest, _EXPLAINED_CELLS)
     if sample is not None:
         chosen = chosen[some_rows(len(chosen), _whole(sample, "sample", 1))]
     return explanations.explain(model.forest, x, chosen, count_jobs(jobs))

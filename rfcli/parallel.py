@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import contextvars
 import functools
 import itertools
 import math
@@ -115,6 +116,21 @@ def map_threads(
 ) -> list[Result]:
     with results_in_order(function, items, jobs) as results:
         return list(results)
+
+
+# A command may set this to a function that takes a step's title and the share of it that is done.
+on_progress = contextvars.ContextVar[Callable[[str, float], None]]("on_progress")
+
+
+def map_with_progress(
+    title: str, function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Result]:
+    """For a step that can take long."""
+    show = on_progress.get(lambda title, share: None)
+    with results_in_order(function, items, jobs) as results:
+        for n_done, result in enumerate(results, 1):
+            show(title, n_done / len(items))
+            yield result
 
 
 def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:

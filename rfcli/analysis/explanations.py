@@ -16,11 +16,12 @@ from rfcli.model.forest import Forest
 from rfcli.model.output import ON_ARRAYS
 from rfcli.model.trees import Trees
 from rfcli.notes import Option
-from rfcli.parallel import blocks, map_threads, per_thread, starts_of
+from rfcli.parallel import blocks, map_with_progress, per_thread, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.tables.matrix import Matrix, dense, has_missing_value
 
 MOST_VALUES = 500_000_000
+_FEWEST_ROWS = 32
 _SHORT_STEP = 1e-9
 # Of a class or target, for boosted trees, which are explained before their link.
 _UNITS = {
@@ -30,6 +31,15 @@ _UNITS = {
     "exp": "log({})",
     "vote": "response",
 }
+
+
+def affordable_rows(forest: Forest, n_cells: int) -> int:
+    """SHAP takes time for each row and node, so a large model gets fewer rows."""
+    schema = forest.schema
+    return max(
+        _FEWEST_ROWS,
+        n_cells // max(len(forest.trees.feature), schema.n_features * schema.n_outputs),
+    )
 
 
 def explain(forest: Forest, x: Matrix, rows: NDArray[np.intp], jobs: int) -> Result:
@@ -72,6 +82,7 @@ def explain(forest: Forest, x: Matrix, rows: NDArray[np.intp], jobs: int) -> Res
     table |= {f"shap_{f.name}": column for f, column in zip(schema.features, lines.T, strict=True)}
     summary: dict[str, Any] = {
         "rows": len(rows),
+        "of_rows": len(x),
         "base_values": dict(zip(names, base.tolist(), strict=True)),
         "mean_absolute": dict(
             zip((f.name for f in schema.features), np.abs(lines).mean(axis=0).tolist(), strict=True)
@@ -189,5 +200,6 @@ def _shap_values(
         explain_rows(job(), x[rows], n_rows, found)
         values[rows] = found[:, :, :n_rows].transpose(2, 0, 1)
 
-    map_threads(explain_block, blocks(len(x), min(BLOCK_ROWS, max(8, -(-len(x) // jobs)))), jobs)
+    parts = blocks(len(x), min(BLOCK_ROWS, max(8, -(-len(x) // jobs))))
+    list(map_with_progress("Explaining rows", explain_block, parts, jobs))
     return values

@@ -11,7 +11,7 @@ from rfcli.errors import OptionError
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import Study, some_rows
 from rfcli.kernels.analysis.proximity import Members, Neighbours, list_members, list_neighbours
-from rfcli.parallel import blocks, map_threads, starts_of
+from rfcli.parallel import blocks, map_threads, map_with_progress, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ProximityKind
 from rfcli.training.forest.bagging import training_weights
@@ -99,7 +99,7 @@ class Proximities:
         sizes = self.shared.sources.end - self.shared.sources.start
         most_visits = max(1, int(np.maximum.reduceat(sizes, self._roots[:-1]).sum()))
         size = min(_MOST_ROWS_PER_CALL, 1 + _VISITS_PER_CALL // most_visits)
-        return map_threads(call, blocks(count, size), self.jobs)
+        return list(map_with_progress("Comparing rows", call, blocks(count, size), self.jobs))
 
     def of_rows(self, rows: NDArray[np.intp], most: int) -> tuple[NDArray[Any], ...]:
         """Rows, others and their proximities: all above 0, or each row's `most` nearest."""
@@ -119,7 +119,9 @@ class Proximities:
                     )
             return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
-        return tuple(map(np.concatenate, zip(*self.in_blocks(work, len(rows)), strict=True)))
+        # Each column's pieces are freed before the next is joined.
+        columns = list(zip(*self.in_blocks(work, len(rows)), strict=True))
+        return tuple(np.concatenate(columns.pop(0)) for _ in range(3))
 
 
 def proximity(
@@ -146,7 +148,9 @@ def proximity(
         values = np.array([summary["proximity"]])
     else:
         rows, others, values = found.of_rows(np.arange(n_rows), min(nearest, n_rows))
-    table = {"row": numbers[rows], "other": numbers[others], "proximity": values}
+    table: dict[str, Any] = {"row": rows, "other": others, "proximity": values}
+    if study.data.row_numbers is not None:
+        table |= {name: numbers.astype(np.int32)[table[name]] for name in ("row", "other")}
     if dense:
         matrix = np.zeros((n_rows, n_rows))
         matrix[rows, others] = values

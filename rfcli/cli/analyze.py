@@ -43,7 +43,7 @@ def _analysis(table: str, *own: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def _run(name: str, values: dict[str, Any], needs_data: bool = True) -> None:
     """Call the function of this name with the model, the data and the remaining flags."""
     data, model = common.take_data(values, required=needs_data), values.pop("model", None)
-    output, plot, as_json, _ = map(values.pop, ("output", "plot", "as_json", "quiet"))
+    output, plot, as_json, quiet = map(values.pop, ("output", "plot", "as_json", "quiet"))
     from rfcli import analyze, api
     from rfcli.cli.console import results
 
@@ -54,7 +54,8 @@ def _run(name: str, values: dict[str, Any], needs_data: bool = True) -> None:
         *file_names(values.get("test")),
     ]
     results.check_outputs(output, plot, inputs)
-    result = getattr(analyze, name)(*([api.load(model)] if model else []), data, **values)
+    with common.bars_of_steps(quiet):
+        result = getattr(analyze, name)(*([api.load(model)] if model else []), data, **values)
     results.deliver(result, output, plot, as_json)
 
 
@@ -173,10 +174,17 @@ def impute(**values: Any) -> None:
         multiple=True,
         help="Only this row, from 0. Repeat it for several.",
     ),
-    click.option("--sample", type=int, help="Only this many rows, at random."),
+    click.option(
+        "--sample",
+        type=int,
+        help="Only this many rows, at random. [default: all for -o and --json, or else"
+        " as many as take a few seconds]",
+    ),
 )
 def explain(**values: Any) -> None:
     """What each feature adds to each prediction, as exact SHAP values."""
+    if not (values["output"] or values["as_json"] or values["rows"]) and values["sample"] is None:
+        values["sample"] = "auto"
     _run("explain", values)
 
 

@@ -359,3 +359,26 @@ def progress_bar(title: str, total: float, quiet: bool) -> Iterator[Callable[[fl
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(title, total=total if total > 0 else None)
         yield lambda done: bar.update(task, completed=done)
+
+
+@contextlib.contextmanager
+def bars_of_steps(quiet: bool) -> Iterator[None]:
+    """Each long step of the library gets a bar, with the time that remains."""
+    from rfcli.parallel import on_progress
+
+    bars: dict[str, Callable[[float], None]] = {}
+
+    def show(title: str, share: float) -> None:
+        if title not in bars:
+            bars[title] = open_bars.enter_context(progress_bar(title, 1, quiet))
+        bars[title](share)
+        if share == 1:
+            bars.clear()
+            open_bars.close()
+
+    token = on_progress.set(show)
+    try:
+        with contextlib.ExitStack() as open_bars:
+            yield
+    finally:
+        on_progress.reset(token)

@@ -32,4 +32,7 @@ def command(model: str, output: str, title: str | None, quiet: bool, **values: A
     from rfcli.files import check_output
 
     check_output(output, [model, *file_names(data), *file_names(test)])
-    analyze.report(api.load(model), data, output, test, title=title or Path(model).name, **values)
+    with common.bars_of_steps(quiet):
+        analyze.report(
+            api.load(model), data, output, test, title=title or Path(model).name, **values
+        )

@@ -98,7 +98,9 @@ def command(
     from rfcli.metrics.definitions import METRICS
 
     gates = fail_under + fail_over
-    for gate in (gate for gate in gates if gate.side == "over" and gate.limit > METRICS[gate.metric].highest):
+    for gate in (
+        gate for gate in gates if gate.side == "over" and gate.limit > METRICS[gate.metric].highest
+    ):
         raise click.UsageError(f"{gate.metric} is 1 at most. Give its limit as a fraction.")
     if output and output.lower().endswith((".parquet", ".pq", ".root", ".xlsx")):
         raise click.UsageError("-o writes text with tabs. For other formats, use rf-predict.")

@@ -56,7 +56,7 @@ class Deriver:
         return {name for tree in trees for name in names_in(tree)}
 
     def apply(self, table: Table, factor: str | None = None) -> Table:
-        own = [] if isinstance(table.columns, SparseColumns) else table.columns
+        own = table.columns if isinstance(table.columns, list) else []
         lists = (
             n for n, c in zip(table.names.all, own, strict=False) if hasattr(c.type, "value_field")
         )

@@ -55,9 +55,16 @@ class Matcher:
         if table.source not in self._readers:
             self._warn_of_cells()
             self._readers = {table.source: {}}
-        readers, x = self._readers[table.source], MatrixBuilder(table, self._model.n_features)
+        readers, x = (
+            self._readers[table.source],
+            MatrixBuilder(table, self.reading, self._model.n_features),
+        )
         for feature, place in zip(self._layout.features, places, strict=False):
-            is_plain = feature.kind == "number" and not (feature.unit or self.reading.missing)
+            is_plain = (
+                feature.kind == "number"
+                and not (feature.unit or self.reading.missing)
+                and feature.decimal != ","
+            )
             if is_plain and x.copy_stored(place):
                 continue
             if x.width not in readers:

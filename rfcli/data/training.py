@@ -219,16 +219,20 @@ def _learn_features(
     is_single = not isinstance(table.columns, SparseColumns) and all(
         _fits_float32(table.columns[i]) for i in (*places, *fold)
     )
-    x = MatrixBuilder(table, len(places) + len(fold), is_single)
+    x = MatrixBuilder(table, reading, len(places) + len(fold), is_single)
     features: list[Feature] = []
     counts: dict[str, list[ColumnCounts]] = {}
     for place in places:
         name, is_judged = names.all[place], judges_columns and place not in forced
-        if x.is_stored(place) and place not in categorical and not reading.missing:
+        if (
+            x.is_stored(place)
+            and place not in categorical
+            and not (reading.missing or reading.not_missing)
+        ):
             n_missing = x.n_missing[place]
             if not (is_judged and (n_missing == len(table) or _may_be_row_id(name))):
                 x.copy_stored(place)
-                features.append(Feature(name))
+                features.append(x.stored_feature(name, place))
                 counts.setdefault("number", []).append(ColumnCounts(name, 0, n_missing))
                 continue
         cells = Cells(table, place)

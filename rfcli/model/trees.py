@@ -18,14 +18,20 @@ from rfcli.settings.options import Voting
 _NODES_PER_JOB = 200_000
 
 
-def in_level_order(children: NDArray[Any]) -> NDArray[Any]:
-    """The nodes of another library's tree, from each one's two children, which a leaf has as -1."""
-    levels, n_nodes = [np.zeros(1, children.dtype)], 1
+def in_level_order(
+    children: NDArray[Any], roots: Sequence[int] | NDArray[Any] = (0,)
+) -> NDArray[Any]:
+    """The nodes of another library's trees, from each one's two children, which a leaf has as -1.
+
+    Each tree's nodes lie from its root up to the next root.
+    """
+    levels, n_nodes = [np.array(roots, children.dtype)], len(roots)
     while len(inner := levels[-1][children[levels[-1], 0] >= 0]):
         levels.append(children[inner].ravel())
         if (n_nodes := n_nodes + 2 * len(inner)) > len(children):
             raise ModelError("the nodes of a tree do not form a tree.")
-    return np.concatenate(levels)
+    nodes = np.concatenate(levels)
+    return nodes[np.argsort(np.searchsorted(roots, nodes, side="right"), kind="stable")]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rfcli.analysis import curves
 from rfcli.analysis.dependence import dependence
-from rfcli.analysis.explanations import explain
+from rfcli.analysis.explanations import affordable_rows, explain
 from rfcli.analysis.importance import without_fold
 from rfcli.analysis.outliers import outliers
 from rfcli.analysis.overtraining import overtraining
@@ -32,8 +32,7 @@ from rfcli.tables.spelling import value_text
 
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
 _VALUES_PER_OUTLIER = 8
-# SHAP takes time for each row and node, so a large model gets fewer rows.
-_EXPLAINED_ROWS, _EXPLAINED_CELLS = (32, 400), 200_000_000
+_EXPLAINED_ROWS, _EXPLAINED_CELLS = 400, 200_000_000
 _KINDS = {"forest": "a random forest", "adaboost": "AdaBoost", "gradient": "gradient boosting"}
 
 
@@ -109,9 +108,9 @@ def _importance(result: Result) -> Iterator[str]:
 
 
 def _explanations(study: Study) -> Iterator[str]:
-    forest, (fewest, most) = study.forest, _EXPLAINED_ROWS
-    cells = max(len(forest.trees.feature), forest.schema.n_features * forest.schema.n_outputs)
-    rows = some_rows(len(study.data.y), min(max(fewest, _EXPLAINED_CELLS // cells), most))
+    forest = study.forest
+    n_rows = min(affordable_rows(forest, _EXPLAINED_CELLS), _EXPLAINED_ROWS)
+    rows = some_rows(len(study.data.y), n_rows)
     result = explain(forest, study.data.x, rows, study.jobs)
     yield paragraph(
         f"A SHAP value is what a feature adds to a row's prediction. These are {len(rows)} rows."

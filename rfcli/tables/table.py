@@ -18,6 +18,7 @@ from rfcli.settings.reading import Choice
 from rfcli.tables.columns import Column, concatenate
 from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import clean, name_key, split_label, split_list
+from rfcli.tables.wide_columns import WideColumns
 
 LINES_PER_PART = 1 << 40
 SAMPLE_FACTOR = "the sample's factor"  # the name of its column of weights
@@ -248,7 +249,7 @@ class Table:
     def rows(self, chosen: NDArray[np.bool_]) -> "Table":
         if chosen.all():
             return self
-        if isinstance(self.columns, SparseColumns):
+        if isinstance(self.columns, SparseColumns | WideColumns):
             return replace(self, columns=self.columns.rows(chosen), lines=self.lines[chosen])
         mask = pa.array(chosen)
         return replace(
@@ -263,8 +264,11 @@ class Table:
             return parts[0]
         widest = max(reversed(parts), key=lambda part: len(part.columns))
         columns: Sequence[Column]
+        wide = [part.columns for part in parts if isinstance(part.columns, WideColumns)]
         if widest.is_sparse:
             columns = SparseColumns.join([part.columns for part in parts])
+        elif len(wide) == len(parts):
+            columns = WideColumns(concatenate([each.cells for each in wide]), len(widest.columns))
         else:
             pieces = zip(*(part.columns for part in parts), strict=True)
             columns = [concatenate(list(own)) for own in pieces]

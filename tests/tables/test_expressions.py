@@ -78,8 +78,9 @@ def test_the_parts_of_dates_are_those_of_pandas(name):
     writers = {"t.csv": "to_csv", "t.parquet": "to_parquet", "t.xlsx": "to_excel"}
     getattr(pd.DataFrame({"t": moments, "y": 1}), writers[name])(name, index=False)
     parts = moments.dt
-    expected = {"weekday": parts.weekday + 1, "week": parts.isocalendar().week}
-    for part in "year", "quarter", "month", "day", "dayofyear", "hour", "minute", "second":
+    expected = {"weekday": parts.day_of_week + 1, "week": parts.isocalendar().week}
+    expected["dayofyear"] = parts.day_of_year
+    for part in "year", "quarter", "month", "day", "hour", "minute", "second":
         expected[part] = getattr(parts, part)
     for part, own in expected.items():
         assert values(f"{part}(t)", name) == own.tolist()

@@ -11,7 +11,7 @@ import pytest
 from support import PENGUINS, mixed_frame
 
 import rfcli
-from rfcli.data.inputs import training_data
+from rfcli.data.inputs import rows_to_predict, training_data
 from rfcli.settings.reading import Reading
 from rfcli.tables.readers import delimited, libsvm
 
@@ -371,3 +371,29 @@ def test_later_files_keep_the_decimal_mark_and_their_own_columns():
     )
     with pytest.raises(rfcli.DataError, match=r"lacks the model's column.*'T'"):
         model.predict({"t": 5})
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_a_wide_file_is_read_as_a_narrow_one_is(separator, monkeypatch):
+    random = np.random.default_rng(0)
+    kinds = [
+        lambda: f"{random.normal():.4g}",
+        lambda: str(random.integers(50)),
+        lambda: random.choice(["1.5", "", "NA", "2e3", "-.5", "inf", " 7"]),
+        lambda: random.choice(["007", "7", "08"]),
+        lambda: random.choice(["a", '"b"', ""]),
+        lambda: random.choice(["5%", "12.5%"]),
+        lambda: "",
+    ]
+    rows = [[kinds[column % 7]() for column in range(600)] for _ in range(60)]
+    lines = [["id", *(f'"c{i}"' for i in range(600)), "y"], [""] * 602]
+    lines += [[str(number), *row, "ab"[number % 2]] for number, row in enumerate(rows)]
+    Path("t.csv").write_text("".join(separator.join(line) + "\n" for line in [*lines, lines[0]]))
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(delimited, "_LEAST_BLOCK_LINES", 25)
+    found = []
+    for least_width in 10**6, 500:
+        monkeypatch.setattr(delimited, "_MANY_COLUMNS", least_width)
+        data = training_data("t.csv", Reading(target=["y"], cut=["c1 > 3"] * (separator == "\t")))
+        found.append((data.schema, data.notes, data.x, rows_to_predict(data.schema, "t.csv")[0]))
+    np.testing.assert_equal(*found)

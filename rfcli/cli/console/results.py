@@ -113,7 +113,9 @@ def _impute(result: Result) -> Iterator[str]:
 
 
 def _explain(result: Result) -> Iterator[str]:
-    if result.summary["rows"] > 1:
+    if (n_rows := result.summary["rows"]) > 1:
+        if n_rows < result["of_rows"]:
+            yield f"These are the means over {n_rows} of the {result['of_rows']} rows."
         names, values = zip(*result["mean_absolute"].items(), strict=True)
         table: dict[str, Any] = {"feature": names, "mean |SHAP|": values}
     else:

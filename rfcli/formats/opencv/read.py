@@ -6,11 +6,14 @@ import numpy as np
 
 from rfcli.data.schema import Feature, Layout, Schema
 from rfcli.errors import ModelError, OptionError
+from rfcli.formats.opencv.nodes import Nodes, numbers_of
+from rfcli.formats.rf_train.common import whole_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import float32_nearest, widen_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.output import OPENCV_MARKER, Output, plain_pooling
-from rfcli.model.trees import Trees
+from rfcli.model.trees import Trees, in_level_order
+from rfcli.parallel import starts_of
 from rfcli.settings.options import Options
 from rfcli.tables.limits import MAX_FEATURES
 from rfcli.tables.wanted import numbered
@@ -26,7 +29,7 @@ def read(model: Any) -> Forest:
     """From the model's entry in an OpenCV storage."""
     try:
         columns = _read_columns(model)
-        parts = [_read_tree(tree["nodes"], columns) for tree in model["trees"]]
+        parts = [_read_trees(nodes, columns) for nodes in model["trees"] if len(nodes.tree_size)]
         n_declared, parameters = int(model["ntrees"]), model.get("training_params") or {}
         n_drawn = int(parameters.get("nactive_vars", model.get("nactive_vars", 0)))
         settings = {
@@ -37,7 +40,7 @@ def read(model: Any) -> Forest:
         }
         options = Options.from_values(settings, {"voting": "hard"})
         oob_error = float(model.get("oob_error", 0)) or None  # 0 if it was not computed
-        importance = _importance(_numbers(model.get("var_importance", [])), model, columns.schema)
+        importance = _importance(numbers_of(model.get("var_importance", [])), model, columns.schema)
     except ModelError:
         raise
     except KeyError as error:
@@ -68,15 +71,8 @@ def _importance(shares: list[float], model: Any, schema: Schema) -> tuple[float,
     return tuple(shares[: schema.n_features]) if len(shares) >= schema.n_features else ()
 
 
-def _numbers(entry: Any) -> list[float]:
-    """From a list, a matrix, or XML's text."""
-    if isinstance(entry, dict):
-        entry = entry["data"]
-    return [float(word) for word in (entry if isinstance(entry, list) else str(entry).split())]
-
-
 def _whole(entry: Any) -> list[int]:
-    return [int(number) for number in _numbers(entry)]
+    return [int(number) for number in numbers_of(entry)]
 
 
 def _read_columns(model: dict[str, Any]) -> _Columns:
@@ -115,83 +111,49 @@ def _read_columns(model: dict[str, Any]) -> _Columns:
         n_features, tuple(labels) if is_classifier else (), int(not is_classifier), layout
     )
     column_of = list(range(n_features)) if int(model.get("global_var_idx", 0)) else used
-    substitutes = float32_nearest(np.array(_numbers(model.get("missing_subst", []))))
+    substitutes = float32_nearest(np.array(numbers_of(model.get("missing_subst", []))))
     return _Columns(schema, column_of, substitutes.tolist())
 
 
-def _children(nodes: list[Any]) -> dict[int, list[int]]:
-    """Of each inner node. The list is in pre-order and has no links."""
-    children: dict[int, list[int]] = {}
-    waiting: list[int] = []
-    for index, node in enumerate(nodes):
-        if index:
-            if not waiting:
-                raise ModelError("a tree has nodes after its last leaf.")
-            children[waiting[-1]].append(index)
-            if len(children[waiting[-1]]) == 2:
-                waiting.pop()
-        if node.get("splits"):
-            children[index] = []
-            waiting.append(index)
-    if waiting or not nodes:
-        raise ModelError("a tree is cut short.")
-    return children
-
-
-def _read_tree(nodes: list[Any], columns: _Columns) -> Trees:
-    schema, children = columns.schema, _children(nodes)
-    features = schema.layout.features if schema.layout else None
-    feature, threshold, flags, subsets, weights, answers = [], [], [], [], [], []
-    queue = [0]
-    for index in queue:
-        node = nodes[index]
-        if index not in children:
-            feature.append(LEAF)
-            threshold.append(0.0)
-            flags.append(0)
-            weights.append(float(node.get("sample_count", 0)))
-            answers.append(float(node["norm_class_idx" if schema.classes else "value"]))
-            continue
-        split, (left, right) = node["splits"][0], children[index]
-        if not 0 <= int(split["var"]) < len(columns.column_of):
-            raise ModelError(f"a split uses variable {split['var']}, which the model lacks.")
-        column = columns.column_of[int(split["var"])]
-        substitute = columns.substitutes[column] if columns.substitutes else None
-        if "gt" in split:
-            left, right = right, left
-        is_subset = "le" not in split and "gt" not in split
-        if not is_subset:
-            cut = float(split["le" if "le" in split else "gt"])
-            is_missing_left = substitute is None or substitute <= cut
-        else:
-            cut, known = 0.0, features[column].categories if features else ()
-            listed = set(_whole(split["in" if "in" in split else "not_in"]))
-            subsets.append(
-                [place for place in range(len(known)) if (place in listed) == ("in" in split)]
-            )
-            is_missing_left = substitute is None or any(
-                int(known[place]) == substitute for place in subsets[-1]
-            )
-        if "sample_count" in node and substitute is None:
-            is_missing_left = int(nodes[left]["sample_count"]) > int(nodes[right]["sample_count"])
-        feature.append(column)
-        threshold.append(cut)
-        flags.append(MISSING_LEFT * is_missing_left + IS_SUBSET * is_subset)
-        queue += left, right
-
-    is_cut = (np.array(feature) != LEAF) & (np.array(flags) & IS_SUBSET == 0)
-    if not np.isfinite(threshold).all():
+def _read_trees(nodes: Nodes, columns: _Columns) -> Trees:
+    schema, numbers, children = columns.schema, nodes.numbers, nodes.children()
+    is_split, is_reversed = children[:, 0] >= 0, ~np.isnan(numbers["gt"])
+    children[is_reversed] = children[is_reversed, ::-1]
+    variables, feature = numbers["var"][is_split], np.full(len(children), LEAF, np.int32)
+    for variable in variables[~np.isin(variables, np.arange(len(columns.column_of)))][:1]:
+        raise ModelError(f"a split uses variable {variable:g}, which the model lacks.")
+    feature[is_split] = np.array(columns.column_of)[variables.astype(np.intp)]
+    cut = np.where(is_reversed, numbers["gt"], numbers["le"])
+    is_subset = is_split & np.isnan(cut)
+    if np.isinf(cut).any():
         raise ModelError("a threshold is not a finite number.")
+    counts = numbers["sample_count"]
+    if columns.substitutes:
+        is_missing_left = np.array(columns.substitutes)[np.maximum(feature, 0)] <= cut
+    else:
+        is_missing_left = np.isnan(counts) | (counts[children[:, 0]] > counts[children[:, 1]])
+    order, subsets = in_level_order(children, starts_of(nodes.tree_size)[:-1]), []
+    for node in order[is_subset[order]].tolist():
+        (key, listed), known = nodes.lists[node], schema.features[feature[node]].categories
+        subsets.append(np.flatnonzero(np.isin(np.arange(len(known)), listed) == (key == "in")))
+        if columns.substitutes:
+            substitute = columns.substitutes[feature[node]]
+            is_missing_left[node] = any(int(known[place]) == substitute for place in subsets[-1])
+    leaves = order[~is_split[order]]
+    answers = numbers["norm_class_idx" if schema.classes else "value"][leaves]
+    zeros = np.zeros(len(leaves), np.int32)
     return Trees(
-        tree_size=np.array([len(feature)], np.int32),
-        feature=np.array(feature, np.int32),
-        threshold=np.where(is_cut, widen_thresholds(np.array(threshold)), 0.0),
-        leaf_weight=np.array(weights),
-        leaf_size=np.ones(len(answers), np.int32),
-        entry_output=np.array([int(a) if schema.classes else 0 for a in answers], np.int32),
-        entry_value=np.ones(len(answers)) if schema.classes else np.array(answers),
-        flags=np.array(flags, np.uint8),
+        tree_size=nodes.tree_size.astype(np.int32),
+        feature=feature[order],
+        threshold=np.where(is_split & ~is_subset, widen_thresholds(np.nan_to_num(cut)), 0.0)[order],
+        leaf_weight=np.nan_to_num(counts[leaves]),
+        leaf_size=zeros + 1,
+        entry_output=whole_numbers(answers, "a leaf's class") if schema.classes else zeros,
+        entry_value=np.ones(len(leaves)) if schema.classes else answers,
+        flags=(MISSING_LEFT * (is_missing_left & is_split) + IS_SUBSET * is_subset)[order].astype(
+            np.uint8
+        ),
         subset_size=np.array([len(subset) for subset in subsets], np.int32),
-        subset_member=np.array([member for subset in subsets for member in subset], np.int32),
-        leaf_rows=np.zeros(len(answers), np.int32),
+        subset_member=np.concatenate([zeros[:0], *subsets], dtype=np.int32),
+        leaf_rows=zeros,
     )

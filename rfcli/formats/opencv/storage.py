@@ -1,4 +1,7 @@
-"""OpenCV's containers, XML, YAML and JSON, read into one tree of dicts, lists and strings."""
+"""OpenCV's containers, XML, YAML and JSON, read into one tree of dicts, lists and strings.
+
+A model's "trees" become `Nodes`.
+"""
 
 import gzip
 import io
@@ -8,7 +11,12 @@ import re
 from typing import Any
 
 from rfcli.errors import ModelError
+from rfcli.formats.opencv.nodes import Nodes
+from rfcli.formats.tags import without_comments
+from rfcli.parallel import count_jobs, map_threads
 from rfcli.safe_xml import Element, finished_elements
+
+_PIECE_BYTES = 1 << 21
 
 
 def is_storage(start: bytes) -> bool:
@@ -18,34 +26,39 @@ def is_storage(start: bytes) -> bool:
 def read_model(stream: io.BufferedReader | gzip.GzipFile, start: bytes) -> Any:
     """The first entry that has trees, whatever its name and wherever it stands."""
     if start.startswith(b"<"):
-        elements = finished_elements(stream, ("nodes",), ModelError)
-        trees = (e for e in elements if e.tag == "nodes" and _model_of(e) is not None)
-        if (first := next(trees, None)) is None:
-            raise ModelError("it is a file of OpenCV, but holds no random trees.")
-        # The header comes before the trees, which are converted and freed one at a time.
-        model = _model_of(first)
-        before = itertools.takewhile(lambda entry: entry.tag != "trees", model)
-        own = (tree for tree in itertools.chain([first], trees) if _model_of(tree) is model)
-        return {entry.tag: _from_xml(entry) for entry in before} | {"trees": map(_take_tree, own)}
+        return _xml_model(stream.read())
     text = stream.read().decode("utf-8-sig", "replace")
     queue = [_from_yaml(text) if start.startswith(b"%") else _from_json(text)]
     for entry in queue:
         if isinstance(entry, dict) and "trees" in entry:
-            return entry
+            return entry | {"trees": map(Nodes.of_entries, [entry["trees"]])}
         queue += (
             entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
         )
     raise ModelError("it holds no random trees of OpenCV.")
 
 
-def _model_of(nodes: Element) -> Any:
-    return next((trees.getparent() for trees in nodes.iterancestors("trees")), None)
+def _xml_model(text: bytes) -> Any:
+    """lxml reads all but the trees."""
+    text = bytes(without_comments(bytearray(text))) if b"!" in text else text
+    first = text.find(b"<nodes>")
+    start, end = text.rfind(b"<trees>", 0, max(first, 0)), text.find(b"</trees>", first)
+    if start < 0:
+        raise ModelError("it is a file of OpenCV, but holds no random trees.")
+    rest = io.BytesIO(text[:start] + b"<trees><nodes/>" + text[end:] * (end > 0))
+    *_, root = finished_elements(rest, ("nodes",), ModelError)
+    model = root.find(".//trees/nodes").getparent().getparent()
+    before = itertools.takewhile(lambda entry: entry.tag != "trees", model)
+    bounds = [start + len(b"<trees>")]
+    while (last := text.rfind(b"</nodes>", bounds[-1], end)) >= 0:
+        following = text.find(b"</nodes>", bounds[-1] + _PIECE_BYTES, end)
+        bounds.append((last if following < 0 else following) + len(b"</nodes>"))
 
+    def read_piece(piece: tuple[int, int]) -> Nodes:
+        return Nodes.of_xml(text[slice(*piece)])
 
-def _take_tree(nodes: Element) -> dict[str, Any]:
-    tree = {"nodes": _from_xml(nodes)}
-    nodes.clear()
-    return tree
+    trees = map_threads(read_piece, list(itertools.pairwise(bounds)), count_jobs(None))
+    return {entry.tag: _from_xml(entry) for entry in before} | {"trees": trees}
 
 
 def _from_xml(element: Element) -> Any:

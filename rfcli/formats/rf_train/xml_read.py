@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 from rfcli.formats.rf_train import common
-from rfcli.formats.rf_train.common import runs, whole_numbers
+from rfcli.formats.rf_train.common import whole_numbers
 from rfcli.formats.rf_train.xml_write import ROOTS, SETTINGS
+from rfcli.formats.tags import Tags, without_comments
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.kernels.text.tags import name_code, scan_tags
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
 from rfcli.notes import quoted
-from rfcli.parallel import starts_of
+from rfcli.parallel import count_jobs, results_in_order, starts_of
 from rfcli.safe_xml import Element, finished_elements
-from rfcli.tables.readers.number_text import parse_numbers
 
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 22
 _TREE_END = b"</Tree>"
 
 
@@ -43,10 +42,19 @@ def read(stream: io.BufferedIOBase) -> Forest:
     opening, text = text[:start], text[start:]
     name = re.search(rb"<(\w+)", opening)
     closing = b"</TREES></%s>" % name[1] if name and text else b""
-    head, parts = _read_head(_parse(opening + closing)), list[Trees]()
-    for following in pieces:
-        parts.append(_read_trees(_Tags(text), head))
-        text = following
+    head = _read_head(_parse(opening + closing))
+
+    def all_but_the_last() -> Iterator[bytes]:
+        nonlocal text
+        for following in pieces:
+            yield text
+            text = following
+
+    def read_piece(piece: bytes) -> Trees:
+        return _read_trees(Tags(piece, lambda tags: tags.find("<elem_node")), head)
+
+    with results_in_order(read_piece, all_but_the_last(), count_jobs(None)) as results:
+        parts = list(results)
     _parse(opening + text)  # which refuses a file that is cut short
     common.check_tree_count(head.settings["trees"], sum(map(len, parts)), bool(head.description))
     trees, parts = Trees.join(parts), []
@@ -60,21 +68,16 @@ def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
     text = bytearray()
     while more := stream.read(max(_PIECE_BYTES, len(text))):
         text += more
-        if _TREE_END not in text:
+        if text.rfind(_TREE_END) < 0:
             text = bytearray(re.sub(rb"</Tree\s+>", _TREE_END, text))
         if b"!" in text:
-            text = _without_comments(text)
+            text = without_comments(text)
         if (end := text.rfind(_TREE_END) + len(_TREE_END)) >= len(_TREE_END) and (
             b"!" not in text or b"<!--" not in text
         ):
-            yield bytes(text[:end])
+            yield bytes(memoryview(text)[:end])
             del text[:end]
     yield bytes(text)
-
-
-def _without_comments(text: bytearray) -> bytearray:
-    closed, end, rest = text.rpartition(b"-->")
-    return bytearray(re.sub(rb"(?s)<!--.*?-->", b"", closed + end)) + rest
 
 
 def _parse(text: bytes) -> Element:
@@ -122,58 +125,7 @@ def _floats(texts: list[Any], what: str) -> NDArray[np.float64]:
         ) from None
 
 
-class _Tags:
-    """Some whole trees, as the list of `scan_tags`. An attribute is asked for by its nodes."""
-
-    def __init__(self, text: bytes) -> None:
-        room = len(text) // 2 + 1
-        names, numbers = np.empty(room, np.int64), np.empty(room, np.int32)
-        lines = np.empty(len(text), np.uint8)
-        end, count, size = scan_tags(np.frombuffer(text + b"\0", np.uint8), names, numbers, lines)
-        if end < len(text):
-            near = text[end : end + 50].decode(errors="replace")
-            raise ModelError(f"the XML of its trees is malformed, at {quoted(near)}.")
-        block = parse_numbers(lines[:size].tobytes(), 0)
-        self._names, self.numbers, self.values = names[:count], numbers[:count], block.values
-        self.n_values, self.first_value = block.line_counts, starts_of(block.line_counts)
-        self.nodes = self.find("<elem_node")
-
-    def find(self, name: str) -> NDArray[np.intp]:
-        return np.flatnonzero(self._names == name_code(name))
-
-    def owners(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The node that each of these attributes belongs to."""
-        return np.searchsorted(self.nodes, places) - 1
-
-    def has(self, name: str) -> NDArray[np.bool_]:
-        """For each node."""
-        return np.isin(np.arange(len(self.nodes)), self.owners(self.find(name)), kind="table")
-
-    def read(self, places: NDArray[np.intp], name: str, size: int = 1) -> NDArray[np.float64]:
-        """From attributes that must each hold `size` numbers."""
-        if (self.n_values[places] != size).any():
-            raise ModelError(f"a {name} does not hold {size} number(s).")
-        return self.read_lists(places, name)
-
-    def read_lists(self, places: NDArray[np.intp], name: str) -> NDArray[np.float64]:
-        values = self.values[runs(self.first_value[places], self.n_values[places])]
-        if np.isnan(values).any():
-            raise ModelError(f"a {name} is not a number.")
-        return values
-
-    def of(self, is_chosen: NDArray[np.bool_], name: str, count: int = 1) -> NDArray[np.intp]:
-        """The places of an attribute that each of the chosen nodes must have `count` times."""
-        owners = self.owners(places := self.find(name))
-        is_wanted = is_chosen[owners] & (owners >= 0)
-        if not np.array_equal(owners[is_wanted], np.repeat(np.flatnonzero(is_chosen), count)):
-            raise ModelError(f"a node's {name} is missing, repeated or no number.")
-        return places[is_wanted]
-
-    def column(self, is_chosen: NDArray[np.bool_], name: str, size: int = 1) -> NDArray[np.float64]:
-        return self.read(self.of(is_chosen, name), name, size)
-
-
-def _read_trees(tags: _Tags, head: _Head) -> Trees:
+def _read_trees(tags: Tags, head: _Head) -> Trees:
     if not (n_nodes := len(tags.nodes)):
         raise ModelError("it has an empty tree.")
     is_leaf = tags.column(np.ones(n_nodes, bool), "type") == 2
@@ -206,7 +158,7 @@ def _read_trees(tags: _Tags, head: _Head) -> Trees:
     return Trees(tree_size, feature, threshold, weight, *entries, flags, *subsets, n_rows[is_leaf])
 
 
-def _check_levels(tags: _Tags, is_inner: NDArray[np.bool_]) -> NDArray[np.int32]:
+def _check_levels(tags: Tags, is_inner: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Each level must have the children of the one before. Return each tree's size."""
     trees, levels, ends = tags.find("<Tree"), tags.find("<Depth"), [len(tags.nodes)]
     bounds = np.concatenate([np.searchsorted(tags.nodes, levels), ends])
@@ -229,19 +181,21 @@ def _check_levels(tags: _Tags, is_inner: NDArray[np.bool_]) -> NDArray[np.int32]
 _Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]
 
 
-def _read_means(tags: _Tags, is_leaf: NDArray[np.bool_], n_targets: int) -> _Entries:
+def _read_means(tags: Tags, is_leaf: NDArray[np.bool_], n_targets: int) -> _Entries:
     means = tags.column(is_leaf, "MeanOfArrived", n_targets)
     outputs = np.arange(len(means), dtype=np.int32) % n_targets
     return np.full(len(means) // n_targets, n_targets, np.int32), outputs, means
 
 
-def _read_shares(tags: _Tags, is_leaf: NDArray[np.bool_], n_classes: int) -> _Entries:
+def _read_shares(tags: Tags, is_leaf: NDArray[np.bool_], n_classes: int) -> _Entries:
     """A leaf without shares gives its label a whole vote."""
-    has_shares = tags.has("class") & is_leaf
-    if np.count_nonzero(has_shares) * n_classes > len(tags.values):
+    places, zeros = tags.find("class"), tags.find("")
+    places, zeros = (own[is_leaf[tags.owners(own)]] for own in (places, zeros))
+    counts = np.bincount(tags.owners(places), minlength=len(is_leaf))
+    counts = counts + np.bincount(tags.owners(zeros), tags.numbers[zeros], len(is_leaf))
+    if ((counts > 0) & (counts != n_classes)).any():
         raise ModelError(f"a leaf does not hold {n_classes} class shares.")
-    places = tags.of(has_shares, "class", n_classes)
-    shares, is_bare = tags.read(places, "class share"), is_leaf & ~has_shares
+    shares, is_bare = tags.read(places, "class share"), is_leaf & (counts == 0)
     places, shares = places[shares != 0], shares[shares != 0]
     labels = whole_numbers(tags.column(is_bare, "leaf_node_label"), "a label")
     owners = np.concatenate([tags.owners(places), np.flatnonzero(is_bare)])

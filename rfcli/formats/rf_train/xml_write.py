@@ -1,18 +1,18 @@
 """Write the original's XML format. docs/formats.md describes it and what we add."""
 
-from collections.abc import Iterator
+import itertools
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.formats.pieces import Phrase, Pieces, joined
 from rfcli.formats.rf_train import common
-from rfcli.formats.rf_train.common import spell, spell_numbers
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import visible_thresholds
 from rfcli.model.forest import Forest
 from rfcli.model.trees import Trees
-from rfcli.parallel import blocks, starts_of
+from rfcli.parallel import blocks, count_jobs, results_in_order, starts_of
 
 ROOTS = {
     "classification": "RandomClassificationForestModel",
@@ -25,6 +25,8 @@ SETTINGS = {
     "min_samples_split": ("MinSamplesSplit", "min_samples_split"),
     "randomness": ("Randomness", "randomness"),
 }
+_NO_SPLIT = '" split_variable_index="-1" split_value="0'
+_numbers = Pieces.of_numbers
 
 
 def write(forest: Forest, stream: IO[bytes]) -> None:
@@ -48,77 +50,110 @@ def write(forest: Forest, stream: IO[bytes]) -> None:
     word = common.pack_description(forest)  # XML parsers limit the length of one text
     lines += [*(f"<rfcli>{word[part]}</rfcli>" for part in blocks(len(word), 10**6)), "<TREES>\n"]
     stream.write("\n".join(lines).encode())
-    n_written = 0
-    for trees in forest.trees.groups(common.NODES_PER_WRITE // (1 + schema.n_outputs // 8)):
-        stream.write("".join(_tree_lines(trees, forest, n_written)).encode())
-        n_written += len(trees)
+    groups = list(forest.trees.groups(common.NODES_PER_WRITE // (1 + schema.n_outputs // 32)))
+    numbered = zip(groups, itertools.accumulate(map(len, groups), initial=0), strict=False)
+    with results_in_order(lambda each: _text(forest, *each), numbered, count_jobs(None)) as texts:
+        stream.writelines(text.data for text in texts)
     stream.write(f"</TREES>\n</{root}>\n".encode())
 
 
-def _tree_lines(trees: Trees, forest: Forest, first_number: int) -> Iterator[str]:
-    is_leaf = trees.feature == LEAF
-    details = np.empty(len(is_leaf), object)
-    details[~is_leaf] = _split_details(trees.feature[~is_leaf], trees.threshold[~is_leaf])
-    details[trees.flags & MISSING_LEFT > 0] += ' missing="left"'
-    subsets = [f' categories="{"_".join(map(str, members))}"' for members in trees.subsets()]
-    details[trees.flags & IS_SUBSET > 0] += np.array(subsets, object)
-    details[is_leaf] = _leaf_details(trees, forest)
-    if trees.is_weighted:
-        details[is_leaf] += spell(trees.leaf_rows, ' count="{}"'.format)
-    all_details, types = details.tolist(), np.where(is_leaf, "2", "1").tolist()
-    start = 0
-    for tree, (depth, n_leaves) in enumerate(
-        zip(trees.depths(), trees.leaves_per_tree(), strict=True), first_number
-    ):
-        yield f'<Tree tree_index="{tree}" depth="{depth}" leaf_nodes_num="{n_leaves}">\n'
-        types[start] = "0" if depth else "2"
-        indices = [0]
-        for level in range(depth + 1):
-            end = start + len(indices)
-            yield f' <Depth dIndex="{level}" Nodes="{len(indices)}">\n'
-            kinds = types[start:end]
-            for kind, index, detail in zip(kinds, indices, all_details[start:end], strict=True):
-                yield f'  <elem_node type="{kind}" index="{index}" {detail}/>\n'
-            yield " </Depth>\n"
-            lefts = [2 * index for kind, index in zip(kinds, indices, strict=True) if kind != "2"]
-            if level >= 63:  # the original's index is a signed 64-bit number, which wraps
-                lefts = [(index + 2**63) % 2**64 - 2**63 for index in lefts]
-            indices, start = [index + side for index in lefts for side in (0, 1)], end
-        yield "</Tree>\n"
+def _text(forest: Forest, trees: Trees, first_number: int) -> NDArray[np.uint8]:
+    n_nodes, is_leaf, left = len(trees.feature), trees.feature == LEAF, trees.left_children()
+    # The original's index is a signed 64-bit number, which wraps in deep trees.
+    depth, index = np.zeros((2, n_nodes), np.int64)
+    for splits in trees.splits_by_depth():
+        for side in 0, 1:
+            depth[left[splits] + side] = depth[splits] + 1
+            index[left[splits] + side] = 2 * index[splits] + side
+    trees_at = starts_of(trees.tree_size)
+    levels_at = np.append(np.flatnonzero((depth == 0) | (np.diff(depth, prepend=0) != 0)), n_nodes)
+    roots, firsts, leaves = trees_at[:-1], levels_at[:-1], np.flatnonzero(is_leaf)
+    tree_facts = (
+        np.arange(len(trees)) + first_number,
+        depth[trees_at[1:] - 1],
+        trees.leaves_per_tree(),
+    )
+    number, deepest, n_leaves = (_numbers(np.asarray(each)) for each in tree_facts)
+    level, width = _numbers(depth[firsts]), _numbers(np.diff(levels_at))
+    kinds = Pieces.of_words([f'  <elem_node type="{kind}" index="' for kind in range(3)])
+    kind = kinds.take(np.where(is_leaf, 2, depth > 0))
+    counts: list[Phrase] = (
+        [(leaves, ['" count="', _numbers(trees.leaf_rows)])] if trees.is_weighted else []
+    )
+    phrases: list[Phrase] = [
+        (
+            roots,
+            [
+                '<Tree tree_index="',
+                number,
+                '" depth="',
+                deepest,
+                '" leaf_nodes_num="',
+                n_leaves,
+                '">\n',
+            ],
+        ),
+        (firsts, [' <Depth dIndex="', level, '" Nodes="', width, '">\n']),
+        (np.arange(n_nodes), [kind, _numbers(index)]),
+        *_splits(trees),
+        *(_shares if forest.schema.classes else _means)(forest, trees, leaves),
+        (leaves, ['" rows="', _numbers(trees.leaf_weight)]),
+        *counts,
+        (np.arange(n_nodes), ['"/>\n']),
+        (levels_at[1:] - 1, [" </Depth>\n"]),
+        (trees_at[1:] - 1, ["</Tree>\n"]),
+    ]
+    return joined(n_nodes, phrases)
 
 
-def _split_details(feature: NDArray[np.int32], exact: NDArray[np.float64]) -> NDArray[np.object_]:
-    shown = visible_thresholds(exact)
-    details = spell(feature, 'split_variable_index="{}"'.format)
-    details += spell_numbers(shown, ' split_value="', '"')
-    details[shown != exact] += spell_numbers(exact[shown != exact], ' exact="', '"')
-    return details
+def _splits(trees: Trees) -> list[Phrase]:
+    """Like those below, each phrase leaves its last quote open."""
+    splits = np.flatnonzero(trees.feature != LEAF)
+    shown = visible_thresholds(exact := trees.threshold[splits])
+    feature, subsets = (
+        _numbers(trees.feature[splits]),
+        ["_".join(map(str, s)) for s in trees.subsets()],
+    )
+    return [
+        (splits, ['" split_variable_index="', feature, '" split_value="', _numbers(shown)]),
+        (splits[shown != exact], ['" exact="', _numbers(exact[shown != exact])]),
+        (
+            np.flatnonzero((trees.flags & MISSING_LEFT > 0) & (trees.feature != LEAF)),
+            ['" missing="left'],
+        ),
+        (np.flatnonzero(trees.flags & IS_SUBSET), ['" categories="', Pieces.of_words(subsets)]),
+    ]
 
 
-def _leaf_details(trees: Trees, forest: Forest) -> list[str]:
-    start, n_outputs = 'split_variable_index="-1" split_value="0"', forest.schema.n_outputs
-    values = spell_numbers(trees.entry_value)
-    weights = spell_numbers(trees.leaf_weight).tolist()
-    if not forest.schema.classes:
-        ratios = spell(trees.leaf_weight / max(1, forest.n_training_rows), "{:.9g}".format).tolist()
-        means = map("_".join, values.reshape(-1, n_outputs).tolist())
-        return [
-            f'{start} arriveRatio="{ratio}" MeanOfArrived="{mean}" rows="{weight}"'
-            for ratio, mean, weight in zip(ratios, means, weights, strict=True)
-        ]
-    # A leaf's shares are cut from a run of zeros, with its few classes put in between.
-    absent = [f' class{label}="0"' for label in range(n_outputs)]
-    zeros, zero_at = "".join(absent), starts_of(np.array([len(text) for text in absent])).tolist()
-    labels = trees.entry_output.tolist()
-    shares = values.tolist()
-    bounds = starts_of(trees.leaf_size).tolist()
-    details = []
-    for leaf, winner in enumerate(trees.largest_entries().tolist()):
-        text = f'{start} leaf_node_label="{labels[winner]}" leaf_confidence="{shares[winner]}"'
-        done = 0
-        for entry in range(bounds[leaf], bounds[leaf + 1]):
-            label = labels[entry]
-            text += f'{zeros[done : zero_at[label]]} class{label}="{shares[entry]}"'
-            done = zero_at[label + 1]
-        details.append(f'{text}{zeros[done:]} rows="{weights[leaf]}"')
-    return details
+def _means(forest: Forest, trees: Trees, leaves: NDArray[np.intp]) -> list[Phrase]:
+    weights, places = np.unique(trees.leaf_weight, return_inverse=True)
+    ratios = [f"{weight / max(1, forest.n_training_rows):.9g}" for weight in weights.tolist()]
+    marks = Pieces.of_words(['" MeanOfArrived="', "_"]).take(np.minimum(trees.entry_output, 1))
+    return [
+        (leaves, [f'{_NO_SPLIT}" arriveRatio="', Pieces.of_words(ratios).take(places)]),
+        (leaves.repeat(trees.leaf_size), [marks, _numbers(trees.entry_value)]),
+    ]
+
+
+def _shares(forest: Forest, trees: Trees, leaves: NDArray[np.intp]) -> list[Phrase]:
+    """A leaf's shares are cut from a run of zeros, with its few classes put in between."""
+    zeros = Pieces.of_words([f'" class{label}="0' for label in range(forest.schema.n_outputs)])
+    labels, shares, winners = (
+        trees.entry_output,
+        _numbers(trees.entry_value),
+        trees.largest_entries(),
+    )
+    bounds, after = starts_of(trees.leaf_size), zeros.ends[labels]
+    before = np.roll(after, 1)
+    before[bounds[:-1]] = 0
+    winner: list[Pieces | str] = [
+        f'{_NO_SPLIT}" leaf_node_label="',
+        _numbers(labels[winners]),
+        '" leaf_confidence="',
+        shares.take(winners),
+    ]
+    return [
+        (leaves, winner),
+        (leaves.repeat(trees.leaf_size), [Pieces(zeros.text, before, after - 1), shares]),
+        (leaves, [Pieces(zeros.text, after[bounds[1:] - 1], zeros.ends[-1:])]),
+    ]

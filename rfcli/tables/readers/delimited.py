@@ -2,11 +2,10 @@
 
 import csv
 import dataclasses
-import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,17 +21,23 @@ from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.readers.grid import table_from_grid
 from rfcli.tables.table import Names, Table
 from rfcli.tables.wanted import Wanted
+from rfcli.tables.wide_columns import WideColumns
 
 # Where two fit equally well, the earlier wins: 1,5;2,5 has semicolons.
 _SEPARATORS = "\t;|, "
 _NO_SEPARATOR = "\x1f"  # for a table of one column
 _BLOCK_CHARACTERS = 1 << 22
 _LEAST_BLOCK_LINES = 250
+_SAMPLE_CELLS, _FEWEST_SAMPLED = 100_000, 12
+_MANY_COLUMNS = 500
 _FILLER = re.compile(r"""[\s,;|"\x1a]*|\s*(#( .*|[^,;|\t]*)|```.*)""")
 _QUOTED = r'"(?:[^"]|"")*+"'
 # A quote in the middle of a cell, as in 5'11", opens nothing.
 _QUOTED_CELL = re.compile(rf"(?<![^\n{_SEPARATORS}]){_QUOTED}")
 _OPEN_CELL = re.compile(rf'(?<![^\n{_SEPARATORS}])(?:{_QUOTED}|("))')
+_SIMPLY_QUOTED = re.compile(
+    rf'"(?<![^\n{_SEPARATORS[:-1]}]")([^"\n{_SEPARATORS}]+)"(?=[\n{_SEPARATORS[:-1]}])'
+)
 _LONGEST_OPEN_CELL = 1 << 26  # characters, after which a quote is taken as never closed
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
@@ -65,7 +70,14 @@ def read_delimited(text: TextInput, source: str, wanted: Wanted) -> Iterator[Tab
         yield dataclasses.replace(table, separator=separator)
         return
 
-    if not (sample := list(itertools.islice(filled, SAMPLE_ROWS))):
+    sample, n_cells = list[_Record](), 0
+    for record in itertools.islice(filled, SAMPLE_ROWS):
+        sample.append(record)
+        if (n_cells := n_cells + len(record.cells)) > _SAMPLE_CELLS and len(
+            sample
+        ) >= _FEWEST_SAMPLED:
+            break
+    if not sample:
         raise DataError(f"{source} is empty.")
     places = [f"line {record.start}" for record in sample]
     heading = find_heading([record.cells for record in sample], places, wanted)
@@ -97,10 +109,10 @@ def read_delimited(text: TextInput, source: str, wanted: Wanted) -> Iterator[Tab
 def _without_headers(table: Table, names: list[str]) -> Table:
     """Files that were joined with `cat` have a header each."""
     is_header = np.ones(len(table), bool)
-    for name, column in reversed(list(zip(names, table.columns, strict=False))):
+    for place, name in reversed(list(enumerate(names))):
         if not is_header.any():
             return table
-        cells = pc.utf8_trim(column, " \ufeff").fill_null("")
+        cells = pc.utf8_trim(table.columns[place], " \ufeff").fill_null("")
         same = pa.array([name, ""] if re.fullmatch(r"column\d+", name) else [name])
         is_header &= pc.is_in(cells, same).to_numpy(zero_copy_only=False)
     if not is_header.any():
@@ -157,12 +169,18 @@ def _is_filler(cells: list[str], separator: str) -> bool:
 
 def _records(block: str, separator: str, source: str, first_line: int) -> Iterator[_Record]:
     """Slower than Arrow, but it knows the lines."""
-    lines, start = block.split("\n"), 0
-    reader = csv.reader(io.StringIO(block), delimiter=separator)
+    lines, start = list[str](), 0
+
+    def each_line() -> Iterator[str]:
+        for line in re.finditer(r".*\n|.+", block):
+            lines.append(line[0])
+            yield line[0]
+
+    reader = csv.reader(each_line(), delimiter=separator)
     try:
         for cells in reader:
             if reader.line_num > start + 1:  # a stray quote would swallow rows without complaint
-                spanned = (line + "\n" for line in lines[start : reader.line_num])
+                spanned = lines[start : reader.line_num]
                 next(csv.reader(spanned, delimiter=separator, strict=True))
             yield _Record(
                 first_line + start,
@@ -209,7 +227,7 @@ def _is_decimal_column(lines: list[str]) -> bool:
     )
 
 
-def _has_a_cell(columns: list[Any]) -> Any:
+def _has_a_cell(columns: Sequence[Any]) -> Any:
     """Per row. The first column settles nearly all of them."""
     is_filled = np.zeros(len(columns[0]), bool)
     for column in columns:
@@ -220,10 +238,26 @@ def _has_a_cell(columns: list[Any]) -> Any:
     return is_filled
 
 
+def _split_plainly(block: str, separator: str, width: int, n_lines: int) -> WideColumns | None:
+    """If each line is a row, and no quote hides a separator."""
+    if '"' in block:
+        block = _SIMPLY_QUOTED.sub(r"\1", block)
+    if '"' in block or not n_lines:
+        return None
+    rows = pc.split_pattern(pa.array(block.split("\n")[:-1], pa.large_string()), separator)
+    is_even = (rows.value_lengths().to_numpy() == width).all()
+    return WideColumns(rows.flatten(), width) if is_even else None
+
+
 def _parse(
     block: str, separator: str, width: int, source: str, first_line: int, n_lines: int
-) -> tuple[list[Any], Any, int]:
+) -> tuple[Sequence[Any], Any, int]:
     """The columns as text, each row's line, and the number of rows of bare separators."""
+
+    if width >= _MANY_COLUMNS and (wide := _split_plainly(block, separator, width, n_lines)):
+        is_filled = _has_a_cell(wide)
+        lines = np.flatnonzero(is_filled) + first_line
+        return wide if is_filled.all() else wide.rows(is_filled), lines, n_lines - len(lines)
 
     def on_odd_row(row: Any) -> str:
         return "skip" if _FILLER.fullmatch(row.text) else "error"
