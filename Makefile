@@ -15,7 +15,7 @@ help:
 	@echo 'make test-lowest  run them on the lowest versions that pyproject.toml allows'
 	@echo 'make fuzz         fuzz the parsers [DURATION=300 for each]'
 	@echo 'make lint         run ruff, mypy and the import check'
-	@echo 'make docs         regenerate the command reference, the chart and the outputs of the tutorials'
+	@echo 'make docs         regenerate the command reference, the chart and the outputs of the examples'
 	@echo 'make metrics      train and test on every data file [DATA=folder CONFIGS=files FLAGS=... OUT=folder]'
 	@echo 'make figures      redraw the experiments of the original article [PUBLISHED=folder]'
 	@echo 'make experiments  rerun a table of published errors [PUBLISHED=folder]'
@@ -93,6 +93,8 @@ bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/tables.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/reading.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/commands.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/large.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/one_row.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/model_files.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/scaling.py --data '$(PUBLISHED)'

@@ -8,12 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import uproot
 from support import BIN, ROOT, run, run_json
 
 import rfcli
 
-TUTORIALS = ROOT / "docs/tutorials.md"
 PAGES = [ROOT / "README.md", ROOT / "DataSet/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -24,11 +22,6 @@ def test_the_command_reference_is_current():
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-def pages_with(language):
-    pages = [page for page in PAGES if examples(page, language) and page != TUTORIALS]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
 @pytest.fixture
@@ -43,32 +36,14 @@ def clone(monkeypatch):
     )
     for name in "train.csv", "test.csv":
         people.assign(label=np.where(people["age"] < 40, "young", "old")).to_csv(name, index=False)
-    for name, trees in ("mc.root", ["ttH", "ttbar", "wjets"]), ("data.root", ["events"]):
-        with uproot.recreate(name) as file:
-            for shift, tree in enumerate(trees):
-                events = {"pt": rng.normal(shift, 1, 500), "eventNumber": np.arange(500)}
-                file[tree] = events | ({"mcWeight": rng.random(500)} if name == "mc.root" else {})
 
 
-@pages_with("python")
-def test_python_examples_run(page, clone):
-    names = {}
-    exec("".join(examples(page, "python")), names)
-    assert names["model"].n_trees > 0
-
-
-@pages_with("sh")
-def test_shell_examples_run(page, clone):
-    """But for those that install, which CI does by itself, and the one that needs a cluster."""
-    blocks = [block for block in examples(page, "sh") if "#SBATCH" not in block]
-    script = re.sub(r"(?m)^(pip|make) .*", "", "".join(blocks))
-    result = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-
-
-def test_the_tutorials_print_what_they_show():
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p, "(?:sh|python)")], ids=lambda page: page.name
+)
+def test_the_examples_print_what_they_show(page):
     """But for times, and for last digits, which may differ between machines."""
-    shown = TUTORIALS.read_text()
+    shown = page.read_text()
     printed = runpy.run_path(ROOT / "docs/outputs.py")["with_outputs"](shown)
     number = r"\d+(?:\.\d+)?(?:e-\d+)?"
     texts = [re.sub(r"(?m)^Read in .*", "", text) for text in (printed, shown)]

@@ -174,6 +174,10 @@ class Resolver:
         if name in CONSTANTS and not operands:
             return Node("number", CONSTANTS[name])
         hint = suggest(name, [*self.names.all, *self.arrays, *self.definitions])
+        if name.lower() in ("nan", "na", "null"):
+            hint = "Test for a missing value with IsNaN(x)."
+        elif re.search(rf"[=!]=\s*{re.escape(name)}(?!\w)", expression):
+            hint = f'{hint} If that is a word, put it in quotes, as in "{name}".'.strip()
         for_what = f", which {quoted(expression)} uses" * (clean(expression) != name)
         raise LackingError(f"{self.names.source} has no column {quoted(name)}{for_what}. {hint}")
 

@@ -216,6 +216,8 @@ class Deriver:
     def _cuts(self, resolver: Resolver) -> dict[str, Node]:
         reading, cuts = self._reading, {}
         for text in reading.cut:
+            if not isinstance(text, str | int):
+                raise OptionError(Option("cut"), ' takes a condition as text, such as "x > 0".')
             if not isinstance(text, str) or text.strip().lstrip("-").isdigit():
                 raise OptionError(
                     Option("cut"),

@@ -47,6 +47,9 @@ class TableColumns:
         lengths = pc.list_value_length(self._column(name)).fill_null(0).to_numpy()
         return np.append(0, np.cumsum(lengths, dtype=np.int64))
 
+    def kind(self, name: str) -> str:
+        return self._features.get(name, Feature(name)).kind
+
     def time_zone(self, name: str) -> str | None:
         feature = self._features.get(name)
         return self._reading.time_zone if feature and feature.unit == ZONED else None

@@ -50,10 +50,15 @@ def training_data(data: Any, reading: Reading = PLAIN, task: TaskName | None = N
         found = training_table(data, reading, task)
     from rfcli.data.training import from_table
 
-    return _with_origin(from_table(found, reading, task), data, found)
+    learned = with_origin(from_table(found, reading, task), data, found)
+    del found
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()  # or it keeps as much as the table took
+    return learned
 
 
-def _with_origin(data: Dataset, source: Any, table: "Table") -> Dataset:
+def with_origin(data: Dataset, source: Any, table: "Table") -> Dataset:
     if isinstance(source, Samples) or table.unit == "entry":
         return dataclasses.replace(data, origin="events")
     return dataclasses.replace(data, origin="header") if table.task else data
@@ -221,7 +226,7 @@ def labelled_data(
     if table is None and not reading.target and _plain_numbers(data) is not None:
         raise NoTargetError("Pass the labels or targets too, as (x, y).")
     table = _table(data, wanted) if table is None else table
-    return _with_origin(matcher.labelled_data(table, with_groups), data, table)
+    return with_origin(matcher.labelled_data(table, with_groups), data, table)
 
 
 def _fitting(found: Matrices, model: Schema) -> Dataset:

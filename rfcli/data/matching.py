@@ -86,11 +86,15 @@ class Matcher:
         self.report()
         return data
 
+    def labelled_block(self, table: Table) -> Dataset:
+        """The caller reports after the last one."""
+        return self._labelled(table, with_groups=False)
+
     def labelled_blocks(self, blocks: Iterable[Table]) -> Iterator[Dataset]:
         """For those blocks that have a row with a target."""
         for block in filter(len, blocks):
             try:
-                yield self._labelled(block, with_groups=False)
+                yield self.labelled_block(block)
             except NoAnswersError:
                 log.warning(f"{block.source}: left out {len(block)} row(s) without a target.")
         self.report()

@@ -215,7 +215,7 @@ def match_labels(
         is_gap = markers.is_given(word) if cells.type == "category" else word in markers
         if places[level] is None and not is_gap:
             unknown[word] += int(cells.counts[level])
-    problem = f"{source} has labels that training never saw: {examples(unknown)}."
+    problem = f"{source}: there are labels that training never saw: {examples(unknown)}."
     if unknown and (all(place is None for place in places) or len(unknown) > 1000):
         raise DataError(f"{problem} The model knows {listed(list(map(quoted, known)), 5)}.")
     for warning in (
@@ -228,15 +228,13 @@ def match_labels(
     return cells.spread(found), tuple(unknown)
 
 
-def rows_cut(table: Table | Matrix) -> list[Note]:
-    if (
-        not (isinstance(table, Table) and table.derivation)
-        or (is_kept := table.derivation.is_kept).all()
-    ):
+def rows_cut(table: Table | Matrix, even_if_none: bool = False) -> list[Note]:
+    if not (isinstance(table, Table) and table.derivation):
         return []
-    if not is_kept.any():
-        raise NoAnswersError(f"{table.source}: none of the {len(is_kept)} rows passes the cuts.")
-    return [RowsCut(int(np.count_nonzero(is_kept)), len(is_kept))]
+    n_kept, n_rows = int(np.count_nonzero(is_kept := table.derivation.is_kept)), len(is_kept)
+    if n_rows and not n_kept:
+        raise NoAnswersError(f"{table.source}: none of the {n_rows} rows passes the cuts.")
+    return [RowsCut(n_kept, n_rows)] * (n_kept < n_rows or (even_if_none and n_rows > 0))
 
 
 def source_rows(table: Table | Matrix, chosen: NDArray[np.bool_]) -> NDArray[np.intp] | None:

@@ -91,7 +91,9 @@ def _learn(
 ) -> Dataset:
     answers, targets = learn_answers(roles.targets, reading, task)
     has_answer, target_table = answers.has_answer, roles.targets[0].table
-    notes = rows_cut(table) + rows_without_answer(target_table, has_answer)
+    notes = rows_cut(table, even_if_none=bool(reading.cut)) + rows_without_answer(
+        target_table, has_answer
+    )
     kept = roles.rows(has_answer)
     weights = [Inference(c.table, reading).numbers(c, is_strict=True) for c in kept.weights]
     times = learn_times(kept.times, reading)
@@ -170,6 +172,9 @@ def _no_features(
             used: f"the {role} is made from it" for name in own for used in uses.get(name, ())
         }
     of_target = {*targets, *(used for name in targets for used in uses.get(name, ()))}
+    if any({names[i], *uses.get(names[i], ())} & of_target for i in fold):
+        raise DataError(Option("fold_by"), " cannot use the target, which new rows will lack.")
+    found |= {name: "made from the weight" for name in uses if uses[name] & {*weights}}
     return found | {name: "made from the target" for name in uses if uses[name] & of_target}
 
 

@@ -6,26 +6,30 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.data.inputs import wanted_by
-from rfcli.errors import DataError, OptionError
-from rfcli.files import PathLike, list_parts
+from rfcli.data.inputs import wanted_by, with_origin
+from rfcli.errors import DataError, OptionError, log
+from rfcli.files import PathLike, list_parts, split_tree
 from rfcli.model.forest import Forest
+from rfcli.model.seen import digest, find_seen
 from rfcli.notes import quoted
 from rfcli.parallel import blocks
 from rfcli.prediction.answers import Answerer
 from rfcli.prediction.columns import answer_columns
 from rfcli.settings.reading import DataFiles, Reading, Samples
 from rfcli.tables.source import read_blocks
+from rfcli.training.fitting import checksums, features_word
 
 if TYPE_CHECKING:
     from rfcli.tables.table import Table
     from rfcli.training.cluster import Cluster
+
+LEAST_STREAMED_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,12 @@ def predictions(
 
     forest, reading, keep = request.forest, request.reading, request.keep
     matcher, answerer = Matcher(forest.schema, reading), Answerer(forest)
+    n_kept = n_rows = 0
     for table in read_blocks(
         data, wanted_by(forest.schema, reading, data, forest.signal, keep, True)
     ):
+        n_kept += len(table)
+        n_rows += len(table.derivation.is_kept if table.derivation else table)
         answers = answerer.answer(matcher.features(table), jobs, list(request.bounds.values()))
         results = answer_columns(
             answers, forest.schema, forest.output, request.proba, list(request.bounds)
@@ -81,6 +88,8 @@ def predictions(
             raise OptionError(f"The output would have two columns named {twice}. Keep fewer.")
         yield {table.names.all[place]: table.columns[place] for place in places} | results
     matcher.report()
+    if n_kept < n_rows:
+        log.warning(f"{n_kept} of {n_rows} rows pass the cuts, and the output has only those.")
 
 
 def _spectators(
@@ -99,42 +108,106 @@ def _predict_part(request: Request, path: PathLike) -> list[dict[str, Any]]:
     return list(predictions(request, path, 1))
 
 
-def answers_on_cluster(
-    request: Request, data: DataFiles, cluster: "Cluster"
-) -> tuple[Dataset, NDArray[np.float64], list[NDArray[np.uint64]]]:
-    """The rows without their features, the model's answers, and their probes for each sketch."""
-    key, schema = cluster.share(request), request.forest.schema
+class Tested(NamedTuple):
+    """All that the metrics need of some test rows."""
+
+    rows: Dataset  # without their features
+    answers: NDArray[np.float64]
+    probes: list[NDArray[np.uint64]]  # for each of the model's sketches
+
+    @staticmethod
+    def of(rows: Dataset, forest: Forest, answerer: Answerer, jobs: int) -> "Tested":
+        probes = [sketch.rounding.probes(rows) for sketch in forest.sketches]
+        return Tested(rows.without_features(), answerer.answer(rows.x, jobs).values, probes)
+
+    @staticmethod
+    def join(tested: Sequence["Tested"]) -> "Tested":
+        parts, answers, probes = zip(*tested, strict=True)
+        schema = parts[0].schema
+        unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
+
+        def renumbered(part: Dataset) -> NDArray[Any]:
+            places = [
+                *range(len(schema.classes)),
+                *(len(schema.classes) + unknown.index(label) for label in part.unknown_labels),
+            ]
+            return np.array(places, np.int32)[part.y] if schema.classes else part.y
+
+        y = np.concatenate(list(map(renumbered, parts)))
+        is_weighted = any(part.weight is not None for part in parts)
+        rows = Dataset(
+            np.empty((len(y), 0)),
+            y,
+            schema,
+            np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None,
+            unknown_labels=unknown,
+            first_negative=next(filter(None, (part.first_negative for part in parts)), None),
+            origin=parts[0].origin,
+        )
+        by_sketch = zip(*probes, strict=True)
+        return Tested(rows, np.concatenate(answers), list(map(np.concatenate, by_sketch)))
+
+
+def tested_on_cluster(request: Request, data: DataFiles, cluster: "Cluster") -> Tested:
+    key = cluster.share(request)
     with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
         tested = [block for part in by_part for block in part]
     if not tested:
         raise DataError(f"{data} has no rows of data.")
-    parts, answers, *probes = zip(*tested, strict=True)
-    unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
-
-    def renumbered(part: Dataset) -> NDArray[Any]:
-        places = [
-            *range(len(schema.classes)),
-            *(len(schema.classes) + unknown.index(label) for label in part.unknown_labels),
-        ]
-        return np.array(places, np.int32)[part.y] if schema.classes else part.y
-
-    y = np.concatenate(list(map(renumbered, parts)))
-    is_weighted = any(part.weight is not None for part in parts)
-    weight = np.concatenate([part.weight_or_ones for part in parts]) if is_weighted else None
-    rows = Dataset(np.empty((len(y), 0)), y, schema, weight, unknown_labels=unknown)
-    return rows, np.concatenate(answers), list(map(np.concatenate, probes))
+    return Tested.join(tested)
 
 
-def _test_part(request: Request, path: PathLike) -> list[tuple[Any, ...]]:
+def _test_part(request: Request, path: PathLike) -> list[Tested]:
     from rfcli.data.matching import Matcher
 
-    schema, answerer = request.forest.schema, Answerer(request.forest)
-    tables = read_blocks(path, wanted_by(schema, request.reading))
-    return [
-        (
-            dataclasses.replace(data, x=np.empty((0, 0))),
-            answerer.answer(data.x, 1).values,
-            *(sketch.rounding.probes(data) for sketch in request.forest.sketches),
-        )
-        for data in Matcher(schema, request.reading).labelled_blocks(tables)
-    ]
+    forest, answerer = request.forest, Answerer(request.forest)
+    tables = read_blocks(path, wanted_by(forest.schema, request.reading))
+    labelled = Matcher(forest.schema, request.reading).labelled_blocks(tables)
+    return [Tested.of(rows, forest, answerer, 1) for rows in labelled]
+
+
+def tested_in_blocks(request: Request, data: Any, jobs: int, in_sample: bool) -> Tested | None:
+    """Of large files, without ever holding all features. None if the test needs the whole table.
+
+    It does for text, which may end in rows of totals, for rows that the model may have seen, and to
+    say which rows were left out.
+    """
+    forest, reading, layout = request.forest, request.reading, request.forest.schema.layout
+    if not (layout and _size_on_disk(data) >= LEAST_STREAMED_BYTES):
+        return None
+    if layout.groups or layout.times or layout.cut or reading.group or reading.time or reading.cut:
+        return None
+    from rfcli.data.matching import Matcher
+
+    matcher, answerer, found = Matcher(forest.schema, reading), Answerer(forest), list[Tested]()
+    recognises_rows, checksum = not (in_sample or forest.folds), 0
+    for table in read_blocks(data, wanted_by(forest.schema, reading)):
+        if table.is_sparse or not all(table.is_declared):
+            return None
+        try:
+            rows = matcher.labelled_block(table)
+        except DataError:  # such as a class whose weights cancel out in this block
+            return None
+        found.append(Tested.of(with_origin(rows, data, table), forest, answerer, jobs))
+        checksum += checksums(rows.x, jobs)[0]
+        looks_seen = len(found) == 1 and find_seen(forest.sketches, found[0].probes)
+        if len(rows.y) < len(table) or (recognises_rows and looks_seen):
+            return None
+    tested = Tested.join(found)
+    shape = len(tested.answers), forest.schema.n_features
+    if recognises_rows and (
+        not (forest.knows_rows and forest.fingerprint)
+        or forest.fingerprint.startswith(features_word(shape, checksum))
+        or digest(tested.rows, tested.probes[0][:, 0].copy()) == forest.sketches[0].digest
+        or find_seen(forest.sketches, tested.probes)
+    ):
+        return None
+    matcher.report()
+    return tested
+
+
+def _size_on_disk(data: Any) -> int:
+    if not isinstance(data, str | os.PathLike):
+        return 0
+    files = (Path(split_tree(part)[0]) for part in list_parts(data))
+    return sum(file.stat().st_size for file in files if file.is_file())

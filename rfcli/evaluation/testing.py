@@ -9,7 +9,7 @@ import numpy as np
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import are_events, event_table
 from rfcli.errors import DataError, OptionError, log
-from rfcli.evaluation.batches import Request, answers_on_cluster
+from rfcli.evaluation.batches import Request, tested_in_blocks, tested_on_cluster
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import find_parts, labelled_rows, new_rows
 from rfcli.evaluation.study import Study
@@ -74,6 +74,11 @@ def evaluate_here(
     in_sample: bool,
     asked: Asked,
 ) -> Result:
+    is_plain = not (forest.options.holdout or holdout or asked.quantiles)
+    if is_plain and (tested := tested_in_blocks(Request(forest, reading), data, jobs, in_sample)):
+        study = Study(forest, tested.rows, "in-sample" if in_sample else "held-out", jobs)
+        judged = Judged(tested.rows, tested.answers, forest.output, forest.options)
+        return _result(study, judged, asked)
     rows = labelled_rows(forest, data, reading)
     if in_sample:
         study = Study(forest, rows, "in-sample", jobs)
@@ -105,7 +110,7 @@ def evaluate_on_cluster(
         raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")
     if asked.quantiles:
         raise OptionError(Option("quantiles"), " cannot be tested on a cluster. Test them here.")
-    rows, answers, probes = answers_on_cluster(Request(forest, reading), data, cluster)
+    rows, answers, probes = tested_on_cluster(Request(forest, reading), data, cluster)
     study = Study(forest, rows, "in-sample", 1)
     if not in_sample:
         is_new = new_rows(forest, len(answers), probes)

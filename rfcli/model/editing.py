@@ -24,6 +24,7 @@ _MUST_AGREE: dict[str, Callable[[Forest], object]] = {
         (f.name, f.kind, f.categories, f.unit == PERCENT) for f in forest.schema.features
     ],
     "expressions": lambda forest: (forest.schema.layout and forest.schema.layout.definitions) or (),
+    "cuts": lambda forest: (forest.schema.layout and forest.schema.layout.cut) or (),
     "markers for missing values": lambda forest: (
         _markers(forest.schema),
         forest.output.missing_range,

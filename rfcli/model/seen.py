@@ -207,9 +207,10 @@ class Sketch:
         if not len(self.hashes):
             return None
         is_sampled = probes >> np.uint64(32) < self.coverage
-        wanted = _last_bits(probes, self.hash_bits)
+        wanted = _last_bits(probes[is_sampled], self.hash_bits)
         places = np.searchsorted(self.hashes, wanted).clip(0, len(self.hashes) - 1)
-        n_twins = np.where(is_sampled & (self.hashes[places] == wanted), self.n_rows[places], 0)
+        n_twins = np.zeros(probes.shape, np.uint8)
+        n_twins[is_sampled] = self.n_rows[places] * (self.hashes[places] == wanted)
         by_twins = np.bincount(n_twins[is_sampled[:, 0], 0], minlength=3).tolist()
         n_sampled, n_found = sum(by_twins), sum(by_twins[1:])
         if not (self._exceeds_chance(n_found, n_sampled) and _has_too_many_singles(*by_twins[:3])):

@@ -108,11 +108,22 @@ class Trees:
 
     def depths(self) -> NDArray[np.int64]:
         """The most splits on a path, for each tree."""
-        roots, inner_before = starts_of(self.tree_size)[:-1], starts_of(self.feature != LEAF)
+        # A word holds 64 nodes, since a running count over single nodes is slow in a large model.
+        is_inner = np.packbits(self.feature != LEAF, bitorder="little")
+        words = np.append(is_inner, np.zeros(8 - len(is_inner) % 8, np.uint8)).view("<u8")
+        before_word = starts_of(np.bitwise_count(words))
+
+        def inner_before(nodes: NDArray[np.int64]) -> NDArray[np.int64]:
+            mask = (np.uint64(1) << (nodes % 64).astype(np.uint64)) - np.uint64(1)
+            return np.asarray(
+                before_word[nodes // 64] + np.bitwise_count(words[nodes // 64] & mask)
+            )
+
+        roots = starts_of(self.tree_size)[:-1]
         depths, level_end = np.zeros(len(self), np.int64), roots + 1
         while (is_deeper := level_end < roots + self.tree_size).any():
             depths += is_deeper
-            level_end = roots + 1 + 2 * (inner_before[level_end] - inner_before[roots])
+            level_end = roots + 1 + 2 * (inner_before(level_end) - inner_before(roots))
         return depths
 
     def left_children(self) -> NDArray[np.int64]:

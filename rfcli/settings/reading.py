@@ -144,6 +144,8 @@ class Reading:
             if (value := values.pop(field.name, None)) is not None:
                 is_list = field.default == ()
                 if field.name == "define" and isinstance(value, Mapping):
+                    if any(map(callable, value.values())):
+                        raise OptionError(Option("define"), ' takes text, such as "a / b".')
                     value = [f"{name}:={expression}" for name, expression in value.items()]
                 given[field.name] = _listed(value) if is_list else _checked(field.name, value)
         return Reading(**given)

@@ -37,7 +37,7 @@ class _Ranked(NamedTuple):
 
     codes: list[NDArray[np.uint8]]
     width: NDArray[np.int64]
-    values: NDArray[np.float64]
+    values: list[NDArray[np.float64]]
     n_distinct: NDArray[np.int64]
     sparse: NDArray[np.bool_]
     common: NDArray[np.int32]
@@ -116,9 +116,10 @@ def _lay_out(
     size = row_width * n_rows
     has_rows = by_row_too and size > _CACHE_BYTES
     codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
-    np.concatenate([run for part in parts for run in part.codes], out=codes[:size])
-    values = np.concatenate([part.values for part in parts])
     n_values = np.concatenate([part.n_distinct for part in parts])
+    values = np.empty(n_values.sum())
+    _move([part.codes for part in parts], codes)
+    _move([part.values for part in parts], values)
     columns = _columns(
         n_rows=n_rows,
         n_features=len(width),
@@ -139,6 +140,15 @@ def _lay_out(
     strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else []
     map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
     return columns
+
+
+def _move(lists: list[list[NDArray[Any]]], out: NDArray[Any]) -> None:
+    """Join the arrays, and empty the lists on the way so that no more than one is held twice."""
+    end = 0
+    for runs in lists:
+        while runs:
+            run = runs.pop(0)
+            out[end : (end := end + len(run))] = run
 
 
 def no_columns() -> Columns:
@@ -210,7 +220,7 @@ def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranke
     return _Ranked(
         [run.view(np.uint8).ravel() for run in runs],
         width,
-        job.values[: ranking.gather_distinct(job, n_columns)].copy(),
+        [job.values[: ranking.gather_distinct(job, n_columns)].copy()],
         job.n_distinct,
         (job.n_lowest >= _SPARSE_SHARE * n_rows) | is_mostly_zeros,
         common,

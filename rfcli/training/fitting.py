@@ -157,12 +157,20 @@ def fingerprint(data: Dataset, jobs: int) -> str:
     Neither depends on the arrays' types or their order in memory.
     """
     tables = data.x, data.y, data.weight, data.group, *([] if data.time is None else [data.time])
-    sums = [[] if table is None else _checksums(table, jobs) for table in tables]
-    words = (data.x.shape, sums[0][0]), sums
-    return " ".join(hashlib.sha256(repr(word).encode()).hexdigest()[:16] for word in words)
+    sums = [[] if table is None else checksums(table, jobs) for table in tables]
+    return f"{features_word(data.x.shape, sums[0][0])} {_word(sums)}"
 
 
-def _checksums(table: Matrix, jobs: int) -> list[int]:
+def features_word(shape: tuple[int, ...], checksum: int) -> str:
+    return _word((shape, checksum % 2**64))
+
+
+def _word(facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def checksums(table: Matrix, jobs: int) -> list[int]:
+    """The first ignores the order of the rows, and so is the sum of those of any parts."""
     if isinstance(table, SparseMatrix):
         return [total % 2**64 for total in sum_sparse_hashes(table.as_struct())]
     rows = table.reshape(len(table), -1)

@@ -7,6 +7,7 @@ from support import run, run_json
 
 import rfcli
 from rfcli.data.inputs import training_data
+from rfcli.evaluation import batches
 from rfcli.model import seen
 
 
@@ -130,3 +131,28 @@ def test_a_repeated_table_is_known_and_does_not_spoil_the_probabilities():
     with pytest.raises(rfcli.DataError, match="without a twin"):
         rfcli.evaluate(model, pd.concat([table] * 3))
     assert model.info()["calibration"] is None
+
+
+def test_a_large_file_is_tested_in_blocks_with_the_same_results(trained, monkeypatch):
+    def outcome(name):
+        try:
+            return rfcli.evaluate(trained, name).summary
+        except rfcli.DataError as error:
+            return str(error)
+
+    own, new = noise(1000, 0), noise(3000, 1)
+    tables = {
+        "new": new,
+        "as many": new[:1000],
+        "own": own,
+        "relabelled": own.assign(label=new.label[:1000]),
+        "own at the end": pd.concat([new, own[:500]]),
+        "unlabelled": new.assign(label=new.label.where(new.index != 2500)),
+    }
+    for name, table in tables.items():
+        table.to_parquet(name, index=False)
+    expected = {name: outcome(name) for name in tables}
+    monkeypatch.setattr(batches, "LEAST_STREAMED_BYTES", 0)
+    monkeypatch.setattr("rfcli.tables.readers.parquet._BLOCK_CELLS", 0)
+    assert {name: outcome(name) for name in tables} == expected
+    assert [rfcli.evaluate(trained, name)["data"].x.size for name in ("new", "as many")] == [0, 0]

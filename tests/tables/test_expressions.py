@@ -87,6 +87,30 @@ def test_the_parts_of_dates_are_those_of_pandas(name):
     assert values("t >= '1972-01-01'", name) == (moments >= "1972-01-01").tolist()
 
 
+@pytest.mark.parametrize("date", ["2024-07-01", "2024", "01/04/2024", '"01/04/2024"'])
+def test_a_date_that_would_be_misread_is_refused(date):
+    table = {"sent": ["2024-06-30", "2024-07-02"]}
+    assert values('sent >= "2024-07-01"', table) == [0, 1]
+    with pytest.raises(OptionError, match="Write a date in quotes"):
+        values(f"sent >= {date}", table)
+
+
+def test_what_a_cut_has_done_is_always_said():
+    shop().to_csv("t.csv", index=False)
+    for name, cut in ("all", "a > 0"), ("few", "a > 8"):
+        printed = run("rf-train", "-d", "t.csv", "--cut", cut, "--trees", 3, "-o", name).stdout
+        assert " of 300 rows pass" in printed
+    assert "only those" in run("rf-predict", "-c", "all", "-d", "t.csv", "--cut", "a > 8").stderr
+    assert "their cuts" in run("rf-model", "merge", "all", "few", "-o", "m", status=1).stderr
+
+
+def test_an_export_to_tmva_names_what_root_cannot_compute(caplog):
+    features = "TMath::Abs(a), sqrt(b), nint(c), IsNaN(a), (b>2)==true, Sum$(c)"
+    model = rfcli.train(shop(), features=features, method="gradient", trees=2, loss="squared")
+    model.convert("m.weights.xml", allow_changes=True)
+    assert "do not know nint, IsNaN, true." in caplog.text
+
+
 def test_an_hour_is_that_of_the_named_time_zone():
     Path("t.csv").write_text("t,y\n2024-07-01T10:00:00Z,1\n2024-01-01T10:00:00Z,2\n")
     assert values("hour(t)", "t.csv") == [10, 10]
@@ -129,6 +153,10 @@ def test_parquets_lists_are_arrays():
         ("pow(x)", "takes 2 argument"),
         ("sexx + 1", "no column 'sexx'.*Did you mean sex"),
         ("sex + 1", "words are used as numbers"),
+        ("sex == m", "put it in quotes"),
+        ("x != NaN", "IsNaN"),
+        ("x > 7,5", "decimal point"),
+        ("year(n)", "takes dates"),
         ("x[0]", "takes no index"),
         ("result + 1", "no column 'result'"),
         ("__import__('os')", "no function __import__"),
@@ -242,6 +270,9 @@ def test_what_gives_the_target_away_is_no_feature():
     assert features(target="y", define=["per=y/a", "d=a-b"]) == ["a", "b", "c", "d"]
     assert features(target="high", define=["high=y>2", "twice=2*y"]) == ["a", "b", "c"]
     assert features(target="y", weight="1/c", spectator="b") == ["a"]
+    assert features(target="y", weight="c", define="size=abs(c)") == ["a", "b"]
+    with pytest.raises(DataError, match="cannot use the target"):
+        features(target="y", fold_by="y > 2")
     assert features(target="y", weight="a", features="a,b") == ["a", "b"]
 
 

@@ -127,7 +127,10 @@ def _with_split(layout: Layout, fold_name: str) -> tuple[Layout, str]:
     label = fold_name if fold_name.isidentifier() else "fold"
     definitions = (*layout.definitions, *[Definition(label, expression)] * (label != fold_name))
     shown = label if label == expression else f"{label} := {expression}"
-    log.warning(f"The Reader program must declare the fold as its last spectator, {quoted(shown)}.")
+    log.warning(
+        f"The Reader program must declare the fold as its last spectator, {quoted(shown)}. Compute"
+        " it in 64-bit integers, since TTreeFormula rounds large event numbers."
+    )
     layout = dataclasses.replace(
         layout, definitions=definitions, spectators=(*layout.spectators, label)
     )

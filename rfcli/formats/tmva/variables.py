@@ -4,13 +4,20 @@ import re
 from collections.abc import Sequence
 
 from rfcli.data.schema import Definition, Feature, Layout
-from rfcli.errors import ModelError, RfcliError
+from rfcli.errors import ModelError, RfcliError, log
+from rfcli.notes import listed
 from rfcli.safe_xml import Element
 from rfcli.tables.limits import MAX_EXPRESSION_LENGTH
 
 # A name in an expression, unless it is a function's or part of a number.
 NAME = re.compile(
     r"`[^`]+`|(?<![\w.:$])[^\W\d][\w.]*+(?![$(]|::)|(?<=[^:]:)[^\W\d][\w.]*+(?![$(]|::)"
+)
+# The calls and constants that rfcli takes and that TTreeFormula does not.
+_UNKNOWN_TO_ROOT = re.compile(
+    r"(?<![\w.:$])(?:(?:k?(?i:true|false))(?![\w.(])|(?:nint|float|double|power|pi|twopi|e|year"
+    r"|quarter|month|week|day|dayofyear|weekday|hour|minute|second|std::(?!abs)\w+|TMath::[a-z]\w*"
+    r"|[a-z0-9]*[A-Z]\w*|(?!(?:Sum|Min|Max|Length|MinIf|MaxIf|Alt)\$)\w+\$)(?=\())"
 )
 
 
@@ -70,6 +77,11 @@ def declared(names: Sequence[str], layout: Layout | None) -> list[dict[str, obje
     if len(set(expressions)) < len(found):
         twice = max(expressions, key=expressions.count)
         raise RfcliError(f"Without spaces, two variables would be {twice}.")
+    if unknown := dict.fromkeys(word for e in expressions for word in _UNKNOWN_TO_ROOT.findall(e)):
+        log.warning(
+            f"ROOT's formulas do not know {listed(list(unknown))}. The Reader program must compute"
+            " those variables itself."
+        )
     return found
 
 

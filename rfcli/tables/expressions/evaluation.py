@@ -4,7 +4,7 @@ A column may hold an array for each event. Inside Sum$ and its like, the express
 each *instance*: for an event, so many as its shortest array has elements.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,7 +14,7 @@ from rfcli.errors import OptionError, suggest
 from rfcli.tables.expressions import arithmetic
 from rfcli.tables.expressions.arithmetic import Values, result
 from rfcli.tables.expressions.functions import DATE_PARTS, FUNCTIONS, date_part
-from rfcli.tables.expressions.syntax import Node
+from rfcli.tables.expressions.syntax import COMPARISONS, Node
 
 _REDUCTIONS = {"sum$": 1, "min$": 1, "max$": 1, "length$": 1, "minif$": 2, "maxif$": 2}
 _N_ARGUMENTS = {
@@ -25,6 +25,8 @@ _N_ARGUMENTS = {
 }
 CONSTANTS = {"pi": np.pi, "true": 1.0, "kTRUE": 1.0, "false": 0.0, "kFALSE": 0.0}
 COUNTERS = "Entry$", "Iteration$"
+# A plain number passes for the seconds since 1970 from here on, which is in 1973.
+_FEWEST_SECONDS = 1e8
 
 
 class Columns(Protocol):
@@ -39,6 +41,9 @@ class Columns(Protocol):
         """Of each event's elements among an array's values, and then their end."""
 
     def values(self, name: str, as_words: bool) -> Values: ...
+    def kind(self, name: str) -> str:
+        """As which kind of feature its values were read."""
+
     def time_zone(self, name: str) -> str | None: ...
 
 
@@ -101,12 +106,15 @@ class _Evaluator(NamedTuple):
         if kind in ("sign", "!"):
             zero = Values(np.array(0.0))
             return arithmetic.operate("-" if kind == "sign" else "==", zero, *found)
+        if kind in COMPARISONS:
+            self._check_dates(operands, found)
         return arithmetic.operate(kind, *found)
 
     def _equality(self, sign: str, *operands: Node) -> Values:
         has_text = any(operand.kind == "text" for operand in operands)
         left, right = (self.values(operand, has_text) for operand in operands)
         if not (left.are_words or right.are_words):
+            self._check_dates(operands, [left, right])
             return arithmetic.operate(sign, left, right)
         left, right = (
             self.values(operand, True) if operand.kind in ("column", "number") else found
@@ -114,6 +122,17 @@ class _Evaluator(NamedTuple):
         )
         same = arithmetic.same_words(left, right, self.columns.exact_spelling)
         return same if sign == "==" else same._replace(cells=np.asarray(1 - same.cells))
+
+    def _check_dates(self, sides: Sequence[Node], found: Sequence[Values]) -> None:
+        """Without quotes, 2024-07-01 is a difference, and every date is later than that."""
+        for side, other, values in zip(sides, sides[::-1], found[::-1], strict=True):
+            is_date = side.kind == "column" and self.columns.kind(side.value) == "date"
+            is_quoted_date = other.kind == "number" and other.operands
+            is_constant = not (is_quoted_date or any(names_in(other)))
+            if is_date and is_constant and (values.are_words or _are_small(values)):
+                raise OptionError(
+                    f'{side.value} holds dates. Write a date in quotes, as in "2024-07-01".'
+                )
 
     def _for_instances(self, per_event: Values) -> Values:
         if self.event is None:
@@ -155,6 +174,8 @@ class _Evaluator(NamedTuple):
         if name.endswith("isnan"):
             return Values(np.asarray(arguments[0].is_missing, np.float64))
         if name in DATE_PARTS:
+            if {*map(self.columns.kind, names_in(node))} == {"number"} and _are_small(arguments[0]):
+                raise OptionError(f"{node.value} takes dates, and these are plain numbers.")
             zone = next(filter(None, map(self.columns.time_zone, names_in(node))), None)
             return result(date_part(name, arguments[0].floats, zone), *arguments)
         short = name.rpartition(":")[2]
@@ -164,6 +185,11 @@ class _Evaluator(NamedTuple):
                 np.asarray(cells if short == "int" else np.abs(cells), object), *arguments
             )
         return arithmetic.call(FUNCTIONS[name], *arguments)
+
+
+def _are_small(values: Values) -> bool:
+    sizes = np.abs(values.floats)
+    return bool((sizes < _FEWEST_SECONDS).any() and not (sizes >= _FEWEST_SECONDS).any())
 
 
 def _reduce(name: str, node: Node, columns: Columns) -> Values:

@@ -44,6 +44,7 @@ TEXT: /"[^"]*"|'[^']*'/
 COMPARISONS = "==", "!=", "<", "<=", ">", ">="
 _PRODUCTS, _SHIFTS = ("*", "/", "%"), ("<<", ">>")
 _HINTS = {
+    r"^[^(]*\d,\d": " Write numbers with a decimal point.",
     r"\b(and|or|not)\b": " Write &&, || and ! for and, or and not.",
     r"(?<![=!<>])=(?!=)": " Write == to compare.",
     r"\w\s+\w": " Put a name with spaces between backticks, as in `sale price`.",
