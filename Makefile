@@ -153,8 +153,11 @@ $(foreach config,$(CONFIGS),$(eval $(call config_rules,$(config),$(call folder,$
 models: $(call for_each_config,$(trained:=.model))
 	$(if $(trained),,$(error $(DATA) has no files that end in $(training_endings)))
 
+show_errors := import json, sys; [print(f"{path}:\"{key}\": {value}") for path in sys.argv[1:] \
+	for key, value in json.load(open(path)).items() if key in ("oob_error", "oob_mse", "error_rate", "mse")]
+
 metrics: models $(call for_each_config,$(trained:=.train.json) $(tested:=.test.json))
-	@grep -HoE '"(oob_error|oob_mse|error_rate|mse)": (\[[^]]*\]|[^,]*)' $(filter %.json,$^)
+	@$(BIN)/python -c '$(show_errors)' $(filter %.json,$^)
 
 clean:
 	rm -f model.xml predictions.out

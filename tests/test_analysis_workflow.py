@@ -318,3 +318,18 @@ def test_opencvs_file_carries_the_error_and_on_request_the_importances():
     shown = run("rf-model", "info", "m.yml").stdout
     assert f"out-of-bag error rate: {error:.4g}" in shown
     assert f"x1: number, importance {shares[0]:.3g}" in shown
+
+
+def test_a_forest_with_folds_has_importances_and_a_report():
+    penguins = ROOT / "DataSet/Classification/penguins.csv"
+    run("rf-train", "-d", penguins, "--target", "species", "--fold-by", "year", "-o", "m")
+    table = run_json("rf-analyze", "importance", "-c", "m", "-d", penguins)["table"]
+    assert table["feature"][np.argmax(table["importance"])] == "bill_length_mm"
+    run("rf-report", "-c", "m", "-d", penguins, "-o", "page.html")
+    assert "bill_length_mm" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("option", ["BoostType=AdaBoostR2", "SeparationType=RegressionVariance"])
+def test_tmvas_options_for_a_regression_are_refused_for_classes(option):
+    with pytest.raises(rfcli.OptionError, match="is for a regression"):
+        rfcli.train([[0], [1]] * 9, ["a", "b"] * 9, tmva_options=option)

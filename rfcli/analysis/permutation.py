@@ -79,13 +79,14 @@ def permutation_importance(
     forest, schema = study.forest, study.forest.schema
     if metric and per_class:
         raise OptionError(Option("per_class", True), " excludes a ", Option("metric"), ".")
-    estimate = _of_whole_model if forest.boosting else _of_each_tree
+    is_whole = bool(forest.boosting or forest.folds)  # its trees have no rows of their own
+    estimate = _of_whole_model if is_whole else _of_each_tree
     found = _by_metric(study, groups, seed, metric) if metric else estimate(study, groups, seed)
     table = {
         "feature": np.array(groups.names, object),
         "importance": found.mean,
         # All trees share the rows, so the error of their mean would tell nothing about new data.
-        "std_error" if forest.boosting or metric else "tree_deviation": found.spread,
+        "std_error" if is_whole or metric else "tree_deviation": found.spread,
     }
     if per_class:
         table |= {
@@ -102,7 +103,7 @@ def permutation_importance(
         measure = f"fall in {METRICS[metric].title}"
     elif metric:
         measure = f"rise in {loss_title(metric, study.data)}"
-    elif forest.output.target_transform != "none" and not forest.boosting:
+    elif forest.output.target_transform != "none" and not is_whole:
         measure += " of the logarithm"
     measure = f"share of the {measure}" if normalize else measure
     return Result("importance", study.facts() | {"measure": measure}, table)

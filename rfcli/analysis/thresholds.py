@@ -54,14 +54,15 @@ def thresholds(study: Study, judged: Judged, metric: MetricName | None = None) -
     table = {"threshold": cuts, "predicted_positive": (found + alarms)[1:] / weight.sum()}
     table |= {name: np.array([METRICS[name].of(outcomes, own) for own in cells]) for name in names}
     losses = np.nan_to_num(METRICS[metric].as_loss(table[metric]), nan=np.inf)
-    tied = np.flatnonzero(losses == losses.min())
+    tied = np.flatnonzero(np.isclose(losses, losses.min(), rtol=1e-12, atol=0))
     all_positive = METRICS[metric].of(outcomes, np.array([found[0], 0, alarms[0], 0]))
     if METRICS[metric].as_loss(np.array(all_positive)) < losses.min():
         log.warning(
             f"Calling every row positive beats every threshold: its {metric} is {all_positive:.4g}."
             " Some positive rows have a probability of 0, which more trees would mend."
         )
-    places = {"best": tied[len(tied) // 2], "current": np.searchsorted(cuts, current)}
+    now = np.searchsorted(cuts, current)
+    places = {"best": now if now in tied else tied[len(tied) // 2], "current": now}
     summary = study.facts() | {"positive_class": schema.classes[yes], "metric": metric}
     summary |= {
         name: {column: float(values[place]) for column, values in table.items()}

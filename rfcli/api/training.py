@@ -29,6 +29,7 @@ from rfcli.settings.config import gather_options, options_to_resume, with_config
 from rfcli.settings.options import Backend, Options, TaskName
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading, TrainingValues, file_names
 from rfcli.settings.setting import Setting, check_choice
+from rfcli.settings.tmva_options import check_fit_for_classes
 from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_header_file
 from rfcli.tables.spelling import label_text
@@ -326,6 +327,8 @@ def _prepare(data: Any, values: dict[str, Any]) -> tuple[Dataset, Options]:
         raise OptionError(Option("calibrate", True), " takes one column of labels.")
     if sources[1] is not None and not dataset.schema.classes:  # TMVA has other defaults there
         options = gather_options(*sources, values, is_regression=True)
+    elif sources[1] is not None:
+        check_fit_for_classes(sources[1])
     return dataset, options
 
 

@@ -106,13 +106,14 @@ def new_rows(
     if (match := find_seen(forest.sketches, probes)) is None:
         return np.ones(n_rows, bool)
     n_found = int(np.count_nonzero(match.is_seen))
-    found = f"{'About ' * (match.n_seen != n_found)}{match.n_seen} of the {n_rows} rows"
+    n_seen = match.n_seen
+    found = f"{'About ' * (n_seen != n_found)}{n_seen} of the {n_rows} rows"
     found += " are rows that the model was trained on"
     if not match.is_complete or match.n_seen >= _MOSTLY_SEEN * n_rows:
         raise DataError(
             f"{found}, which would flatter it. Give test data without them. ", *_IN_SAMPLE
         )
-    others = f", among {n_found} that it cannot tell apart" * (match.n_seen != n_found)
+    others = f", with a few that look like them: {n_found} in all" * (n_seen != n_found)
     log.warning(f"{found}. They are left out{others}.")
     return ~match.is_seen
 

@@ -23,7 +23,7 @@ from rfcli.model.seen import Sketch
 from rfcli.model.task import task_of
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, listed, quoted
-from rfcli.settings.options import Options, Voting
+from rfcli.settings.options import OF_BOOSTED_CLASSES, Options, Voting
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 
 # Of the description, and so of every format that stores one.
@@ -138,11 +138,13 @@ class Forest:
     @functools.cached_property
     def votes(self) -> Trees:
         """The trees with each leaf holding just what it adds to the sums."""
-        self.refuse_folds("This")
+        self.refuse_folds("An analysis of the trees themselves")
         return self.output.votes(self.trees, self.options)
 
     def known(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Of another library's model, only those that its trees show."""
+        if self.boosting and not self.schema.n_classes:
+            settings = {k: v for k, v in settings.items() if k not in OF_BOOSTED_CLASSES}
         is_foreign = self.boosting and self.boosting.trained_by
         return {k: v for k, v in settings.items() if not is_foreign or k in ("method", "trees")}
 

@@ -33,7 +33,6 @@ from rfcli.tables.spelling import value_text
 _MOST_FEATURES, _MOST_CLASSES, _N_TOP_FEATURES, _N_OUTLIERS = 60, 30, 6, 10
 _VALUES_PER_OUTLIER = 8
 _EXPLAINED_ROWS, _EXPLAINED_CELLS = 400, 200_000_000
-_KINDS = {"forest": "a random forest", "adaboost": "AdaBoost", "gradient": "gradient boosting"}
 
 
 def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs: int) -> str:
@@ -70,7 +69,7 @@ def build(forest: Forest, data: Dataset, test: Dataset | None, title: str, jobs:
     what = (
         f"This model predicts {listed(schema.target_names, 5)} from {schema.n_features:,} features."
     )
-    how = f"It is {_KINDS[forest.options.method]} with {len(forest.trees):,} trees."
+    how = f"It is {forest.options.title} with {len(forest.trees):,} trees."
     if forest.fingerprint and not training:
         how += " The training data given here is not exactly what the model was trained on."
     if test and len(test.y) < n_given:

@@ -54,6 +54,15 @@ UNTIL_BEST = -1  # in place of a number of trees
 
 _FOREST, _ADABOOST, _BOOSTING = ("forest",), ("adaboost",), ("adaboost", "gradient")
 _GRADIENT = ("gradient",)
+# These mean nothing to a boosted regression.
+OF_BOOSTED_CLASSES = (
+    "beta",
+    "separation",
+    "purity_leaves",
+    "balance_classes",
+    "priors",
+    "signal_class",
+)
 _ALWAYS_SHOWN = "max_depth", "trees", "split_variables", "min_samples_split", "randomness", "voting"
 # Where a method's defaults differ from those of the fields.
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -589,6 +598,13 @@ class Options:
         names = [name for name, setting in SETTINGS.items() if self.method in setting.methods]
         return {k: getattr(self, k) for k in names if not (k == "cuts" and self.uses_bins)}
 
+    @property
+    def title(self) -> str:
+        """Of the method, for a sentence."""
+        if self.method == "adaboost":
+            return "AdaBoost" if self.beta else "bagging"
+        return "gradient boosting" if self.is_boosted else "a random forest"
+
     def changed(self) -> dict[str, Any]:
         """Those of them that differ from its defaults."""
         defaults = Options.defaults(self.method)
@@ -621,7 +637,9 @@ def _transform_letters(text: str) -> str:
         "": "",
     }
     words = [word.strip().lower() for word in re.split(r"[,;+]", text)]
-    if not letters.keys() >= set(words) or len(words) > MOST_TRANSFORMS:
+    if len(words) > MOST_TRANSFORMS:
+        raise OptionError(f"VarTransform takes {MOST_TRANSFORMS} steps at most.")
+    if not letters.keys() >= set(words):
         raise OptionError(
             f"VarTransform takes N and D, of all variables and classes, not {text!r}."
         )

@@ -1,6 +1,7 @@
 """TMVA's option strings, such as `!H:NTrees=850:MinNodeSize=2.5%`, as our settings."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,6 +74,11 @@ def read_tmva_options(text: str, is_regression: bool = False) -> dict[str, Any]:
         if name in _FIXED and not _is_same(value, _FIXED[name]):
             raise OptionError(f"The TMVA option {name}={value} is not implemented. Remove it.")
     return translate(given, is_regression)
+
+
+def check_fit_for_classes(text: str) -> None:
+    if found := re.search(r"\w+\s*=\s*(AdaBoostR2|RegressionVariance)", text, re.IGNORECASE):
+        raise OptionError(f"The TMVA option {found[0]} is for a regression, and these are classes.")
 
 
 def _is_same(value: str, default: str) -> bool:

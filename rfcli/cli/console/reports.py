@@ -21,7 +21,6 @@ from rfcli.settings.options import Options
 from rfcli.tables.spelling import figure_text, label_text
 
 _CURVE_POINTS, _MOST_CLASSES_IN_MATRIX, _MOST_TARGETS, _N_TOP = 7, 40, 10, 5
-_MODELS = {"forest": "a random forest", "adaboost": "AdaBoost", "gradient": "gradient boosting"}
 _ROWS = {
     "out-of-bag": "Out of bag, on {} rows",
     "later": "On {} later rows, by trees of the earlier ones",
@@ -40,7 +39,7 @@ def training(summary: dict[str, Any], options: Options, output: str | None) -> I
     """For tables. The notes on how they were read come before it."""
     is_events = summary.get("origin") == "events"
     yield from decision_lines(summary) if not is_events or summary["threshold"] else ()
-    model = f"{_MODELS[options.method]} with {tree_count(summary)}"
+    model = f"{options.title} with {tree_count(summary)}"
     if folds := summary["folds"]:
         model = f"{len(folds['values'])} models, one for each {folds['by']}: {model} in all,"
     yield f"\nTrained {model} on {summary['rows']} rows."

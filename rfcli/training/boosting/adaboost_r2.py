@@ -19,12 +19,10 @@ from rfcli.model.trees import Trees
 from rfcli.notes import Option
 from rfcli.prediction.predictor import Predictor
 from rfcli.settings.defaults import for_data
-from rfcli.settings.options import EXACT_CUTS, SETTINGS, Options
+from rfcli.settings.options import EXACT_CUTS, OF_BOOSTED_CLASSES, SETTINGS, Options
 from rfcli.training.forest.stages import grow_stages, make_plan
 from rfcli.training.trained import Trained
 from rfcli.training.workers import Workers
-
-_OF_CLASSES = "beta", "separation", "purity_leaves", "balance_classes", "priors", "signal_class"
 
 
 def train_adaboost_r2(
@@ -95,7 +93,7 @@ def train_adaboost_r2(
 def _check(data: Dataset, options: Options) -> None:
     if data.schema.n_targets > 1:
         raise OptionError("AdaBoost takes one target. Gradient boosting and forests take several.")
-    for name in (name for name in _OF_CLASSES if name in options.changed()):
+    for name in (name for name in OF_BOOSTED_CLASSES if name in options.changed()):
         raise OptionError(
             f"{SETTINGS[name].element} (",
             Option(name),
@@ -104,4 +102,5 @@ def _check(data: Dataset, options: Options) -> None:
     if options.variable_draw == "poisson":
         raise OptionError(
             "AdaBoost for regression draws a fixed number of features, not a Poisson one."
+            " In TMVA's options, add !UsePoissonNvars."
         )

@@ -46,6 +46,12 @@ class Plan:
             raise DataError(
                 f"Boosting needs two classes or more, and all rows have {label_text(classes[0])}."
             )
+        if not is_gradient and len(classes) > 2:
+            raise DataError(
+                f"AdaBoost is for two classes, but here there are {len(classes)}. Take ",
+                Option("method", "gradient"),
+                ", which is TMVA's BoostType=Grad.",
+            )
         if not is_gradient or options.loss == "logistic":
             signal = find_signal(data.schema, options.signal_class, "AdaBoost")
             check_both_classes(data)
