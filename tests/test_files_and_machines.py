@@ -126,9 +126,9 @@ def test_proximities_of_large_leaves_come_in_short_calls(monkeypatch):
     model = rfcli.train(x, x[:, 0] > 2.3, trees=20)
     monkeypatch.setattr(
         proximity,
-        "map_threads",
-        lambda work, parts, jobs: sizes.extend(parts) or list(map(work, parts[:20])),
+        "map_with_progress",
+        lambda title, work, parts, jobs: sizes.extend(parts) or list(map(work, parts[:20])),
     )
     rfcli.analyze.proximity(model, (x, x[:, 0] > 2.3))
-    most_rows = max(part.stop - part.start for part in sizes if isinstance(part, slice))
+    most_rows = max(part.stop - part.start for part in sizes)
     assert most_rows * 20 * 19_000 < 60_000_000
