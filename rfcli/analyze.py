@@ -29,9 +29,9 @@ from rfcli.evaluation.cross_validation import MOST_FOLDS
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import (
     any_rows,
-    feature_rows,
     find_parts,
     labelled_rows,
+    numbered_rows,
     without_seen_rows,
 )
 from rfcli.evaluation.study import Study, some_rows
@@ -253,15 +253,18 @@ def explain(
 
     `result["values"]` has them as (rows, features, classes or targets).
     """
-    x = feature_rows(model.forest, data, Reading.of(values))
-    chosen = np.array(
-        [_whole(row, "A row", 0, len(x) - 1) for row in np.ravel(rows)] or range(len(x))
-    )
+    x, numbers = numbered_rows(model.forest, data, Reading.of(values))
+    asked = [_whole(row, "A row", 0, int(numbers[-1])) for row in np.ravel(rows)]
+    chosen = np.searchsorted(numbers, asked) if asked else np.arange(len(x))
+    for row in np.setdiff1d(asked, numbers):
+        raise OptionError(f"Row {row} does not pass the cuts.")
     if sample == "auto":
         sample = explanations.affordable_rows(model.forest, _EXPLAINED_CELLS)
     if sample is not None:
         chosen = chosen[some_rows(len(chosen), _whole(sample, "sample", 1))]
-    return explanations.explain(model.forest, x, chosen, count_jobs(jobs))
+    result = explanations.explain(model.forest, x, chosen, count_jobs(jobs))
+    result.table["row"] = numbers[result.table["row"]]
+    return result
 
 
 def dependence(
@@ -366,7 +369,8 @@ def _for_each_method(
     found = []
     pairs: list[tuple[Method, Method]] = [("forest", "gradient"), ("gradient", "forest")]
     for method, other in pairs:
-        config = own(values.get("config") or {}, method, other)
+        # Samples would be balanced for boosting alone, which would spoil the comparison.
+        config = own({"balance_classes": False} | (values.get("config") or {}), method, other)
         keywords = own(values, method, other) | {"method": method, "config": config}
         found.append((keywords, own(sweep, method, other)))
     return found
@@ -415,7 +419,8 @@ def overtraining(
             Option("holdout"),
             ".",
         )
-    if training is None and forest.fingerprint:
+    is_other = forest.folds and forest.n_training_rows not in (0, len(train.y))
+    if is_other or (training is None and forest.fingerprint):
         log.warning("These are not exactly the rows that the model was trained on.")
     yields = float(signal_yield), float(background_yield)
     return _overtraining.overtraining(

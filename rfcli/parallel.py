@@ -48,9 +48,9 @@ def cpu_quota(root: Path = Path("/")) -> int:
     return min([MAX_JOBS, *(-(-time // period) for time, period in limits if time > 0)])
 
 
-def memory_limit(root: Path = Path("/")) -> float:
+def memory_limit() -> float:
     """The bytes that the machine has, or that a container may use. Infinite if it is not known."""
-    limits = _group_limits(root, "memory", ["memory.limit_in_bytes"], ["memory.max"])
+    limits = _group_limits(Path("/"), "memory", ["memory.limit_in_bytes"], ["memory.max"])
     has_pages = "SC_PHYS_PAGES" in getattr(os, "sysconf_names", ())
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if has_pages else math.inf
     return min([installed, *(limit for (limit,) in limits)])

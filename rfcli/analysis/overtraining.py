@@ -19,7 +19,8 @@ from rfcli.model.facts import ranked, rankings
 from rfcli.model.forest import Forest
 from rfcli.model.output import NO_RESPONSE
 from rfcli.prediction.answers import Answerer, Answers
-from rfcli.tables.matrix import dense, stored_values, with_columns
+from rfcli.tables.matrix import dense, with_columns
+from rfcli.training.fitting import checksums
 
 # A model is called overtrained if either class's test has a probability below this.
 LIMIT = 0.001
@@ -42,11 +43,8 @@ def overtraining(
 ) -> Result:
     for role, place in zip(ROLES, (signal, 1 - signal), strict=True):
         is_same_size = np.count_nonzero(train.y == place) == np.count_nonzero(test.y == place) > 0
-        if is_same_size and np.array_equal(
-            stored_values(train.x[train.y == place]),
-            stored_values(test.x[test.y == place]),
-            equal_nan=True,
-        ):
+        sums = (checksums(data.x[data.y == place], jobs) for data in (train, test))
+        if is_same_size and next(sums) == next(sums):
             raise OptionError(f"The test sample has the same {role} events as the training sample.")
     n_trees = forest.n_rounds
     ends = stage_ends(n_trees, _N_STAGES) if with_stages else [n_trees]

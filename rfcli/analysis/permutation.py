@@ -26,7 +26,7 @@ from rfcli.metrics.definitions import METRICS
 from rfcli.metrics.judged import Judged, loss_title
 from rfcli.model.forest import Forest
 from rfcli.model.output import plain_pooling, transformed_targets
-from rfcli.model.task import task_of
+from rfcli.model.task import Regression, task_of
 from rfcli.model.trees import Trees
 from rfcli.notes import Option, quoted
 from rfcli.parallel import per_thread, results_in_order, starts_of
@@ -36,7 +36,7 @@ from rfcli.prediction.sparse import link
 from rfcli.settings.options import MetricName, Options
 from rfcli.settings.reading import Reading
 from rfcli.tables.matrix import Matrix, SparseMatrix, with_columns
-from rfcli.training.forest.bagging import training_weights
+from rfcli.training.forest.bagging import weights_or_ones
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 18, 512
 _SHUFFLES = 3
@@ -191,8 +191,7 @@ def _with_priors(data: Dataset, options: Options) -> NDArray[np.float64]:
     """Priors say which errors matter. Labels that the model lacks have none."""
     if not options.priors or data.unknown_labels:
         return data.weight_or_ones
-    weight = training_weights(data, options)
-    return np.ones(len(data.y)) if weight is None else weight
+    return weights_or_ones(data, options)
 
 
 def _scratch(
@@ -258,6 +257,7 @@ def _of_whole_model(study: Study, groups: Groups, seed: int) -> _Estimate:
     forest, data, answerer = study.forest, study.data, Answerer(study.forest)
     x, weight, n_groups = data.x, data.weight_or_ones, len(groups.names)
     task, n_outputs = task_of(forest.schema, forest.output), forest.schema.n_outputs
+    task = Regression() if forest.schema.label_classes else task  # for the Brier score
     found = _Estimate(np.zeros(n_groups), np.zeros(n_groups), np.zeros((n_groups, n_outputs)))
 
     def losses(rows: Matrix, y: NDArray[Any]) -> NDArray[np.float64]:

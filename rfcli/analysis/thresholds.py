@@ -20,9 +20,8 @@ _LEAST = 1e-6
 def thresholds(study: Study, judged: Judged, metric: MetricName | None = None) -> Result:
     """The best one is that with the best `metric`: by default the cost, or else F1."""
     schema, output, weight = study.forest.schema, judged.output, judged.data.weight_or_ones
-    [case] = judged.cases if len(schema.classes) == 2 else [None]
-    if not isinstance(case, Labels):
-        raise OptionError("A threshold is for two classes.")
+    [case] = judged.cases
+    assert isinstance(case, Labels)
     own = judged.options.metric if judged.options.metric in _OF_LABELS else None
     metric = metric or own or ("f1" if output.costs is None else "cost")
     if metric not in _OF_LABELS:

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from rfcli.api.model import Model, Rows, per_target
 from rfcli.data.dataset import Dataset
-from rfcli.data.events import usual_signal
 from rfcli.data.inputs import from_matrices, labelled_data, training_data
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.batches import parts_for_workers
@@ -22,11 +21,12 @@ from rfcli.evaluation.result import Result
 from rfcli.evaluation.samples import check_resumable, labelled_rows
 from rfcli.evaluation.testing import training_figures
 from rfcli.files import PathLike, check_output
+from rfcli.model.decision import positive_class
 from rfcli.model.forest import Forest
-from rfcli.notes import Note, Option, quoted
+from rfcli.notes import Note, Option, Remark, quoted
 from rfcli.parallel import count_jobs
 from rfcli.settings.config import gather_options, options_to_resume, with_config
-from rfcli.settings.options import Backend, Options, TaskName
+from rfcli.settings.options import SETTINGS, Backend, Options, TaskName, not_for_method
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading, TrainingValues, file_names
 from rfcli.settings.setting import Setting, check_choice
 from rfcli.settings.tmva_options import check_fit_for_classes
@@ -195,7 +195,9 @@ def run_training(
             _prepare_resuming(begun, data, values, run.jobs) if begun else _prepare(data, values)
         )
         if validation is not None:
-            validation = _validation_rows(validation, dataset, reading)
+            validation = _validation_rows(validation, dataset, reading, options)
+        if not options.is_boosted and options.randomness != 2 and "cuts" in options.changed():
+            log.warning(Remark(Option("cuts"), " acts only with ", Option("randomness", 2), "."))
         read = time.perf_counter()
         progress.on_notes(dataset.notes)
         watcher = progress.on_start(options, dataset)
@@ -212,7 +214,8 @@ def run_training(
             trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
     seconds = {"read": read - started, "fit": time.perf_counter() - validated}
     figures = training_figures(trained, dataset, run.jobs) if watcher else {}
-    if later := check_dates(dataset, options, run.jobs):
+    # Folds exclude the remedy, which is a time column.
+    if later := None if dataset.schema.has_fold else check_dates(dataset, options, run.jobs):
         progress.on_later_rows(warning_of(later))
     if folds:
         figures["cv"], seconds["cv"] = folds.summary, validated - read
@@ -239,13 +242,17 @@ def _check_folds(cv: Any, predictions: PathLike | None, data: Any, is_excluded: 
     return int(Setting("", "", least=2, most=MOST_FOLDS, negative="refused").check(cv, "cv"))
 
 
-def _validation_rows(data: Any, training: Dataset, reading: Reading) -> Dataset:
+def _validation_rows(data: Any, training: Dataset, reading: Reading, options: Options) -> Dataset:
     """The training data's schema knows the columns' roles. Only the file's form is said again."""
+    if options.method != "gradient":
+        raise OptionError(
+            Option("validation"), f" applies to the method gradient, not to {options.method}."
+        )
     form = reading.without_roles()
     if isinstance(data, list) and len(data) == 1 and isinstance(data[0], tuple):
         data = data[0]  # as other libraries' eval_set has it
     rows = labelled_data(
-        training.schema, data, form, usual_signal(training.schema), with_groups=True
+        training.schema, data, form, positive_class(training.schema, options), with_groups=True
     )
     if rows.unknown_labels:  # no number of trees gets those right
         rows = dataclasses.replace(rows.rows(rows.y < len(rows.schema.classes)), unknown_labels=())
@@ -302,6 +309,10 @@ def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, R
     task = task if task is None else check_choice(task, get_args(TaskName), "task")
     reading = Reading.take_from(values)
     options = gather_options(config, tmva_options, values, data)
+    # A config may list another method's settings at their defaults, but a flag is meant to act.
+    for name in (name for name in SETTINGS if options.method not in SETTINGS[name].methods):
+        if values.get(name) is not None and SETTINGS[name].check(values[name], name) is not None:
+            raise not_for_method(name, options.method)
     return task or options.task, reading, options
 
 

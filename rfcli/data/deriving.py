@@ -250,6 +250,8 @@ def _with_columns(
     if isinstance(own := table.columns, SparseColumns):
         matrix = dataclasses.replace(own.matrix, n_columns=len(names.all))
         columns = SparseColumns(matrix, own.others | added, own.bools)
+    elif not added:
+        columns = own
     else:
         columns = [added[i] if i in added else own[i] for i in range(len(names.all))]
     is_declared = [new[n][1] if n in new else table.is_declared[i] for i, n in enumerate(names.all)]

@@ -242,8 +242,13 @@ def _fitting(found: Matrices, model: Schema) -> Dataset:
     return dataclasses.replace(data, schema=model)
 
 
-def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Matrix, bool]:
-    """The model's features as (rows, features), and whether `x` was a single row."""
+def rows_to_predict(
+    model: Schema, x: Any, reading: Reading = PLAIN, masks: list[NDArray[np.bool_]] | None = None
+) -> tuple[Matrix, bool]:
+    """The model's features as (rows, features), and whether `x` was a single row.
+
+    `masks` gets, for each block of a table, which of its rows have passed the cuts.
+    """
     if (numbers := _rows_as_they_are(x, model, reading)) is not None:
         return _as_rows(numbers), numbers.ndim == 1
     if type(x) is dict and reading is PLAIN and (row := _plain_row(x, model)) is not None:
@@ -253,8 +258,14 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Ma
 
     matcher, is_one_row = Matcher(model, reading), False
     wanted = wanted_by(model, reading, x, only_to_predict=True)
+
+    def features(table: "Table") -> Matrix:
+        if masks is not None:
+            masks.append(table.passed_cuts)
+        return matcher.features(table)
+
     if isinstance(x, FILE_TYPES):
-        rows = stacked(list(map(matcher.features, read_blocks(x, wanted))))
+        rows = stacked(list(map(features, read_blocks(x, wanted))))
     else:
         if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1:  # a row of a pandas frame
             x = x.to_dict()
@@ -262,7 +273,7 @@ def rows_to_predict(model: Schema, x: Any, reading: Reading = PLAIN) -> tuple[Ma
             is_one_row = all(map(is_scalar, x.values()))
         elif isinstance(x, np.ndarray | list | tuple) and len(x) and is_scalar(x[0]):
             is_one_row, x = True, x[None] if isinstance(x, np.ndarray) else [list(x)]
-        rows = matcher.features(_table(x, wanted))
+        rows = features(_table(x, wanted))
     matcher.report()
     return rows, is_one_row and len(rows) == 1
 

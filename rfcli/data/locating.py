@@ -7,8 +7,8 @@ from rfcli.data.schema import Layout, Schema
 from rfcli.errors import DataError, OptionError
 from rfcli.notes import Option, listed, quoted
 from rfcli.settings.reading import Reading
+from rfcli.tables.columns import as_floats
 from rfcli.tables.table import Table
-from rfcli.tables.wanted import numbered
 
 Places = Sequence[int | None]  # per feature; None for one that a sparse table lacks
 
@@ -141,8 +141,9 @@ def _check_choices(table: Table, layout: Layout, reading: Reading, places: Place
 def _check_first_index(table: Table, layout: Layout) -> None:
     """LIBSVM files count from 1 or from 0, and the other way would shift every feature."""
     names, last = [feature.name for feature in layout.features], len(layout.features)
-    has_index_0 = "x0" in table.names.places and bool(table.columns[1].to_numpy().any())
-    is_too_low = has_index_0 and names == list(numbered("x", last))
+    has_index_0 = "x0" in table.names.places and bool(as_floats(table.columns[1]).any())
+    trained = layout.columns or names
+    is_too_low = has_index_0 and "x1" in trained and "x0" not in trained
     is_too_high = not has_index_0 and names[0] == "x0" and f"x{last}" in table.names.places
     if is_too_low or (is_too_high and f"x{last}" not in layout.columns):
         found, own = (0, 1) if is_too_low else (1, 0)

@@ -40,6 +40,12 @@ class Request:
     proba: bool = False
     bounds: Mapping[str, float] = dataclasses.field(default_factory=dict)  # names and ends
 
+    @property
+    def links_rows(self) -> bool:
+        """By groups or times."""
+        layout, reading = self.forest.schema.layout, self.reading
+        return bool(reading.group or reading.time or (layout and (layout.groups or layout.times)))
+
 
 def parts_for_workers(data: DataFiles) -> list[PathLike]:
     """With full names, since a worker has a folder of its own."""
@@ -70,7 +76,7 @@ def predictions(
         data, wanted_by(forest.schema, reading, data, forest.signal, keep, True)
     ):
         n_kept += len(table)
-        n_rows += len(table.derivation.is_kept if table.derivation else table)
+        n_rows += len(table.passed_cuts)
         answers = answerer.answer(matcher.features(table), jobs, list(request.bounds.values()))
         results = answer_columns(
             answers, forest.schema, forest.output, request.proba, list(request.bounds)
@@ -175,7 +181,7 @@ def tested_in_blocks(request: Request, data: Any, jobs: int, in_sample: bool) ->
     forest, reading, layout = request.forest, request.reading, request.forest.schema.layout
     if not (layout and _size_on_disk(data) >= LEAST_STREAMED_BYTES):
         return None
-    if layout.groups or layout.times or layout.cut or reading.group or reading.time or reading.cut:
+    if request.links_rows or layout.cut or reading.cut:
         return None
     from rfcli.data.matching import Matcher
 

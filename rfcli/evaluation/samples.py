@@ -13,9 +13,10 @@ from rfcli.errors import DataError, NoTargetError, OptionError, log
 from rfcli.model.forest import Forest
 from rfcli.model.seen import digest, find_seen
 from rfcli.notes import Option
+from rfcli.settings.options import Options
 from rfcli.settings.reading import Reading
 from rfcli.tables.matrix import Matrix
-from rfcli.training.fitting import fingerprint
+from rfcli.training.fitting import find_twins, fingerprint
 from rfcli.training.holdout import held_out
 
 # The few rows that such data seems to have besides are likelier to be edited than new.
@@ -30,11 +31,17 @@ def labelled_rows(
     return labelled_data(forest.schema, data, reading, signal, with_groups=True)
 
 
-def feature_rows(forest: Forest, data: Any, reading: Reading) -> Matrix:
-    """Every row, with or without a label."""
-    x, _ = rows_to_predict(forest.schema, data[0] if isinstance(data, tuple) else data, reading)
+def numbered_rows(forest: Forest, data: Any, reading: Reading) -> tuple[Matrix, NDArray[np.intp]]:
+    """Every row that passes the cuts, with or without a label, and its place in the data."""
+    masks: list[NDArray[np.bool_]] = []
+    given = data[0] if isinstance(data, tuple) else data
+    x, _ = rows_to_predict(forest.schema, given, reading, masks)
     check_size(*x.shape)
-    return x
+    return x, np.flatnonzero(np.concatenate(masks)) if masks else np.arange(len(x))
+
+
+def feature_rows(forest: Forest, data: Any, reading: Reading) -> Matrix:
+    return numbered_rows(forest, data, reading)[0]
 
 
 def any_rows(forest: Forest, data: Any, reading: Reading) -> Dataset:
@@ -44,11 +51,12 @@ def any_rows(forest: Forest, data: Any, reading: Reading) -> Dataset:
     except NoTargetError:
         if reading.weight:
             raise
-        x = feature_rows(forest, data, reading)
+        x, numbers = numbered_rows(forest, data, reading)
     return Dataset(
         x,
         np.zeros((len(x), 0)),
         dataclasses.replace(forest.schema, classes=(), n_targets=0, label_classes=()),
+        row_numbers=None if numbers[-1] == len(x) - 1 else numbers,
     )
 
 
@@ -82,8 +90,23 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
         return Parts(None, None)
     if not own:
         return Parts(data, None)
-    is_held = held_out(data, forest.options)
-    return Parts(data.rows(~is_held), data.rows(is_held))
+    return Parts(*split_holdout(data, forest.options, jobs))
+
+
+def split_holdout(data: Dataset, options: Options, jobs: int) -> tuple[Dataset, Dataset]:
+    """The training rows, and the held-out ones that do not repeat one of those."""
+    is_held = held_out(data, options)
+    is_new, twins = is_held, find_twins(data, jobs)
+    if twins is not None:
+        is_new = is_held & ~((twins > 0) & np.isin(twins, twins[~is_held]))
+        n_repeats = np.count_nonzero(is_held & ~is_new)
+        found = f"{n_repeats} of the {is_held.sum()} held-out rows repeat a training row"
+        if not is_new.any():
+            log.warning(f"{found}, so they flatter the model. Remove the repeats from the data.")
+            is_new = is_held
+        elif n_repeats:
+            log.warning(f"{found}, and are left out.")
+    return data.rows(~is_held), data.rows(is_new)
 
 
 def _differs_in_last_digits(forest: Forest, data: Dataset) -> bool:

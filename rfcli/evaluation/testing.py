@@ -11,7 +11,7 @@ from rfcli.data.events import are_events, event_table
 from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.batches import Request, tested_in_blocks, tested_on_cluster
 from rfcli.evaluation.result import Result
-from rfcli.evaluation.samples import find_parts, labelled_rows, new_rows
+from rfcli.evaluation.samples import find_parts, labelled_rows, new_rows, split_holdout
 from rfcli.evaluation.study import Study
 from rfcli.metrics.judged import Judged
 from rfcli.model.facts import rankings
@@ -22,7 +22,6 @@ from rfcli.prediction.answers import Answerer
 from rfcli.settings.reading import Reading
 from rfcli.training.forest.forward import score_later_rows
 from rfcli.training.forest.out_of_bag import BagScore
-from rfcli.training.holdout import held_out
 from rfcli.training.trained import Trained
 from rfcli.training.workers import Workers
 
@@ -110,13 +109,20 @@ def evaluate_on_cluster(
         raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")
     if asked.quantiles:
         raise OptionError(Option("quantiles"), " cannot be tested on a cluster. Test them here.")
-    rows, answers, probes = tested_on_cluster(Request(forest, reading), data, cluster)
+    request = Request(forest, reading)
+    rows, answers, probes = tested_on_cluster(request, data, cluster)
     study = Study(forest, rows, "in-sample", 1)
     if not in_sample:
         is_new = new_rows(forest, len(answers), probes)
         n_seen, answers = int(np.count_nonzero(~is_new)), answers[is_new]
         study = Study(forest, rows.rows(is_new), "held-out", 1, n_seen)
-    return _result(study, Judged(study.data, answers, forest.output, forest.options), asked)
+    result = _result(study, Judged(study.data, answers, forest.output, forest.options), asked)
+    if request.links_rows:
+        log.warning(
+            "A cluster does not follow groups or times, so there are no confidence intervals."
+        )
+        result.summary.pop("confidence", None)
+    return result
 
 
 def origin_of(data: Dataset, forest: Forest) -> str:
@@ -153,9 +159,8 @@ def training_figures(trained: Trained, data: Dataset, jobs: int) -> dict[str, An
         return judge(Study(forest, rows, "in-sample", jobs))[1].figures()
 
     if forest.options.holdout:
-        is_held = held_out(data, forest.options)
-        summary["holdout"] = figures(data.rows(is_held))
-        data = data.rows(~is_held)
+        data, held_out = split_holdout(data, forest.options, jobs)
+        summary["holdout"] = figures(held_out)
     unseen = trained.unseen()
     summary["unseen"] = unseen and {"basis": trained.basis, **unseen.figures()}
     if not forest.boosting:

@@ -204,6 +204,12 @@ def tune(
         else start.loss,
         "settings": {"method": best.method}
         | best.changed()
+        # Its default depends on the kind of data.
+        | (
+            {"balance_classes": best.balance_classes}
+            if best.is_boosted and data.schema.classes
+            else {}
+        )
         | {name: getattr(best, name) for name in (*grid, "trees")},
     }
     is_finalist = np.array([trial.effort == efforts[-1] for trial in ranked])

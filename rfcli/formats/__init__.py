@@ -99,6 +99,11 @@ def choose_format(
     return format
 
 
+def check_holds_median(format: ModelFormat) -> None:
+    if format in EXPORTS:
+        raise RfcliError(f"TMVA's AdaBoostR2 takes a median of trees, which {format} cannot hold.")
+
+
 def save(
     forest: Forest, path: PathLike, format: ModelFormat | None = None, allow_changes: bool = False
 ) -> None:
@@ -118,8 +123,8 @@ def choose_writer(
     prefix: str = DEFAULT_PREFIX,
 ) -> Callable[[Forest, IO[bytes]], None]:
     format = choose_format(path, format, forest.options, forest.schema)
-    if format in EXPORTS and forest.output.pooling == "median":
-        raise RfcliError(f"TMVA's AdaBoostR2 takes a median of trees, which {format} cannot hold.")
+    if forest.output.pooling == "median":
+        check_holds_median(format)
     if format in _CHANGES:
         tool, name = _CHANGES[format]
         lacked = _lacked_steps(forest.output) if format not in ("tmva", "onnx") else []
@@ -131,11 +136,10 @@ def choose_writer(
         log.warning(notice)
     if format == "tmva" and forest.folds:
         return _module("tmva.folds").writer(forest, Path(path))
-    if (
-        format not in ("native", "tmva")
-        and (layout := forest.schema.layout)
-        and layout.derives_features
-    ):
+    layout = forest.schema.layout
+    if format in EXPORTS and layout and layout.missing:
+        log.warning(f"{path} takes only NaN as missing. Pass it for {listed(layout.missing)}.")
+    if format not in ("native", "tmva") and layout and layout.derives_features:
         log.warning(
             f"{path} takes the values of the features. Another program must compute them by the"
             " expressions that `rf-model info` lists."

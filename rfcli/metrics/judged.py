@@ -15,7 +15,7 @@ from rfcli.metrics.cases import Amounts, Case, Labels, Weight, cases_of, mean
 from rfcli.metrics.choosing import leading_metric, metrics_for
 from rfcli.metrics.confidence import Jackknife
 from rfcli.metrics.definitions import METRICS
-from rfcli.model.decision import positive_class
+from rfcli.model.decision import signal_of
 from rfcli.model.output import Output
 from rfcli.settings.options import MetricName, Options
 
@@ -31,9 +31,7 @@ class Judged:
 
     @property
     def positive(self) -> int:
-        if self.output.has_response:
-            return self.output.signal
-        return positive_class(self.data.schema, self.options)
+        return signal_of(self.output, self.data.schema, self.options)
 
     @functools.cached_property
     def cases(self) -> list[Case]:

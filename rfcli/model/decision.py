@@ -25,10 +25,15 @@ def positive_class(schema: Schema, options: Options) -> int:
     return usual_signal(schema)
 
 
+def signal_of(output: Output, schema: Schema, options: Options) -> int:
+    """Boosted trees hold their own."""
+    return output.signal if output.has_response else positive_class(schema, options)
+
+
 def with_settings(output: Output, schema: Schema, options: Options) -> Output:
     if options.target_transform != "none" and schema.n_classes:
         raise OptionError(Option("target_transform"), " is for regression.")
-    signal = output.signal if output.has_response else positive_class(schema, options)
+    signal = signal_of(output, schema, options)
     costs = _cost_matrix(options.costs, schema, signal) if options.costs else None
     threshold = options.threshold if options.threshold > 0 else None
     if threshold and len(schema.classes) != 2:

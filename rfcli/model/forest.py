@@ -158,7 +158,7 @@ class Forest:
         if self.schema.label_classes:
             raise OptionError(Option("voting"), " does not apply to several columns of labels.")
         output = dataclasses.replace(self.output, calibration=None)
-        return dataclasses.replace(self, options=options, output=output)
+        return dataclasses.replace(self, options=options, output=output, oob_error=None)
 
     def with_decision(self, threshold: Any, costs: Any, positive: Any = None) -> "Forest":
         """None leaves a setting as it is, but other costs replace a threshold too."""
@@ -184,7 +184,9 @@ class Forest:
                     ".",
                 )
         output = with_settings(self.output, self.schema, options)
-        return dataclasses.replace(self, options=options, output=output)
+        is_alike = (threshold, costs) == (None, None) or options == self.options
+        oob_error = self.oob_error if is_alike else None
+        return dataclasses.replace(self, options=options, output=output, oob_error=oob_error)
 
     def check(self) -> None:
         schema = self.schema

@@ -520,13 +520,8 @@ class Options:
         defaults = Options.defaults(method)
         given = {name: value for name, value in given.items() if value is not None}
         for name, value in given.items():
-            setting = SETTINGS[name]
-            if method not in setting.methods and value != getattr(defaults, name):
-                raise OptionError(
-                    f"{setting.element} (",
-                    Option(name),
-                    f") applies to the method {' and '.join(setting.methods)}, not to {method}.",
-                )
+            if method not in SETTINGS[name].methods and value != getattr(defaults, name):
+                raise not_for_method(name, method)
         if method == "gradient" and "cuts" in given and given.setdefault("bins", 0):
             both = Option("cuts"), " and ", Option("bins")
             raise OptionError(*both, " choose different searches. Give one of them.")
@@ -622,6 +617,15 @@ class Options:
             return {k: v for k, v in self.in_use().items() if v not in ((), "", unset.get(k))}
         names = {*_ALWAYS_SHOWN, *self.changed()}
         return {name: value for name, value in self.in_use().items() if name in names}
+
+
+def not_for_method(name: str, method: str) -> OptionError:
+    setting = SETTINGS[name]
+    return OptionError(
+        f"{setting.element} (",
+        Option(name),
+        f") applies to the method {' and '.join(setting.methods)}, not to {method}.",
+    )
 
 
 def _transform_letters(text: str) -> str:

@@ -221,9 +221,9 @@ def _pieces(parts: Sequence[Table], name: str, places: Sequence[int | None]) -> 
 
 
 def _take(part: Table, place: int | None) -> Column:
-    """What a part lacks is a weight, or else a sparse table's zeros."""
+    """What a part lacks is a weight."""
     if place is None:
-        return pa.repeat(0.0 if part.is_sparse else 1.0, len(part))
+        return pa.repeat(1.0, len(part))
     column = part.columns[place]
     if isinstance(part.columns, list):
         part.columns[place] = pa.nulls(len(part))

@@ -185,6 +185,8 @@ def read_table(data: DataFiles, wanted: Wanted) -> "Table":
         _whole_file((block for _, block in pairs), wanted, files[number][1])
         for number, pairs in itertools.groupby(_blocks_by_file(files, wanted), lambda pair: pair[0])
     ]
+    if not all(part.is_sparse for part in parts):  # the result will be dense
+        parts = [_finished(part, wanted) for part in parts]
     table = (
         join_samples(parts, [s.label for s in samples], wanted) if samples else join_parts(parts)
     )

@@ -183,7 +183,7 @@ class Derivation(NamedTuple):
                 uses | each.uses,
                 inputs | each.inputs,
             )
-        masks = [p.derivation.is_kept if p.derivation else np.ones(len(p), bool) for p in parts]
+        masks = [part.passed_cuts for part in parts]
         return Derivation(definitions, uses, inputs, np.concatenate(masks))
 
 
@@ -232,6 +232,11 @@ class Table:
     @property
     def source(self) -> str:
         return self.names.source
+
+    @property
+    def passed_cuts(self) -> NDArray[np.bool_]:
+        """For each row of the source."""
+        return self.derivation.is_kept if self.derivation else np.ones(len(self), bool)
 
     def row_place(self, row: int) -> str:
         part, line = divmod(int(self.lines[row]), LINES_PER_PART)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.data.leaks import warn_of_leaks
-from rfcli.errors import DataError, OptionError, log
+from rfcli.errors import DataError, log
 from rfcli.kernels.encode import sum_hashes, sum_sparse_hashes
 from rfcli.metrics.choosing import check_metric
 from rfcli.model.decision import with_settings
@@ -44,7 +44,7 @@ def fit(
     training = data.rows(is_trained) if options.holdout else data
     sketch, twins = _sketch(data, is_trained, not options.is_boosted or options.stops_early, jobs)
     if validation:
-        _check_validation(validation, options, sketch)
+        _check_validation(validation, sketch)
     trained = grow_model(
         training, options, jobs, workers, watcher, begun, validation, twins, describes_leaves
     )
@@ -126,11 +126,7 @@ def _sketch(
     return sketch, _twins(rounding, hashes[is_trained]) if finds_twins else None
 
 
-def _check_validation(validation: Dataset, options: Options, sketch: Sketch) -> None:
-    if options.method != "gradient":
-        raise OptionError(
-            Option("validation"), f" applies to the method gradient, not to {options.method}."
-        )
+def _check_validation(validation: Dataset, sketch: Sketch) -> None:
     if match := sketch.match(sketch.rounding.probes(validation)):
         raise DataError(
             f"About {match.n_seen} of the {len(validation.y)} validation rows are training rows"

@@ -1,6 +1,7 @@
 """What rf-train shows while it works."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 
 from rfcli import formats
@@ -38,7 +39,15 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         if common.is_original():
             self.format = "tmva" if options.is_boosted else "xml"
         if data and self._output:  # a format that cannot hold the model is refused before the work
-            formats.choose_format(self._output, self.format, options, data.schema)
+            format = formats.choose_format(self._output, self.format, options, data.schema)
+            if options.method == "adaboost" and not data.schema.n_classes:
+                formats.check_holds_median(format)
+            if format == "tmva" and data.schema.has_fold:
+                from rfcli.formats.tmva.folds import check_numbering
+
+                folds = {*data.x[:, data.schema.n_features - 1].tolist()}
+                if not any(map(math.isnan, folds)):  # training explains a missing one
+                    check_numbering(sorted(folds), data.schema.features[-1].name)
         is_original = common.is_original() or bool(data and data.origin == "header")
         if data and is_original and not (self._as_json or data.schema.has_fold):
             common.print_progress(self._opening(options, data))

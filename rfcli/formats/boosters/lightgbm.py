@@ -50,12 +50,8 @@ def _line(text: str, start: str) -> str:
 
 def _refuse_other_answers(text: str) -> None:
     """Treelite would read these, and answer otherwise than LightGBM."""
-    kinds = {
-        int(kind) for line in re.findall(r"\ndecision_type=(.*)", text) for kind in line.split()
-    }
     lacked = {
         "linear_tree": "\nis_linear=1" in text,
-        "zero_as_missing": any(kind & _MISSING_KIND == _ZERO_IS_MISSING for kind in kinds),
         "boosting=rf": "\naverage_output" in text,
     }
     for option in filter(lacked.get, lacked):
@@ -76,6 +72,8 @@ def _check_trees(text: str) -> None:
         (n_leaves,), (n_subsets,), features, kinds, left, right, bounds = (
             list(map(int, lists.get(name, ()))) for name in _TREE_LISTS
         )
+        if any(kind & _MISSING_KIND == _ZERO_IS_MISSING for kind in kinds):
+            raise ModelError("rfcli does not implement LightGBM's zero_as_missing.")
         if {len(features), len(kinds), len(left), len(right)} != {n_leaves - 1} or len(
             bounds
         ) != n_subsets + bool(n_subsets):

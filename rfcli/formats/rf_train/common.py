@@ -6,11 +6,10 @@ the exact model in places that it ignores. Its own files are read so as to predi
 
 import json
 import urllib.parse
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from rfcli.data.schema import Schema
@@ -25,22 +24,6 @@ from rfcli.tables.limits import MAX_OUTPUTS
 
 # Text is written for this many nodes at a time, to bound the memory.
 NODES_PER_WRITE = 1 << 16
-
-
-def spell(values: NDArray[Any], form: Callable[[Any], str]) -> NDArray[np.object_]:
-    """`form` of each value. Values repeat a lot, so each distinct one is spelt once."""
-    distinct, places = np.unique(values, return_inverse=True)
-    return np.array([form(value) for value in distinct.tolist()], object)[places]
-
-
-def spell_numbers(
-    values: NDArray[np.float64], before: str = "", after: str = ""
-) -> NDArray[np.object_]:
-    """Each as the shortest text that reads back the same. `repr` takes twenty times as long."""
-    distinct, places = np.unique(values, return_inverse=True)
-    listed = orjson.dumps(distinct, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1] + ","
-    text = before + listed.replace(".0,", ",").replace(",", f"{after},{before}")
-    return np.array(text.split(","), object)[places]
 
 
 def number(value: float) -> str:

@@ -3,7 +3,7 @@
 import dataclasses
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -65,15 +65,19 @@ def _parameter(name: str, n_folds: int) -> str:
     return str(n_folds) if name in ("NumFolds", "numFolds") else f"float({name})"
 
 
+def check_numbering(values: Sequence[float], fold_name: str) -> None:
+    if list(values) != list(range(len(values))):
+        raise RfcliError(
+            f"TMVA counts folds from 0 without gaps, and {quoted(fold_name)} does not."
+        )
+
+
 def writer(forest: Forest, path: Path) -> Callable[[Forest, IO[bytes]], None]:
     """It writes the main file to its stream, and the folds' files beside `path`."""
     assert forest.folds
     assert forest.schema.layout
     values, fold_name = forest.folds.values, forest.schema.features[-1].name
-    if values != tuple(range(len(values))):
-        raise RfcliError(
-            f"TMVA counts folds from 0 without gaps, and {quoted(fold_name)} does not."
-        )
+    check_numbering(values, fold_name)
     job, _, name = re.sub(r"(\.weights)?\.xml$", "", path.name).partition("_")
     files = [_fold_file(path, job, name := name or "BDT", fold) for fold in values]
     for file in files:

@@ -57,10 +57,8 @@ def changes(forest: Forest) -> list[str]:
     """How TMVA's responses would differ from the model's."""
     if forest.trees.depths().max() > _MOST_DEPTH:
         raise RfcliError(f"TMVA's XML holds trees up to a depth of {_MOST_DEPTH}.")
-    if forest.output.pooling in ("exp", "sigmoid"):
-        raise RfcliError(
-            f"TMVA's trees cannot hold a regression with the link {forest.output.pooling}."
-        )
+    if forest.output.pooling == "sigmoid":
+        raise RfcliError("TMVA's trees cannot hold a regression with the link sigmoid.")
     found = []
     if forest.saw_missing:
         found.append(f"TMVA {_with_missing(forest)}, and the model has a side for it")

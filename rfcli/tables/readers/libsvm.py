@@ -32,6 +32,8 @@ class _Block(NamedTuple):
 
 def read_libsvm(text: TextInput, source: str, wanted: Wanted) -> Iterator[Table]:
     """The columns are the label, x0, x1 and so on, at least as far as any that is wanted."""
+    if not text.start:
+        raise DataError(f"{source} is empty.")
     width = max(_wanted_indices(wanted), default=0) + 2
     blocks, first_line, n_entries = list[_Block](), 1, 0
     while lines := text.read(_BLOCK_CHARACTERS) + text.readline():

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
-from rfcli.errors import DataError, NoTreeHelpsError
+from rfcli.errors import DataError
 from rfcli.model.forest import Forest
 from rfcli.prediction.answers import Answerer
 from rfcli.training.boosting.driver import train_boosted
-from rfcli.training.forest.bagging import training_weights
+from rfcli.training.forest.bagging import weights_or_ones
 from rfcli.training.holdout import shuffle_units
 
 _PARTS = 4  # so the small run has a sixteenth of the work
@@ -39,10 +39,9 @@ def calibrated(forest: Forest, data: Dataset, jobs: int) -> Forest:
     )
     try:
         small = train_boosted(data.rows(is_trained), fewer, jobs).forest
-    except (DataError, NoTreeHelpsError):  # the part lacks a class, or is too small to learn from
+    except DataError:  # the part lacks a class, or is too small to learn from
         return forest
-    weight = training_weights(data, options)
-    weight = np.ones(len(data.y)) if weight is None else weight
+    weight = weights_or_ones(data, options)
 
     def votes_on(model: Forest, is_chosen: NDArray[np.bool_]) -> _Votes:
         rows = np.flatnonzero(is_chosen)

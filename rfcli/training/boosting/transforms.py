@@ -12,7 +12,7 @@ from rfcli.model.transforms import Transform
 from rfcli.notes import Option, quoted
 from rfcli.settings.options import Options
 from rfcli.tables.matrix import dense
-from rfcli.training.forest.bagging import training_weights
+from rfcli.training.forest.bagging import weights_or_ones
 
 # A direction with less of the largest one's variance is lost in float32's rounding.
 _LEAST_VARIANCE = 1e-12
@@ -22,8 +22,7 @@ def learn_transforms(data: Dataset, options: Options) -> tuple[Transform, ...]:
     option, found = Option("var_transform"), list[Transform]()
     if any(data.schema.category_counts()) or options.monotone:
         raise DataError(option, " takes no categories, and no monotone features.")
-    weight = training_weights(data, options)
-    weight = np.ones(len(data.y)) if weight is None else weight
+    weight = weights_or_ones(data, options)
     for letter in options.var_transform.split(","):
         x = transformed(data, tuple(found)).x.astype(np.float64)  # type: ignore[union-attr]
         ranges = np.array([x.min(axis=0), x.max(axis=0)])

@@ -44,6 +44,11 @@ def training_weights(data: Dataset, options: Options) -> NDArray[np.float64] | N
     return None if weight.min() == weight.max() else weight
 
 
+def weights_or_ones(data: Dataset, options: Options) -> NDArray[np.float64]:
+    weight = training_weights(data, options)
+    return np.ones(len(data.y)) if weight is None else weight
+
+
 def _balance_columns(data: Dataset, options: Options) -> NDArray[np.float64]:
     """A row gets the product of its labels' factors."""
     if not options.balances_priors:
