@@ -105,6 +105,7 @@ bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/analyses.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/cluster.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/exports.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/probabilities.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/intervals.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/significance.py
 

@@ -129,7 +129,7 @@ def exceed_memory(folder):
             "error_rate"
         ]
         is_calm = client.run(os.getpid) == before
-    print(f"\n{size / 1e9:.1f} GB with workers of {MEMORY_LIMIT / 1e9:.1f} GB: {found['table'][0]}")
+    print(f"\n{size / 1e9:.1f} GB with workers of {MEMORY_LIMIT / 1e9:.1f} GB: {found['notes'][0]}")
     print(
         f"{seconds:.0f} s, no worker restarted: {is_calm}, error"
         f" {error:.2%} (the best possible is 7.86%)"

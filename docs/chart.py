@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parent
 # Each table's title, its name in the chart, and the project's aim for its geometric mean.
-PANELS = [("Fit, s", "Fit", 3), ("Predict, ms", "Batch prediction", 4)]
+PANELS = [("Fit, s", "Fit", 4), ("Predict, ms", "Batch prediction", 3)]
 
 
 def ratios(title):

@@ -15,21 +15,33 @@ COMMANDS = [
 ]
 INTRODUCTION = """# Commands
 
-Generated from `--help` by `make docs`.
+This page lists every flag of every command. `make docs` generates it from their `--help`. In all of them, `-d` is
+the data and `-o` the output. `-c` is the config for a command that trains, and the model for any other:
 
-Results go to stdout, and warnings and the progress bar to stderr. The exit status is 0 on success,
-1 for bad data or a failed run, 2 for bad usage, and 130 after Ctrl-C. `rf_train` and `rf_test`
-exit with 255 on any failure, as the originals do. An output file is written whole or not at all, and its name is checked before the work starts.
+```sh
+rf-train -c configs/default.xml -d DataSet/Classification/pendigits.tra -o digits.rf > training.txt
+rf-test -c digits.rf -d DataSet/Classification/pendigits.tes --json | python -c '
+import json, sys
+print(json.load(sys.stdin)["rows"], "rows")'
+rf-test -c digits.rf -d DataSet/Classification/pendigits.tes --fail-under accuracy=0.9 > test.txt && echo passed
+```
 
-`-d` is the data and `-o` the output. `-c` is the config for commands that train, and the model for
-all others.
+```text
+3498 rows
+passed
+```
+
+Results go to stdout, and warnings and the progress bar to stderr. The exit status is 0 on success, 1 for bad data
+or a failed run, 2 for bad usage, and 130 after Ctrl-C. `rf_train` and `rf_test` exit with 255 on any failure, as
+the originals do. An output file is written whole or not at all, and its name is checked before the work starts.
 
 `--json` prints one object, in which rates are fractions, values per target are lists, and a figure
 that is undefined is null. A key means the same in every command:
 
 | Keys | Meaning | Commands |
 |---|---|---|
-| `task`, `classes`, `targets`, `n_features`, `training_rows`, `trees`, `trees_per_round`, `settings`, `mean_depth`, `mean_nodes`, `mean_leaves` | The model | rf-train, rf-model info |
+| `task`, `classes`, `targets`, `n_features`, `training_rows`, `trees`, `trees_per_round`, `settings`, `mean_depth`, `mean_nodes`, `mean_leaves`, `max_nodes`, `max_leaves` | The model | rf-train, rf-model info |
+| `folds` | With `--fold-by`, what the folds go `by`, and their `values` | rf-train, rf-model info |
 | `features` | A list of features | rf-model info, rf-analyze dependence |
 | `rows` | The rows that the command has used | rf-train, rf-test, rf-analyze |
 | `basis`, `seen_rows` | What those rows are to the model, and how many of the given ones it was trained on | rf-test, rf-analyze |
