@@ -13,7 +13,8 @@ import click
 import contenders
 import numpy as np
 import ranger
-from peers import best_time, print_table
+from peers import print_table
+from timing import best_time
 from workloads import WORKLOADS
 
 import rfcli

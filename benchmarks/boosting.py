@@ -13,8 +13,8 @@ from pathlib import Path
 
 import click
 import numpy as np
-from peers import best_time
 from sklearn.metrics import roc_auc_score
+from timing import best_time
 
 import rfcli
 from rfcli.parallel import count_jobs

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 import onnxruntime
-from peers import best_time
+from timing import best_time
 
 import rfcli
 

@@ -6,8 +6,6 @@ the process during a fit, with the data and the library's imports.
 """
 
 import multiprocessing
-import re
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -15,18 +13,14 @@ from typing import NamedTuple
 
 import click
 import numpy as np
-from workloads import many_classes, mostly_zeros, score_of, two_classes
+from timing import best_time, megabytes
+from workloads import amounts, many_classes, mostly_zeros, score_of, two_classes
 
 from rfcli.parallel import count_jobs
 
 RATE, BINS, LEAF_ROWS, L2 = 0.1, 255, 20, 1.0
 LIBRARIES = "rfcli", "LightGBM", "XGBoost"
 TEST_ROWS = 50_000
-
-
-def amounts(rng, n_rows):
-    x = rng.normal(size=(n_rows, 20))
-    return x, score_of(rng, x)
 
 
 def categories(rng, n_rows):
@@ -108,20 +102,6 @@ def contender(library, job, n_features, is_classes, jobs):
         enable_categorical=bool(job.categorical),
         feature_types=["c" if place in job.categorical else "q" for place in range(n_features)],
     ).fit
-
-
-def megabytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
-def best_time(work, budget):
-    """Of up to five runs, or as many as begin within the budget."""
-    seconds = []
-    while len(seconds) < 5 and sum(seconds) < budget:
-        started = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - started)
-    return min(seconds), result
 
 
 def measure(library, name, jobs):

@@ -50,7 +50,7 @@ def long_and_wide():
 
 def opencv_seconds(path):
     import cv2
-    from peers import best_time
+    from timing import best_time
 
     import rfcli
 

@@ -7,25 +7,12 @@ from pathlib import Path
 
 import click
 import contenders
-from peers import best_time
+from timing import best_time, peak_rise
 from workloads import WORKLOADS
 
 import rfcli
 
 SETS = "pendigits", "elevators", "26-classes", "4-targets"
-
-
-def _megabytes(field):
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1000
-
-
-def peak_rise(action):
-    """In MB."""
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = _megabytes("VmRSS")
-    action()
-    return _megabytes("VmHWM") - before
 
 
 def measure(native, path, format, is_saving):

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import contenders
 import numpy as np
-from peers import best_time
+from timing import best_time
 from workloads import WORKLOADS
 
 SETS = "small", "pendigits", "spambase", "magic", "elevators", "26-classes"

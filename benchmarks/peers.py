@@ -8,7 +8,6 @@ import json
 import logging
 import multiprocessing
 import statistics
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -16,19 +15,10 @@ import click
 import numpy as np
 import ranger
 from contenders import CONTENDERS, RUNTIMES, as_frames
+from timing import best_time
 from workloads import WORKLOADS
 
 from rfcli.parallel import count_jobs
-
-
-def best_time(action, seconds):
-    """The shortest of up to 20 runs that begin within `seconds`, and the last run's result."""
-    times = []
-    while sum(times) < seconds and len(times) < 20:
-        start = time.perf_counter()
-        result = action()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def error_of(answers, work):

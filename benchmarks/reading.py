@@ -13,11 +13,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import best_time
 
 PUBLISHED = {
     "flights.csv.gz": "origin",
@@ -45,15 +45,6 @@ def write_files(folder, raw):
     return made | {str(raw / name): target for name, target in PUBLISHED.items()}
 
 
-def best_time(call):
-    times, started = [], time.perf_counter()
-    while len(times) < 3 or time.perf_counter() - started < 1:
-        before = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - before)
-    return min(times)
-
-
 def measure(file, target, as_frame):
     import rfcli
 
@@ -64,7 +55,7 @@ def measure(file, target, as_frame):
         return rfcli.train(data, target=target, trees=1, max_depth=1, split_variables=1)
 
     model = train()
-    return best_time(train), best_time(lambda: model.predict(data))
+    return best_time(train, 1)[0], best_time(lambda: model.predict(data), 1)[0]
 
 
 def main():

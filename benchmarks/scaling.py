@@ -8,8 +8,7 @@ from pathlib import Path
 import click
 import contenders
 import numpy as np
-from model_files import peak_rise
-from peers import best_time
+from timing import best_time, peak_rise
 from workloads import WORKLOADS, Workload, two_classes
 
 SETS = "small", "pendigits", "magic", "mnist", "elevators", "flights", "wide", "30%-missing"

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import click
 import numpy as np
-from gradient import best_time, megabytes
 from scipy import sparse
+from timing import best_time, megabytes
 from workloads import score_of
 
 from rfcli.parallel import count_jobs

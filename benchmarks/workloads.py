@@ -70,6 +70,11 @@ def two_classes(n_features, rng, n_rows):
     return x, (score_of(rng, x) > 0).astype(int)
 
 
+def amounts(rng, n_rows):
+    x = rng.normal(size=(n_rows, 20))
+    return x, score_of(rng, x)
+
+
 def _wide(rng, n_rows):
     y = rng.integers(2, size=n_rows)
     x = rng.normal(size=(n_rows, 20_000))
