@@ -31,6 +31,7 @@ from rfcli.tables.matrix import Matrix, SparseMatrix, dense
 _BLOCK_BYTES = 1 << 20
 _BLOCK_PER_TREE_BYTE = 4
 _LEAST_BLOCK_ROWS = 16
+_CACHED_TREE_NODES, _CACHED_FOREST_NODES = 20_000, 1_000_000
 _FEW_ROWS = 16
 _FEW_CELLS = 4096
 # Rows times trees below which a second thread costs more than it saves.
@@ -259,8 +260,24 @@ def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> 
     """With room for both copies of the keys. Pages that they never reach cost nothing."""
     at, row_of, moving = np.empty((3, leaf_kernels.WALKERS_PER_PASS + PADDING), np.uint32)
     keys = np.empty(n_rows * packed.wide_key_width, np.uint32)
+    n_nodes = len(packed.nodes) // 2
+    tree_size = n_nodes // packed.n_trees
+    first_stride = tree_size.bit_length() - 3
+    # A tree stays in the cache if it is small, and is there already or has rows enough to fetch it.
+    misses_cache = tree_size > _CACHED_TREE_NODES or (
+        n_nodes > _CACHED_FOREST_NODES and n_rows < tree_size
+    )
+    if misses_cache:  # only the levels that several rows share are quick
+        first_stride = min(first_stride - 2, n_rows.bit_length() + 1)
     return Walkers(
-        trees=packed, keys=keys, has_missing=has_missing, at=at, row_of=row_of, moving=moving
+        trees=packed,
+        keys=keys,
+        has_missing=has_missing,
+        first_stride=max(STRIDE, first_stride),
+        misses_cache=misses_cache,
+        at=at,
+        row_of=row_of,
+        moving=moving,
     )
 
 
@@ -292,7 +309,6 @@ def _pack(trees: Trees, schema: Schema, output: Output) -> tuple[PackedTrees, bo
         largest_vote=float(trees.entry_value.max()),
         slot_bits=slot_bits,
         wide_key_width=schema.n_features + 1 + (1 << slot_bits),
-        first_stride=max(STRIDE, (len(trees.feature) // len(trees)).bit_length() - 3),
         roots=np.empty(len(trees) + 1, np.int64),
         nodes=np.empty(2 * len(trees.feature), np.uint32),
         threshold=threshold,

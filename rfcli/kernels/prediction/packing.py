@@ -47,7 +47,6 @@ class PackedTrees(Struct):
     single_precision: bool
     largest_vote: float  # that a tree adds to a class
     slot_bits: int
-    first_stride: int  # steps from the root that few walkers can do without
     roots: Longs  # per tree, and then any one leaf
     nodes: Words
     threshold: Floats  # per node; for a subset, its number

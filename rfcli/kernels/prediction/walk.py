@@ -2,7 +2,7 @@
 
 from rfcli.kernels.prediction.packing import FLAG_BITS, IS_MASK, PackedTrees, goes_right, key_width
 from rfcli.kernels.runtime.jit import helper, inline
-from rfcli.kernels.runtime.memory import Floats, Struct, Words, local_longs, rarely
+from rfcli.kernels.runtime.memory import Floats, Struct, Words, local_longs, prefetch, rarely
 
 # Walkers in flight together. One alone would wait for memory at every step.
 _ABREAST = 8
@@ -16,6 +16,8 @@ class Walkers(Struct):
     trees: PackedTrees
     keys: Words  # per row, `key_width` slots
     has_missing: bool = False
+    first_stride: int  # steps from the root that few walkers can do without
+    misses_cache: bool  # the nodes below those are seldom in the core's own cache
     at: Words  # per walker: its node
     row_of: Words
     moving: Words  # scratch
@@ -45,16 +47,15 @@ def _walk_any(walkers: Walkers, x: Floats, n: int) -> None:
 def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
     trees, keys, at, row_of = walkers.trees, walkers.keys, walkers.at, walkers.row_of
     nodes, moving, width = trees.nodes, walkers.moving, key_width(trees, walkers.has_missing)
-    slot_bits, slot_mask = trees.slot_bits & 31, (1 << trees.slot_bits + walkers.has_missing) - 1
-    distance_shift = slot_bits + FLAG_BITS & 31
+    slots = trees.slot_bits & 31, (1 << trees.slot_bits + walkers.has_missing) - 1
     places, row_starts = local_longs(_ABREAST), local_longs(_ABREAST)
     for walker in range(n):
         moving[walker] = walker
     # The last group is filled up with a spare walker that stands on a leaf.
     spare = n
     at[spare], row_of[spare] = trees.roots[trees.n_trees], 0
-    stride = trees.first_stride
-    while n:
+    stride = walkers.first_stride
+    while n and stride:
         for lane in range(_ABREAST):
             moving[n + lane] = spare
         still_moving = 0
@@ -64,22 +65,55 @@ def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
                 places[lane], row_starts[lane] = at[group[lane]], row_of[group[lane]] * width
             for _ in range(stride):
                 for lane in range(_ABREAST):
-                    node = places[lane]
-                    test, link = nodes[2 * node], nodes[2 * node + 1]
-                    key = keys[row_starts[lane] :][link & slot_mask]
-                    if rarely(key == test):
-                        feature = (link & (1 << slot_bits) - 1) - 1
-                        value = x[row_of[group[lane]] * trees.n_features + feature]
-                        if has_categories:
-                            key, test = int(goes_right(trees, node, feature, value)), 0
-                        else:
-                            key, test = int(value > trees.threshold[node]), 0
-                    if has_categories:  # a mask tests key & test > 0; a branch would be a coin toss
-                        as_number = (link >> slot_bits & IS_MASK) // IS_MASK - 1
-                        key, test = key & (test | as_number), test & as_number
-                    places[lane] = node + (link >> distance_shift) + (key > test)
+                    row_keys, own = keys[row_starts[lane] :], group[lane:]
+                    places[lane] = _step(
+                        walkers, x, nodes, places[lane], row_keys, own, slots, has_categories
+                    )
             for lane in range(_ABREAST):
                 walker = group[lane]
                 at[walker], moving[still_moving] = places[lane], walker
                 still_moving += nodes[2 * places[lane] + 1] != 0
-        n, stride = still_moving, STRIDE
+        n, stride = still_moving, 0 if walkers.misses_cache else STRIDE
+    # One step for each walker in turn. Its next node arrives while all the others take theirs.
+    while n:
+        still_moving = 0
+        for place in range(n):
+            walker = moving[place]
+            node, row_keys = at[walker], keys[row_of[walker] * width :]
+            is_inner = nodes[2 * node + 1] != 0
+            node = _step(walkers, x, nodes, node, row_keys, moving[place:], slots, has_categories)
+            prefetch(nodes, 2 * node)
+            at[walker], moving[still_moving] = node, walker
+            still_moving += is_inner
+        n = still_moving
+
+
+@inline
+def _step(
+    walkers: Walkers,
+    x: Floats,
+    nodes: Words,
+    node: int,
+    row_keys: Words,
+    walker: Words,
+    slots: tuple[int, int],
+    has_categories: bool,
+) -> int:
+    """The node that `walker[0]` goes to. `slots` are the bits of a link's slot, and its mask.
+
+    The caller holds all these in registers. Only a tie needs to load which walker this is.
+    """
+    slot_bits, slot_mask = slots
+    test, link = nodes[2 * node], nodes[2 * node + 1]
+    key = row_keys[link & slot_mask]
+    if rarely(key == test):
+        trees, feature = walkers.trees, (link & (1 << slot_bits) - 1) - 1
+        value = x[walkers.row_of[walker[0]] * trees.n_features + feature]
+        if has_categories:
+            key, test = int(goes_right(trees, node, feature, value)), 0
+        else:
+            key, test = int(value > trees.threshold[node]), 0
+    if has_categories:  # a mask tests key & test > 0; a branch would be a coin toss
+        as_number = (link >> slot_bits & IS_MASK) // IS_MASK - 1
+        key, test = key & (test | as_number), test & as_number
+    return int(node + (link >> (slot_bits + FLAG_BITS & 31)) + (key > test))
