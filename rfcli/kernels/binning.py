@@ -223,17 +223,6 @@ def _write_codes(
 
 
 @kernel
-def copy_by_row(
-    by_feature: Bytes, stride: int, features: Ints, n_features: int, n_rows: int, by_row: Bytes
-) -> None:
-    for first in range(0, n_rows, 128):
-        for column in range(n_features):
-            source, target = by_feature[features[column] * stride :], by_row[column:]
-            for row in range(first, min(first + 128, n_rows)):
-                target[row * n_features] = source[row]
-
-
-@kernel
 def list_uncommon(
     by_feature: Bytes,
     stride: int,

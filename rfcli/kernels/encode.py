@@ -4,8 +4,9 @@ import numpy as np
 
 from rfcli.kernels.random import mix
 from rfcli.kernels.runtime.jit import inline, kernel
-from rfcli.kernels.runtime.memory import Floats, Ints
-from rfcli.kernels.structs import Columns, SparseRows
+from rfcli.kernels.runtime.lanes import load, store
+from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs
+from rfcli.kernels.structs import SparseRows
 
 _COLUMN_KEY = 0x5BE0CD19137E2179  # any odd number without a pattern
 
@@ -29,18 +30,28 @@ def fetch_columns(
 
 
 @kernel
-def copy_by_row(columns: Columns, first_row: int, end_row: int) -> None:
-    """Fill in these rows of the second copy of the codes."""
-    row_width = columns.row_width
-    for first in range(first_row, end_row, 64):
-        end = min(first + 64, end_row)
-        for feature in range(columns.n_features):
-            width = columns.width[feature]
-            source = columns.codes[columns.column_start[feature] :]
-            target = columns.codes[columns.row_start[feature] :]
-            for byte in range(width):
+def copy_by_row(
+    by_column: Bytes,
+    column_start: Longs,
+    width: Longs,
+    n_columns: int,
+    row_width: int,
+    first_row: int,
+    end_row: int,
+    by_row: Bytes,
+) -> None:
+    """Lay these rows of the columns side by side. Each column has codes of `width` bytes."""
+    for first in range(first_row, end_row, 128):
+        end, target = min(first + 128, end_row), by_row
+        for column in range(n_columns):
+            source, size = by_column[column_start[column] :], width[column]
+            if size == 4:
                 for row in range(first, end):
-                    target[row * row_width + byte] = source[row * width + byte]
+                    store(target, row * row_width, load(source, 4 * row, 4))
+            for byte in range(size & 3):
+                for row in range(first, end):
+                    target[row * row_width + byte] = source[row * size + byte]
+            target = target[size:]
 
 
 @inline

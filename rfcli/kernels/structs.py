@@ -32,12 +32,13 @@ class Columns(Struct):
 
     n_rows: int
     n_features: int
-    codes: Bytes  # column after column, then perhaps the same again row after row
+    codes: Bytes  # column after column
+    codes_by_row: Bytes  # the same again row after row, if the table is large
     width: Longs  # per feature: bytes per code, or 0 if it is listed
     column_start: Longs  # per feature: where its column starts in `codes`
-    row_start: Longs  # per feature: where its first code lies in the second copy
-    row_width: int  # bytes per row in the second copy
-    by_row_limit: int  # nodes of up to this many rows read the second copy
+    row_start: Longs  # per feature: where its first code lies in `codes_by_row`
+    row_width: int  # bytes per row there
+    by_row_limit: int  # nodes of up to this many rows read `codes_by_row`
     values: Floats  # each feature's distinct values, rising
     value_start: Longs  # per feature: where they start in `values`
     n_values: Longs  # per feature

@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from rfcli.data.schema import Schema
 from rfcli.errors import ModelError
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
-from rfcli.parallel import map_threads, starts_of
+from rfcli.parallel import starts_of
 from rfcli.settings.options import Voting
-
-_NODES_PER_JOB = 200_000
 
 
 def in_level_order(
@@ -63,12 +61,11 @@ class Trees:
         return len(self.tree_size)
 
     @staticmethod
-    def join(parts: Sequence["Trees"], jobs: int = 1) -> "Trees":
+    def join(parts: Sequence["Trees"]) -> "Trees":
         if len(parts) == 1:
             return parts[0]
-        pieces = list(zip(*(vars(part).values() for part in parts), strict=True))
-        is_large = sum(len(part.feature) for part in parts) > _NODES_PER_JOB
-        return Trees(*map_threads(np.concatenate, pieces, jobs if is_large else 1))
+        pieces = zip(*(vars(part).values() for part in parts), strict=True)
+        return Trees(*map(np.concatenate, pieces))
 
     def groups(self, n_nodes: int) -> Iterator["Trees"]:
         """Views of consecutive trees that together have about `n_nodes` nodes, or of one tree."""

@@ -124,6 +124,12 @@ class Predictor:
         else:
             self._each_block(add_block, x, jobs)
 
+    def add_known(self, tally: Tally, sizes: NDArray[np.int32], rows: NDArray[np.int32]) -> None:
+        """Without a walk, from the number of rows that reach each leaf, and those rows."""
+        block = _block(self.packed, np.empty(0), tally, slice(0, len(tally.sums)), _NO_BAGS)
+        feature = self._trees.feature
+        leaf_kernels.add_known_leaves(block, len(feature), feature, sizes, rows)
+
     @functools.cached_property
     def _add_coded(self) -> Callable[[NDArray[Any], NDArray[np.float64]], None] | None:
         packed = coded.pack(self._trees, self._schema, self._n_sums)

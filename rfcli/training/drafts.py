@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from rfcli.kernels import structs
-from rfcli.kernels.runtime.buffers import floats, ints
+from rfcli.kernels.runtime.buffers import GrowingArray, codes, floats, ints, longs
 from rfcli.kernels.sorting import TALLY_SIZE
 from rfcli.model.trees import Trees
+
+# Where training may stop early, room is set aside as if this much of it were done already.
+_EARLY_SHARE = 0.25
 
 
 def new_sorter(size: int) -> structs.Sorter:
     return structs.Sorter(
-        keys=np.zeros(size + 1, np.int64),
-        spare_keys=np.zeros(size + 1, np.int64),
+        keys=longs(size),
+        spare_keys=longs(size),
         codes=ints(size),
         tally=ints(TALLY_SIZE),
     )
@@ -33,8 +34,8 @@ def new_draft(n_leaves: int, n_entries: int, member_room: int) -> structs.Draft:
         left=ints(n_nodes),
         threshold=floats(n_nodes),
         weight=floats(n_nodes),
-        n_rows=np.zeros(n_nodes, np.int32),
-        missing=np.zeros(n_nodes, np.uint8),
+        n_rows=ints(n_nodes),
+        missing=codes(n_nodes),
         member_room=member_room,
         members=ints(member_room),
         entry_output=ints(n_entries),
@@ -51,7 +52,7 @@ def new_grown(n_trees: int, n_leaves: int, n_entries: int, member_room: int) -> 
         tree_size=ints(n_trees),
         feature=ints(n_trees * n_nodes),
         threshold=floats(n_trees * n_nodes),
-        flags=np.zeros(n_trees * n_nodes, np.uint8),
+        flags=codes(n_trees * n_nodes),
         subset_size=ints(n_trees * n_leaves * bool(member_room)),
         subset_member=ints(n_trees * member_room),
         leaf_weight=floats(n_trees * n_leaves),
@@ -77,3 +78,29 @@ def copy_trees(grown: structs.Grown, sizes: Sequence[int]) -> Trees:
         grown.subset_member[:n_members].copy(),
         grown.leaf_rows[:n_leaves].copy(),
     )
+
+
+class GrowingTrees:
+    """Joins trees as they come, in room that is set aside once for all that are planned."""
+
+    def __init__(self, n_planned: int, may_stop_early: bool = False) -> None:
+        self._n_planned, self._least_share = n_planned, _EARLY_SHARE * may_stop_early
+        self._arrays: list[GrowingArray] = []
+        self._taken: list[int] = []  # of each array, by `take_new`
+
+    def append(self, trees: Trees) -> None:
+        pieces = vars(trees).values()
+        if not self._arrays:
+            self._arrays = [GrowingArray(piece.dtype) for piece in pieces]
+            self._taken = [0] * len(pieces)
+        share_done = (self._arrays[0].size + len(trees)) / self._n_planned
+        for array, piece in zip(self._arrays, pieces, strict=True):
+            array.append(piece, max(share_done, self._least_share))
+
+    def take_new(self) -> Trees:
+        """Views of the trees that have come since the last call."""
+        starts, self._taken = self._taken, [array.size for array in self._arrays]
+        return Trees(*(a.filled[start:] for a, start in zip(self._arrays, starts, strict=True)))
+
+    def all(self) -> Trees:
+        return Trees(*(array.filled for array in self._arrays))

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from rfcli.data.dataset import Dataset, with_infinities_nearby
 from rfcli.kernels import encode, ranking
 from rfcli.kernels.forest.state import Targets
+from rfcli.kernels.runtime import buffers
+from rfcli.kernels.runtime.buffers import GrowingArray
 from rfcli.kernels.runtime.memory import ELEMENT_TYPES
 from rfcli.kernels.structs import PADDING, Columns
 from rfcli.parallel import blocks, map_threads, results_in_order, starts_of
@@ -29,6 +32,7 @@ _SPARSE_SHARE = 0.4
 _ROWS_PER_LISTED_VALUE = 16
 # In the time that a feature's list takes to fetch, so many of a node's stored values can be marked.
 _MARKS_PER_FETCH = 30
+_READ_PAST_CODE = 3  # bytes, since every code is read as four
 _CODE_TYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32}
 
 
@@ -36,8 +40,8 @@ class _Ranked(NamedTuple):
     """Some neighbouring columns."""
 
     codes: list[NDArray[np.uint8]]
+    values: NDArray[np.float64]  # the distinct ones
     width: NDArray[np.int64]
-    values: list[NDArray[np.float64]]
     n_distinct: NDArray[np.int64]
     sparse: NDArray[np.bool_]
     common: NDArray[np.int32]
@@ -86,69 +90,74 @@ def encode_columns(
     jobs: int,
     by_row_too: bool = True,
 ) -> Columns:
-    n_rows, n_features = x.shape
     jobs = min(jobs, 1 + x.size // _CELLS_PER_JOB)
     if isinstance(x, SparseMatrix):
         return _encode_sparse(x, is_categorical, row_order, jobs)
-    parts = map_threads(
-        lambda block: _rank(x, block, row_order), _column_blocks(n_rows, n_features, jobs), jobs
+    return _lay_out(
+        lambda block: _rank(x, block, row_order), len(x), is_categorical, jobs, by_row_too
     )
-    return _lay_out(parts, n_rows, is_categorical, jobs, by_row_too)
-
-
-def _column_blocks(n_rows: int, n_features: int, jobs: int) -> list[slice]:
-    return blocks(n_features, max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs)))))
 
 
 def _lay_out(
-    parts: list[_Ranked],
+    rank: Callable[[slice], _Ranked],
     n_rows: int,
     is_categorical: NDArray[np.bool_],
     jobs: int,
-    by_row_too: bool,
+    by_row_too: bool = True,
 ) -> Columns:
-    has_missing = np.concatenate([part.has_missing for part in parts])
-    # Cuts fall between known values, so a search can always leave out the missing ones.
-    sparse = (np.concatenate([part.sparse for part in parts]) | has_missing) & ~is_categorical
-    width = np.concatenate([part.width for part in parts])
+    n_features = len(is_categorical)
+    parts = blocks(n_features, max(1, min(_BLOCK_CELLS // n_rows, -(-n_features // (2 * jobs)))))
+    codes, values, facts = GrowingArray(np.uint8), GrowingArray(np.float64), []
+    # As an iterator, the blocks are ranked no faster than they are stored.
+    with results_in_order(rank, iter(parts) if len(parts) > 1 else parts, jobs) as ranked:
+        for block, (runs, distinct, *own_facts) in zip(parts, ranked, strict=True):
+            for run in runs:
+                codes.append(run, block.stop / n_features)
+            values.append(distinct, block.stop / n_features)
+            facts.append(own_facts)
+    codes.append(np.zeros(_READ_PAST_CODE, np.uint8), 1.0)
+    width, n_values, is_sparse, common, has_missing = map(np.concatenate, zip(*facts, strict=True))
     offsets = starts_of(width)
     row_width = int(offsets[-1])
-    size = row_width * n_rows
-    has_rows = by_row_too and size > _CACHE_BYTES
-    codes = np.empty(size * (1 + has_rows) + 3, np.uint8)  # a code is read as four bytes
-    n_values = np.concatenate([part.n_distinct for part in parts])
-    values = np.empty(n_values.sum())
-    _move([part.codes for part in parts], codes)
-    _move([part.values for part in parts], values)
+    has_rows = by_row_too and row_width * n_rows > _CACHE_BYTES
     columns = _columns(
         n_rows=n_rows,
-        n_features=len(width),
-        codes=codes,
+        n_features=n_features,
+        codes=codes.filled,
+        codes_by_row=buffers.codes(row_width * n_rows * has_rows),
         width=width,
         column_start=offsets[:-1] * n_rows,
-        row_start=offsets[:-1] + size,
+        row_start=offsets[:-1],
         row_width=row_width,
         by_row_limit=_by_row_limit(n_rows, row_width) if has_rows else 0,
-        values=values,
+        values=values.filled,
         value_start=starts_of(n_values)[:-1],
         n_values=n_values,
-        sparse=sparse.view(np.uint8),
-        common=np.concatenate([part.common for part in parts]) * ~is_categorical,
+        # Cuts fall between known values, so a search can always leave out the missing ones.
+        sparse=((is_sparse | has_missing) & ~is_categorical).view(np.uint8),
+        common=common * ~is_categorical,
         has_missing=has_missing.view(np.uint8),
         is_categorical=is_categorical.view(np.uint8),
     )
-    strips = blocks(n_rows, -(-n_rows // jobs)) if has_rows else []
-    map_threads(lambda rows: encode.copy_by_row(columns, rows.start, rows.stop), strips, jobs)
+    if has_rows:
+        copy_by_row(columns.codes, columns.column_start, width, n_rows, columns.codes_by_row, jobs)
     return columns
 
 
-def _move(lists: list[list[NDArray[Any]]], out: NDArray[Any]) -> None:
-    """Join the arrays, and empty the lists on the way so that no more than one is held twice."""
-    end = 0
-    for runs in lists:
-        while runs:
-            run = runs.pop(0)
-            out[end : (end := end + len(run))] = run
+def copy_by_row(
+    by_column: NDArray[np.uint8],
+    column_start: NDArray[np.int64],
+    width: NDArray[np.int64],
+    n_rows: int,
+    by_row: NDArray[np.uint8],
+    jobs: int,
+) -> None:
+    layout = column_start, width, len(width), int(width.sum())
+    map_threads(
+        lambda rows: encode.copy_by_row(by_column, *layout, rows.start, rows.stop, by_row),
+        blocks(n_rows, -(-n_rows // jobs)),
+        jobs,
+    )
 
 
 def no_columns() -> Columns:
@@ -219,8 +228,8 @@ def _rank(x: NDArray[Any], block: slice, row_order: NDArray[np.int32]) -> _Ranke
         common[column] = (job.values[column * n_rows :][: job.n_distinct[column]] == 0).argmax()
     return _Ranked(
         [run.view(np.uint8).ravel() for run in runs],
+        job.values[: ranking.gather_distinct(job, n_columns)],
         width,
-        [job.values[: ranking.gather_distinct(job, n_columns)].copy()],
         job.n_distinct,
         (job.n_lowest >= _SPARSE_SHARE * n_rows) | is_mostly_zeros,
         common,
@@ -256,6 +265,7 @@ def _encode_sparse(
         n_rows=n_rows,
         n_features=n_features,
         codes=full.codes,
+        codes_by_row=full.codes_by_row,
         width=merged(full.width, 0),
         column_start=merged(full.column_start, 0),
         row_start=merged(full.row_start, 0),
@@ -290,8 +300,7 @@ def _encode_full(
         table[column, lists.rows[entries]] = lists.values[entries]
         return _rank(table.T, slice(0, len(table)), in_order)
 
-    parts = map_threads(rank, _column_blocks(len(x), len(is_categorical), jobs), jobs)
-    return _lay_out(parts, len(x), is_categorical, jobs, by_row_too=True)
+    return _lay_out(rank, len(x), is_categorical, jobs)
 
 
 def _rank_lists(

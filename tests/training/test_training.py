@@ -3,11 +3,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
-from support import ARM, PENDIGITS, PENGUINS, all_leaf_values
+from support import ARM, PENDIGITS, PENGUINS, all_leaf_values, mixed_frame
 
 import rfcli
 from rfcli.data.inputs import training_data
+from rfcli.model.trees import Trees
 from rfcli.settings.options import Options
+from rfcli.settings.reading import Reading
+from rfcli.training.drafts import GrowingTrees
 from rfcli.training.forest.grower import TreeGrower
 from rfcli.training.forest.stages import make_plan, train_forest
 from rfcli.training.trained import Watcher
@@ -97,3 +100,27 @@ def test_only_long_parallel_jobs_repay_processes():
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"max_leaf_nodes": 9}, {"ccp_alpha": 0.01}, {"randomness": 2}]
+)
+def test_the_growers_own_leaves_give_the_score_of_a_walk(settings):
+    frame = mixed_frame().assign(w=lambda rows: 1 + np.arange(len(rows)) % 3)
+    data = training_data(frame, Reading.of({"target": "score", "weight": "w"}))
+    watcher = Watcher(10, None, lambda _: None, scores_bags=True)
+    options = Options.from_values({"trees": 8, **settings})
+    grown = train_forest(data, options, 2, Workers(), watcher)
+    walked = train_forest(data, options, 2, Workers(), watcher, begun=grown.forest)
+    assert grown.in_bag.mse == walked.in_bag.mse < grown.out_of_bag.mse
+
+
+def test_trees_that_outgrow_their_room_stay_whole():
+    small, large = (rfcli.train(PENDIGITS, trees=2, max_depth=d).forest.trees for d in (1, 30))
+    grown, stages = GrowingTrees(4), []
+    for trees in small, large, large:
+        grown.append(trees)
+        stages.append(grown.take_new())
+    for joined in grown.all(), Trees.join(stages):
+        for name, array in vars(Trees.join([small, large, large])).items():
+            assert np.array_equal(getattr(joined, name), array)

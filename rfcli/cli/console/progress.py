@@ -54,7 +54,8 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         self._bar = self.enter_context(
             common.progress_bar("Growing trees", options.trees, self._quiet)
         )
-        self._n_trees, on_score = options.trees, self._show_score if is_original else None
+        shows_scores = is_original and not (self._as_json or self._quiet)
+        self._n_trees, on_score = options.trees, self._show_score if shows_scores else None
         every = original.trees_between_lines(options.trees)
         return Watcher(every, on_score, self._bar, scores_bags=is_original or self._as_json)
 
@@ -76,5 +77,5 @@ class ConsoleProgress(Progress, contextlib.ExitStack):
         return [*block, *original.parameters(shown, is_default)]
 
     def _show_score(self, n_trees: int, score: BagScore) -> None:
-        if not (self._as_json or self._quiet) and score.unscored_share < 1:
+        if score.unscored_share < 1:
             common.print_progress([original.progress_line(n_trees, score)])

@@ -45,7 +45,8 @@ def _locate(grower: Grower, feature: int) -> tuple[Bytes, int, int]:
     # A small node's whole rows fit in the cache, and stay there for all nodes below it.
     by_row = grower.node.size <= columns.by_row_limit
     start = columns.row_start[feature] if by_row else columns.column_start[feature]
-    return columns.codes[start:], columns.row_width if by_row else width, (1 << 8 * width) - 1
+    codes = columns.codes_by_row if by_row else columns.codes
+    return codes[start:], columns.row_width if by_row else width, (1 << 8 * width) - 1
 
 
 @inline

@@ -10,7 +10,7 @@ from rfcli.kernels.draft import (
     write_tree,
 )
 from rfcli.kernels.forest.criteria import side_gain, sum_left_child
-from rfcli.kernels.forest.leaves import describe_leaves, fill_leaf
+from rfcli.kernels.forest.leaves import describe_leaves, fill_leaf, list_leaf_rows
 from rfcli.kernels.forest.lists import mark_features, note_places
 from rfcli.kernels.forest.monotone import bound_children, enter_node
 from rfcli.kernels.forest.node import summarise_classes, summarise_targets
@@ -32,6 +32,7 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> BatchSizes:
     """
     bag_bytes = (grower.columns.n_rows + 7) >> 3
     begin_batch(grower.grown)
+    grower.n_listed_rows = 0
     for tree in range(n_trees):
         for feature in range(grower.columns.n_features):
             grower.feature_order[feature] = feature
@@ -49,6 +50,8 @@ def grow_trees(grower: Grower, first_tree: int, n_trees: int) -> BatchSizes:
         write_tree(grower.draft, grower.grown, grower.columns.is_categorical)
         if grower.settings.describes_leaves:
             describe_leaves(grower)
+        if grower.settings.lists_leaf_rows:
+            list_leaf_rows(grower)
     return batch_sizes(grower.grown)
 
 

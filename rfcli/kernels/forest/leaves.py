@@ -6,6 +6,7 @@ from rfcli.kernels.draft import make_leaf
 from rfcli.kernels.forest.monotone import clip_leaf
 from rfcli.kernels.forest.state import POISSON, Grower
 from rfcli.kernels.runtime.jit import helper, inline
+from rfcli.kernels.runtime.lanes import load, store
 from rfcli.kernels.runtime.memory import rarely
 
 
@@ -46,3 +47,19 @@ def describe_leaves(grower: Grower) -> None:
             end - start,
             impurity,
         )
+
+
+@helper
+def list_leaf_rows(grower: Grower) -> None:
+    """For the tree just written."""
+    draft, n_leaves = grower.draft, (grower.draft.n_nodes + 1) >> 1
+    sizes, n_listed = grower.leaf_distinct[grower.grown.n_leaves - n_leaves :], grower.n_listed_rows
+    listed, rows, source_row = grower.listed_rows, grower.rows, grower.targets.source_row
+    for leaf in range(n_leaves):
+        start, end = draft.start[draft.leaves[leaf]], draft.end[draft.leaves[leaf]]
+        for place in range(start, end, 8):  # the next leaf overwrites the spare lanes
+            store(listed, n_listed + place - start, load(rows, place, 8))
+        sizes[leaf], n_listed = end - start, n_listed + end - start
+    for place in range(grower.n_listed_rows, n_listed):
+        listed[place] = source_row[listed[place]]
+    grower.n_listed_rows = n_listed

@@ -54,6 +54,7 @@ class Settings(Struct):
     balances_bags: bool
     counts_leaf_rows: bool  # for a vote by weight
     describes_leaves: bool
+    lists_leaf_rows: bool
 
 
 class Node(Struct):
@@ -197,9 +198,11 @@ class Grower(Struct):
     draft: Draft
     grown: Grown
     bags: Bytes  # per tree: one bit for each of the caller's rows, set if the tree drew it
-    # Per leaf of `grown`, if they are to be described: its distinct rows, and its weighted impurity
-    leaf_distinct: Ints
-    leaf_impurity: Floats
+    # Of the leaves of `grown`, where the settings ask for them
+    leaf_distinct: Ints  # per leaf: the number of its distinct rows
+    leaf_impurity: Floats  # per leaf: weighted
+    listed_rows: Ints  # those rows of the caller's, leaf after leaf
+    n_listed_rows: int = 0
     unbalanced_weight: Floats  # per row, if each bag sets `targets.weight` anew
     node_bounds: Floats  # `Node.bounds` for each node of the draft
     random_state: int = 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rfcli.kernels.marks import LEAF
 from rfcli.kernels.prediction.packing import (
     HAS_INFINITY,
     HAS_MISSING,
@@ -94,6 +95,25 @@ def add_leaves(block: Block, n_rows: int, which: int) -> bool:
             n_open = close_decided(block, n_open, trees.n_trees - tree)
             next_look = min(trees.n_trees, tree + 1 + max(trees.n_trees >> 4, trees.n_outputs >> 3))
     return True
+
+
+@kernel
+def add_known_leaves(block: Block, n_nodes: int, feature: Ints, sizes: Ints, rows: Ints) -> None:
+    """Add each leaf to the `sizes[leaf]` next of the `rows`, which are known to reach it."""
+    at, row_of, n_trees = block.walkers.at, block.walkers.row_of, block.n_trees
+    leaf = first = n = 0
+    for node in range(n_nodes):
+        if feature[node] != LEAF:
+            continue
+        for place in range(first, first + sizes[leaf]):
+            at[n], row_of[n] = node, rows[place]
+            n_trees[rows[place]] += 1
+            n += 1
+            if n == WALKERS_PER_PASS:
+                add_reached(block, n)
+                n = 0
+        leaf, first = leaf + 1, first + sizes[leaf]
+    add_reached(block, n)
 
 
 @inline

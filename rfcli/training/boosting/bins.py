@@ -22,6 +22,7 @@ from rfcli.settings.options import Options
 from rfcli.tables.matrix import SparseMatrix, dense, interleaved
 from rfcli.training.boosting.listed import ListedFeatures
 from rfcli.training.drafts import new_sorter
+from rfcli.training.encoding import copy_by_row
 
 # The edges come from a sample of the rows.
 _SAMPLED_ROWS, _FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS = 65_536, 20_000, 10_000_000
@@ -189,14 +190,8 @@ def _lay_out(
             "The features have over a billion bins in all. Lower ", Option("bins"), "."
         )
     by_row = codes(n_rows * n_dense)
-
-    def copy(rows: slice) -> None:
-        source, target = by_feature[rows.start :], by_row[rows.start * n_dense :]
-        binning.copy_by_row(
-            source, n_rows, byte_place[full], n_dense, rows.stop - rows.start, target
-        )
-
-    map_threads(copy, parts, jobs)
+    column_start = byte_place[full].astype(np.int64) * n_rows
+    copy_by_row(by_feature, column_start, np.ones(n_dense, np.int64), n_rows, by_row, jobs)
     wide_codes = np.empty((len(wide), n_rows), np.int32)
     for own, place in zip(wide_codes, wide, strict=True):
         values = x[:, byte_place[place]]

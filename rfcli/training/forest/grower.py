@@ -37,6 +37,11 @@ class Rules(NamedTuple):
     direction: NDArray[np.int32]  # as in `state.Settings`
     n_target_columns: int  # an impurity is their mean
     describes_leaves: bool
+    lists_leaf_rows: bool
+
+    @property
+    def counts_distinct_rows(self) -> bool:
+        return self.describes_leaves or self.lists_leaf_rows
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,11 @@ class Plan:
 
 
 class LeafFacts(NamedTuple):
-    """What scikit-learn's trees tell of each leaf, and a model has no need of."""
+    """What a model has no need of, but scikit-learn's trees or the score in the bag do."""
 
     n_distinct: NDArray[np.int32] = np.empty(0, np.int32)  # rows
     impurity: NDArray[np.float64] = np.empty(0)  # times the weight, summed over the targets
+    rows: NDArray[np.int32] = np.empty(0, np.int32)  # the distinct ones, leaf after leaf
 
     @staticmethod
     def join(parts: Sequence["LeafFacts"]) -> "LeafFacts":
@@ -76,9 +82,9 @@ class Batch(NamedTuple):
     leaf_facts: LeafFacts
 
     @staticmethod
-    def join(parts: Sequence["Batch"], jobs: int = 1) -> "Batch":
+    def join(parts: Sequence["Batch"]) -> "Batch":
         trees, bags, facts = zip(*parts, strict=True)
-        return Batch(Trees.join(trees, jobs), np.concatenate(bags), LeafFacts.join(facts))
+        return Batch(Trees.join(trees), np.concatenate(bags), LeafFacts.join(facts))
 
 
 class TreeGrower:
@@ -92,10 +98,13 @@ class TreeGrower:
         while (sizes := grow_trees(self._state, numbers.start, len(numbers)))[0] < len(numbers):
             self._state = _allocate(self._plan, 4 * self._state.draft.member_room)
         grower, trees = self._state, copy_trees(self._state.grown, sizes)
-        n_described = len(trees.leaf_size) * self._plan.rules.describes_leaves
+        rules, n_leaves = self._plan.rules, len(trees.leaf_size)
+        n_distinct = grower.leaf_distinct[: n_leaves * rules.counts_distinct_rows]
+        has_impurity = rules.describes_leaves and grower.targets.n_targets > 0
         facts = LeafFacts(
-            grower.leaf_distinct[:n_described].copy(),
-            grower.leaf_impurity[: n_described * bool(grower.targets.n_targets)].copy(),
+            n_distinct.copy(),
+            grower.leaf_impurity[: n_leaves * has_impurity].copy(),
+            grower.listed_rows[: n_distinct.sum() * rules.lists_leaf_rows].copy(),
         )
         return Batch(trees, grower.bags[: len(numbers)].copy(), facts)
 
@@ -146,6 +155,7 @@ def _settings(plan: Plan) -> state.Settings:
         balances_bags=options.priors == "balanced_subsample",
         counts_leaf_rows=plan.counts_leaf_rows,
         describes_leaves=plan.rules.describes_leaves,
+        lists_leaf_rows=plan.rules.lists_leaf_rows,
     )
 
 
@@ -179,10 +189,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
     n_entries = n_leaves * n_targets or n_rows + n_leaves * settings.is_monotone
     n_cells = HISTOGRAM_CELLS + 4 * n_outputs
     n_trees = min(plan.trees_per_call, options.trees)
-    by_determinant, n_described = (
-        settings.criterion == state.DETERMINANT,
-        n_trees * n_leaves * settings.describes_leaves,
-    )
+    by_determinant = settings.criterion == state.DETERMINANT
     if settings.balances_bags:
         targets = dataclasses.replace(targets, weight=floats(n_rows))
     all_positions = np.arange(n_rows + PADDING, dtype=np.int32)
@@ -238,8 +245,9 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
         draft=new_draft(n_leaves, n_entries * (1 + settings.prunes), member_room),
         grown=new_grown(n_trees, n_leaves, n_entries, member_room),
         bags=np.zeros((n_trees, (n_rows + 7) // 8), np.uint8),
-        leaf_distinct=ints(n_described),
-        leaf_impurity=floats(n_described),
+        leaf_distinct=ints(n_trees * n_leaves * plan.rules.counts_distinct_rows),
+        leaf_impurity=floats(n_trees * n_leaves * settings.describes_leaves),
+        listed_rows=ints(n_trees * n_rows * settings.lists_leaf_rows),
         unbalanced_weight=plan.targets.weight,
         node_bounds=floats(4 * n_leaves * max(1, n_targets) * settings.is_monotone),
         drawn=ints(n_rows),
@@ -250,7 +258,7 @@ def _allocate(plan: Plan, member_room: int) -> state.Grower:
         grid=floats(3 * n_features),
         all_positions=all_positions,
         packing=_packing_table(),
-        cuts_made=np.zeros(3 * n_leaves, np.int64),
+        cuts_made=longs(3 * n_leaves),
         float_codes=floats(n_rows),
         histogram=floats(4 * n_cells + SPARE_CELLS),
         member_cells=ints(n_rows),

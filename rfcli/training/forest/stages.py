@@ -13,11 +13,11 @@ from rfcli.errors import DataError, OptionError
 from rfcli.kernels.prediction.leaves import IN_BAG
 from rfcli.model.forest import Forest
 from rfcli.model.output import transformed_targets
-from rfcli.model.trees import Trees
 from rfcli.notes import Option, quoted
 from rfcli.parallel import blocks, results_in_order
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import Options
+from rfcli.training.drafts import GrowingTrees
 from rfcli.training.encoding import encode_columns, encode_targets
 from rfcli.training.forest.bagging import as_bits, plan_bags, redraw_bags, training_weights
 from rfcli.training.forest.checks import check_fit, forest_directions
@@ -27,9 +27,16 @@ from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers, open_backend
 
 _CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
+_TREES_PER_FEATURE, _ROWS_PER_STAGE = 2, 1 << 22
 
 
-def make_plan(data: Dataset, options: Options, jobs: int, describes_leaves: bool = False) -> Plan:
+def make_plan(
+    data: Dataset,
+    options: Options,
+    jobs: int,
+    describes_leaves: bool = False,
+    lists_leaf_rows: bool = False,
+) -> Plan:
     if data.first_negative:
         raise DataError(
             f"{data.first_negative}: the weight is negative. A random forest takes none, but ",
@@ -47,9 +54,8 @@ def make_plan(data: Dataset, options: Options, jobs: int, describes_leaves: bool
     targets = encode_targets(learned, weight, options.normalize_targets)
     bagging = plan_bags(data, options, targets.source_row)
     columns = encode_columns(data.x, data.schema.is_categorical(), targets.source_row, jobs)
-    rules = Rules(
-        forest_directions(data.schema, options), len(data.schema.target_names), describes_leaves
-    )
+    direction, n_columns = forest_directions(data.schema, options), len(data.schema.target_names)
+    rules = Rules(direction, n_columns, describes_leaves, lists_leaf_rows)
     return Plan(columns, targets, bagging, options, rules)
 
 
@@ -69,30 +75,30 @@ def train_forest(
         raise OptionError(
             "Stopping early needs out-of-bag rows: a bootstrap, or a sample fraction."
         )
-    plan = make_plan(data, options, jobs, describes_leaves)
-    # A stage's trees are scored together.
-    stage_size = (
-        TREES_PER_CHECK if stopper.is_active else watcher.every if watcher else options.trees
-    )
+    scores_bags = bool(watcher and watcher.scores_bags)
+    plan = make_plan(data, options, jobs, describes_leaves, scores_bags)
+    stage_size = TREES_PER_CHECK if stopper.is_active else _stage_size(data, watcher)
     out_of_bag = Scorer(data, options, repeated=repeated)
-    in_bag = Scorer(data, options, IN_BAG) if watcher and watcher.scores_bags else None
+    in_bag = Scorer(data, options, IN_BAG) if scores_bags else None
 
-    stages, facts = list[Trees](), list[LeafFacts]()
+    grown, facts = GrowingTrees(options.trees, stopper.is_active), list[LeafFacts]()
     reason, on_trees = None, watcher.on_trees if watcher else None
     if begun and begun.trees.is_weighted != plan.counts_leaf_rows:
         begun = None  # formats up to 3 lack the leaves' rows, so the same trees are grown again
-    earlier = _stages_of(begun, data, stage_size, jobs) if begun else ()
-    later = grow_stages(plan, len(begun.trees) if begun else 0, stage_size, jobs, workers, on_trees)
+    earlier = _stages_of(begun, data, stage_size, jobs, grown) if begun else ()
+    first_tree = len(begun.trees) if begun else 0
+    later = grow_stages(plan, first_tree, stage_size, jobs, workers, on_trees, grown)
     grown_with, saw_missing = plan.options, bool(plan.columns.has_missing.any())
-    del plan  # the encoded data goes with the last tree, before the trees are joined and scored
+    del plan  # the encoded data goes with the last tree, before the last stage is scored
     with contextlib.closing(later):
         for n_trees, (trees, bags, own_facts) in itertools.chain(earlier, later):
-            stages.append(trees)
-            facts.append(own_facts)
+            facts += [own_facts] * describes_leaves
             predictor = out_of_bag.predictor(trees)
             if options.has_out_of_bag:
                 out_of_bag.add(predictor, bags, jobs)
-            if in_bag:
+            if in_bag and len(own_facts.rows):
+                predictor.add_known(in_bag.tally, own_facts.n_distinct, own_facts.rows)
+            elif in_bag:  # the trees of an earlier run
                 in_bag.add(predictor, bags, jobs)
             if watcher and watcher.on_score and n_trees % watcher.every == 0:
                 watcher.on_score(n_trees, out_of_bag.score())
@@ -107,7 +113,7 @@ def train_forest(
     output = out_of_bag.calibrated_output()
     score = out_of_bag.score(output)
     forest = Forest(
-        Trees.join(stages, jobs),
+        grown.all(),
         data.schema,
         dataclasses.replace(grown_with, trees=n_trees),
         len(data.y),
@@ -127,6 +133,14 @@ def train_forest(
     )
 
 
+def _stage_size(data: Dataset, watcher: Watcher | None) -> int:
+    """A stage's trees are scored together, while the next ones grow."""
+    if watcher and watcher.on_score:
+        return watcher.every
+    # Each stage has to prepare all rows for prediction, which must cost little beside the walks.
+    return max(_TREES_PER_FEATURE * data.x.shape[1], -(-_ROWS_PER_STAGE // len(data.y)))
+
+
 def _as_one_number(score: BagScore) -> float | None:
     """Rounded, as the last digits depend on how the trees were added up."""
     found = score.mse[0] if score.mse is not None and len(score.mse) == 1 else score.error
@@ -134,13 +148,14 @@ def _as_one_number(score: BagScore) -> float | None:
 
 
 def _stages_of(
-    forest: Forest, data: Dataset, stage_size: int, jobs: int
+    forest: Forest, data: Dataset, stage_size: int, jobs: int, grown: GrowingTrees
 ) -> Iterator[tuple[int, Batch]]:
     """What `grow_stages` gave for these trees."""
     bags = as_bits(redraw_bags(data, forest, jobs))
     stages = blocks(len(forest.trees), stage_size)
     for stage, trees in zip(stages, forest.trees.parts(s.stop for s in stages), strict=True):
-        yield stage.stop, Batch(trees, bags[stage], LeafFacts())
+        grown.append(trees)
+        yield stage.stop, Batch(grown.take_new(), bags[stage], LeafFacts())
 
 
 def grow_stages(
@@ -150,14 +165,18 @@ def grow_stages(
     jobs: int,
     workers: Workers,
     on_trees: Callable[[int], None] | None = None,
+    grown: GrowingTrees | None = None,
 ) -> Generator[tuple[int, Batch], None, None]:
-    """The plan's trees from this one on, each stage with the number of trees up to its end."""
+    """The plan's trees from this one on, each stage with the number of trees up to its end.
+
+    With `grown`, they are all kept there.
+    """
     n_growers, per_call = jobs, plan.trees_per_call
     if workers.cluster:
         n_growers, per_call = workers.cluster.n_calls, _CALLS_PER_TASK * per_call
     calls = _schedule(range(first_tree, plan.options.trees), per_call, stage_size, n_growers)
     batches = _grow_batches(plan, calls, min(n_growers, len(calls)), workers)
-    return _join_stages(batches, calls, stage_size, jobs, on_trees)
+    return _join_stages(batches, calls, stage_size, on_trees, grown)
 
 
 def _grow_batches(
@@ -174,20 +193,23 @@ def _join_stages(
     batches: Generator[Batch, None, None],
     calls: list[range],
     stage_size: int,
-    jobs: int,
     on_trees: Callable[[int], None] | None,
+    grown: GrowingTrees | None,
 ) -> Generator[tuple[int, Batch], None, None]:
-    stage = []
     with contextlib.closing(batches):
-        for numbers in calls:
-            stage.append(next(batches))
-            if on_trees:
-                on_trees(numbers.stop)
+        for _, group in itertools.groupby(calls, lambda numbers: numbers.start // stage_size):
+            own_calls, bags, facts = list(group), [], []
+            stage = grown or GrowingTrees(sum(map(len, own_calls)))
+            for numbers in own_calls:
+                batch = next(batches)
+                stage.append(batch.trees)
+                bags.append(batch.bags)
+                facts.append(batch.leaf_facts)
+                if on_trees:
+                    on_trees(numbers.stop)
             if numbers is calls[-1]:
                 batches.close()
-            if numbers.stop % stage_size == 0 or numbers is calls[-1]:
-                joined, stage = Batch.join(stage, jobs), []
-                yield numbers.stop, joined
+            yield numbers.stop, Batch(stage.take_new(), np.concatenate(bags), LeafFacts.join(facts))
 
 
 def _schedule(trees: range, per_call: int, stage_size: int, jobs: int) -> list[range]:
