@@ -20,8 +20,12 @@ from rfcli.model.trees import Trees
 from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 
 _BLOCK = 1 << 16  # values; so an index into a block fits in two bytes
+_INDEX_BITS = np.uint64(0xFFFF)
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
+_ZLIB_START, _LAST_DEFLATE_BLOCK = b"\x78\x01", b"\x03\x00"  # RFC 1950 and 1951
+# The share of a plane's bytes that differ from the one before.
+_CHANGES_OF_RUNS, _CHANGES_OF_NOISE = 0.1, 0.99
 # The other arrays hold int32. All whole numbers are stored as that.
 _TYPES = {"threshold": float, "leaf_weight": float, "entry_value": float, "flags": np.uint8}
 _N_ARRAYS = {1: 7, 2: 10, 3: 10, 4: 11, 5: 11, 6: 11}  # by format version
@@ -54,29 +58,62 @@ def _framed(data: bytes) -> bytes:
 
 def _encode_block(values: NDArray[Any]) -> bytes:
     if values.dtype.kind != "f":
-        return _framed(_deflate(_planes(values.astype("<i4"))))
-    # Thresholds and shares repeat a lot. Sorted, even distinct ones differ little from each other.
-    # Sorting with the index in the last bits is three times as quick as finding the exact order.
-    bits, places = values.view(np.uint64), np.empty(len(values), "<u2")
-    keys = np.sort(bits // _BLOCK * _BLOCK + np.arange(len(bits), dtype=np.uint64))
-    order = (keys % _BLOCK).astype(np.intp)
-    steps = np.diff(bits[order], prepend=np.uint64(0))
-    is_new = steps != 0
-    is_new[0] = True
-    places[order] = np.cumsum(is_new, dtype=np.int32) - 1
-    return _framed(_deflate(_planes(places) + _planes(steps[is_new].astype("<u8"))))
+        return _framed(_deflate(_planes(values.astype("<i4", copy=False))))
+    if (found := _as_counts(values)) is None:
+        found = _in_order(values.view(np.uint64))
+    places, patterns = found
+    steps = np.diff(patterns, prepend=np.uint64(0))
+    return _framed(_deflate([*_planes(places), *_planes(steps.astype("<u8", copy=False))]))
 
 
-def _planes(values: NDArray[Any]) -> list[bytes]:
+def _as_counts(values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[np.uint64]] | None:
+    """Small whole numbers, such as most leaves' weights, are their own places in 0, 1, 2, ..."""
+    with np.errstate(invalid="ignore"):
+        places = values.astype("<u2")
+    if places.max() >= len(values) or not np.array_equal(
+        places.astype(np.float64).view(np.uint64), values.view(np.uint64)
+    ):
+        return None
+    return places, np.arange(places.max() + 1.0).view(np.uint64)
+
+
+def _in_order(bits: NDArray[np.uint64]) -> tuple[NDArray[Any], NDArray[np.uint64]]:
+    """Thresholds and shares repeat a lot. Sorted, even distinct ones differ little from each other.
+
+    Sorting with the index in the last bits is three times as quick as finding the exact order.
+    """
+    keys = bits & ~_INDEX_BITS
+    keys |= np.arange(len(bits), dtype=np.uint64)
+    keys.sort()
+    keys &= _INDEX_BITS
+    order = keys.view(np.int64)
+    ordered, is_new, places = bits.take(order), np.ones(len(bits), bool), np.empty(len(bits), "<u2")
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    starts = np.flatnonzero(is_new)
+    ranks = np.arange(len(starts), dtype="<u2")
+    places[order] = ranks.repeat(np.diff(starts, append=len(bits)))
+    return places, ordered.take(starts)
+
+
+def _planes(values: NDArray[Any]) -> list[NDArray[np.uint8]]:
     """The first byte of every value, then the second, and so on."""
-    return [plane.tobytes() for plane in values.view(np.uint8).reshape(len(values), -1).T]
+    return [plane.copy() for plane in values.view(np.uint8).reshape(len(values), -1).T]
 
 
-def _deflate(planes: list[bytes]) -> bytes:
-    # Searching for repeats is slow and finds little here. Each plane gets a code of its own.
-    deflater = zlib_ng.compressobj(1, strategy=zlib_ng.Z_RLE)
-    parts = [deflater.compress(plane) + deflater.flush(zlib_ng.Z_BLOCK) for plane in planes]
-    return b"".join(parts) + deflater.flush()
+def _deflate(planes: list[NDArray[np.uint8]]) -> bytes:
+    """One zlib stream, in which each plane is packed in the quickest way that suits it."""
+    parts, checksum = [_ZLIB_START], zlib_ng.adler32(b"")
+    for plane in planes:
+        changes = np.count_nonzero(plane[1:] != plane[:-1]) / len(plane)
+        # A search for repeats is slow and finds little here, and one for runs pays only on runs.
+        deflater = zlib_ng.compressobj(
+            level=int(changes < _CHANGES_OF_NOISE),
+            wbits=-zlib_ng.MAX_WBITS,
+            strategy=zlib_ng.Z_RLE if changes < _CHANGES_OF_RUNS else zlib_ng.Z_HUFFMAN_ONLY,
+        )
+        parts += deflater.compress(plane.data), deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+        checksum = zlib_ng.adler32(plane.data, checksum)
+    return b"".join([*parts, _LAST_DEFLATE_BLOCK, checksum.to_bytes(4, "big")])
 
 
 def read(stream: io.BufferedIOBase) -> Forest:

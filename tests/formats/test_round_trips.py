@@ -1,4 +1,5 @@
 import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -163,3 +164,16 @@ def test_lone_leaves_tiny_shares_and_long_descriptions_come_back(name):
     assert loaded.features == model.features
     for field, array in vars(model.forest.trees).items():
         assert np.array_equal(getattr(loaded.forest.trees, field), array), field
+
+
+@pytest.mark.parametrize("size", [1, 2, 300, 65_536])
+def test_every_kind_of_block_is_a_zlib_stream_of_the_same_bits(size):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(5, size=size)
+    noise = rng.integers(2**64, size=size, dtype=np.uint64).view(np.float64)
+    floats = counts * 1.0, counts * -1.0, counts + 0.5, counts * 1e4, counts * 1e300, noise
+    for values in (*floats, (counts - 1).astype(np.int32), noise.view(np.int32)[:size]):
+        stream = native._encode_block(values)[4:]
+        assert len(zlib.decompress(stream)) <= 10 * size  # it checks the end and the checksum
+        decoded = native._decode_block(stream, size, values.dtype.kind == "f")
+        assert decoded.tobytes() == values.tobytes()
