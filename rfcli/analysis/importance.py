@@ -12,7 +12,7 @@ from rfcli.model.facts import ranked
 from rfcli.model.forest import Forest
 from rfcli.settings.options import Options
 
-_CELLS_PER_GROUP = 1 << 22
+_CELLS_PER_GROUP = 1 << 20
 _N_TOP, _NODES_FOR_TOP, _TREES_FOR_TOP = 10, 100_000, 5
 
 

@@ -226,8 +226,9 @@ def answers_from_numbers(
     if numbers.shape[1] > 1:
         columns = (numbers[:, [place]] for place in range(numbers.shape[1]))
         return answers_from_columns([answers_from_numbers(c, has_answer, task) for c in columns])
-    classes, places = np.unique(numbers[:, 0], return_inverse=True)
+    classes = np.unique(numbers[:, 0])
     _check_classes(len(classes))
+    places = np.searchsorted(classes, numbers[:, 0])
     return Answers(places.astype(np.int32), tuple(classes.tolist()), has_answer)
 
 

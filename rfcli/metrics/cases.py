@@ -22,6 +22,14 @@ def mean(values: Any, weight: Weight) -> float:
     return np.einsum("r,r->", values, weight) / weight.sum()
 
 
+def _ranks(values: NDArray[np.float64]) -> NDArray[np.int32]:
+    """Among the distinct values. `np.unique` takes twice the memory for that."""
+    order, ranks = np.argsort(values), np.zeros(len(values), np.int32)
+    values = values[order]
+    ranks[order[1:]] = np.cumsum(values[1:] != values[:-1], dtype=np.int32)
+    return ranks
+
+
 @dataclass(frozen=True)
 class Labels:
     truth: NDArray[Any]  # places among the classes; those past them, the model never predicts
@@ -69,30 +77,36 @@ class Labels:
         """The weights of this class and of the others, at each of its probabilities from the
         highest down."""
         if label not in self._cells:
-            ranks = np.unique(-self.shares[:, label], return_inverse=True)[1]
-            self._cells[label] = (2 * ranks + (self.truth != label)).astype(np.int32)
+            ranks = _ranks(-self.shares[:, label])
+            self._cells[label] = 2 * ranks + (self.truth != label)
         cells = self._cells[label]
         totals: Any = np.bincount(cells, weight, int(cells.max() | 1) + 1)
         return totals[::2], totals[1::2]
 
+    @functools.cached_property
+    def _last_totals(self) -> list[Any]:
+        """Several metrics in a row ask for those of the same weights."""
+        return [None, None]
+
     def totals(self, weight: Weight) -> tuple[Weight, Weight, Weight]:
         """For each class: the weight that has it, that gets it, and that gets it rightly."""
-        size = max(self.n_classes, int(self.truth.max()) + 1)
-        pairs = (
-            (self.truth, weight),
-            (self.predicted, weight),
-            (self.truth, weight * ~self.is_wrong),
-        )
-        found: Any = tuple(np.bincount(labels, own, size) for labels, own in pairs)
-        return found
+        if self._last_totals[0] is not weight:
+            size = max(self.n_classes, int(self.truth.max()) + 1)
+            right = np.bincount(self.truth, weight * ~self.is_wrong, size)
+            true, got = (np.bincount(own, weight, size) for own in (self.truth, self.predicted))
+            self._last_totals[:] = weight, (true, got, right)
+        return self._last_totals[1]
 
-    def guessed(self, weight: Weight) -> "Labels":
-        """Without features: the classes' shares, and the commonest or else the cheapest label."""
-        totals = np.maximum(self.totals(weight)[0], 0)
-        shares = totals[: self.n_classes] / totals.sum()
+    def guessed(self, weight: Weight) -> tuple["Labels", Weight]:
+        """Without features: the classes' shares, and the commonest or else the cheapest label.
+
+        All rows of a class then fare alike, so one with their total weight stands for them.
+        """
+        totals, truth = self.totals(weight)[0], np.flatnonzero(np.bincount(self.truth))
+        shares = np.maximum(totals[: self.n_classes], 0) / np.maximum(totals, 0).sum()
         label = shares.argmax() if self.costs is None else (shares @ self.costs).argmin()
-        predicted = np.full(len(self.truth), label)
-        return replace(self, predicted=predicted, shares=np.broadcast_to(shares, self.shares.shape))
+        answers = np.full(len(truth), label), np.broadcast_to(shares, (len(truth), self.n_classes))
+        return Labels(truth, *answers, self.positive, self.costs), totals[truth]
 
     def rows(self, chosen: NDArray[Any]) -> "Labels":
         parts = self.truth[chosen], self.predicted[chosen], self.shares[chosen]
@@ -116,13 +130,13 @@ class Amounts:
         excess = self.truth - self.quantiles
         return np.asarray(excess * (self.levels[:, None] - (excess < 0)))
 
-    def guessed(self, weight: Weight) -> "Amounts":
+    def guessed(self, weight: Weight) -> tuple["Amounts", Weight]:
         """Without features: the mean, and the quantiles of all rows."""
         means = np.full(len(self.truth), mean(self.truth, weight))
         weights = None if weight.min() == weight.max() else weight
         found = np.quantile(self.truth, self.levels, weights=weights, method="inverted_cdf")
         quantiles = np.broadcast_to(found[:, None], self.quantiles.shape)
-        return replace(self, predicted=means, quantiles=quantiles)
+        return replace(self, predicted=means, quantiles=quantiles), weight
 
     def rows(self, chosen: NDArray[Any]) -> "Amounts":
         parts = self.truth[chosen], self.predicted[chosen]

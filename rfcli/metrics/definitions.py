@@ -61,7 +61,7 @@ def _over_curves(area: Callable[[Weight, Weight], float]) -> Callable[[Labels, W
     """From the weights of a class and of the others, by its probability from the highest down."""
 
     def function(case: Labels, weight: Weight) -> float:
-        present = np.flatnonzero(np.bincount(case.truth, weight))
+        present = np.flatnonzero(case.totals(weight)[0])
         judged = [label for label in present.tolist() if label < case.n_classes]
         if case.n_classes == 2:
             judged = [case.positive] * (case.positive in judged)

@@ -46,41 +46,45 @@ class Judged:
         ]
 
     @functools.cached_property
-    def guesses(self) -> list[Case]:
+    def weight(self) -> Weight:
+        return self.data.weight_or_ones
+
+    @functools.cached_property
+    def guesses(self) -> list[tuple[Case, Weight]]:
         """The baseline's."""
-        return [case.guessed(self.data.weight_or_ones) for case in self.cases]
+        return [case.guessed(self.weight) for case in self.cases]
 
     def values(self, name: MetricName) -> NDArray[np.float64]:
         """For each target or column of labels."""
-        return np.array([METRICS[name].of(case, self.data.weight_or_ones) for case in self.cases])
+        return np.array([METRICS[name].of(case, self.weight) for case in self.cases])
 
     def loss(self, name: MetricName) -> float:
         """One number to lower, which is infinite if the metric is undefined. Each of several
         targets is relative to its baseline, so that all count alike whatever their units."""
-        metric, weight = METRICS[name], self.data.weight_or_ones
+        metric = METRICS[name]
         losses = metric.as_loss(self.values(name))
         if is_relative(name, self.data):
-            units = np.array([metric.of(guess, weight) for guess in self.guesses])
+            units = np.array([metric.of(*guess) for guess in self.guesses])
             losses = losses / np.where(units > 0, units, 1.0)
         return float(np.nan_to_num(losses.mean(), nan=np.inf))
 
     def figures(self, more: Iterable[str] = (), with_confidence: bool = False) -> dict[str, Any]:
         """The metrics that apply and these `more`, with their baseline."""
-        data, schema, weight = self.data, self.data.schema, self.data.weight_or_ones
+        data, schema, weight = self.data, self.data.schema, self.weight
         names = metrics_for(schema, self.options, [*more, *["pinball_loss"] * bool(self.quantiles)])
-        values = _measure(names, self.cases, weight)
+        values = [_measure(names, case, weight) for case in self.cases]
         found: dict[str, Any] = {
             "rows": len(data.y),
             "metric": leading_metric(schema, self.options),
         }
         found |= self._joined(values) | self._further_figures(weight)
-        found["baseline"] = self._joined(_measure(names, self.guesses, weight))
+        found["baseline"] = self._joined([_measure(names, *guess) for guess in self.guesses])
         if with_confidence:
             jackknife = Jackknife(data)
             found["confidence"] = self._joined(list(map(jackknife.intervals, self.cases, values)))
         if data.weight is not None:
             ones = np.ones(len(weight))
-            plain = self._joined(_measure(names, self.cases, ones))
+            plain = self._joined([_measure(names, case, ones) for case in self.cases])
             found["unweighted"] = plain | self._further_figures(ones)
         return found | (self._class_figures() if schema.classes else {})
 
@@ -114,7 +118,7 @@ class Judged:
         return {"share_below": of_quantile(0)["share_below"]} if is_quantile else {}
 
     def _class_figures(self) -> dict[str, Any]:
-        [case], [guess], classes = self.cases, self.guesses, self.data.schema.classes
+        [case], [(guess, _)], classes = self.cases, self.guesses, self.data.schema.classes
         labels = [*classes, *self.data.unknown_labels]
         cells = case.truth.astype(np.int64) * len(labels) + case.predicted
         counts = np.bincount(cells, None, len(labels) ** 2).reshape(len(labels), -1).tolist()
@@ -138,7 +142,5 @@ def loss_title(name: MetricName, data: Dataset) -> str:
     return "relative " * is_relative(name, data) + METRICS[name].loss_title
 
 
-def _measure(
-    names: Sequence[MetricName], cases: Sequence[Case], weight: Weight
-) -> list[dict[MetricName, float]]:
-    return [{name: METRICS[name].of(case, weight) for name in names} for case in cases]
+def _measure(names: Sequence[MetricName], case: Case, weight: Weight) -> dict[MetricName, float]:
+    return {name: METRICS[name].of(case, weight) for name in names}

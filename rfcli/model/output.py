@@ -5,6 +5,7 @@ arrays. The C and ONNX exports run it on terms that record each step.
 """
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
 
@@ -42,6 +43,7 @@ NO_RESPONSE = -999.0
 OPENCV_MARKER = 3.4028234e38, 3.40282356e38
 _LARGEST = 1e100
 _LARGEST_EXPONENT = 700.0
+_ROWS_PER_COLUMN, _PAIRWISE_FROM = 100, 8
 
 
 class Steps(Protocol):
@@ -201,7 +203,7 @@ class Output:
 
     def winners(self, probabilities: NDArray[np.float64]) -> NDArray[np.intp]:
         """The place of each row's label."""
-        return self.scores(Finished(probabilities, probabilities), ON_ARRAYS).argmax(axis=1)
+        return first_largest(self.scores(Finished(probabilities, probabilities), ON_ARRAYS))
 
     def calibrated(self, shares: Any, steps: Steps) -> Any:
         if self.calibration is None:
@@ -362,10 +364,10 @@ class ArraySteps:
         return x.astype(np.float32).astype(np.float64)
 
     def total(self, x: Any) -> Any:
-        return np.add.reduce(x, 1, keepdims=True)
+        return _over_columns(np.add, x)
 
     def largest(self, x: Any) -> Any:
-        return np.maximum.reduce(x, 1, keepdims=True)
+        return _over_columns(np.maximum, x)
 
     def columns(self, x: Any, start: int, stop: int) -> Any:
         return x[:, start:stop]
@@ -384,3 +386,21 @@ class ArraySteps:
 
 
 ON_ARRAYS = ArraySteps()
+
+
+def _is_narrow(x: NDArray[Any]) -> bool:
+    """NumPy is slow along short rows. It sums them from left to right, as going by columns does."""
+    return len(x) > _ROWS_PER_COLUMN * x.shape[1] and 1 < x.shape[1] < _PAIRWISE_FROM
+
+
+def _over_columns(operation: np.ufunc, x: NDArray[Any]) -> NDArray[Any]:
+    if _is_narrow(x):
+        return functools.reduce(operation, x.T)[:, None]
+    return operation.reduce(x, 1, keepdims=True)
+
+
+def first_largest(x: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Its place in each row."""
+    if x.shape[1] == 2 and _is_narrow(x):
+        return (x[:, 1] > x[:, 0]).astype(np.intp)
+    return x.argmax(axis=1)

@@ -12,14 +12,15 @@ from rfcli.errors import DataError, OptionError, log
 from rfcli.kernels.marks import LEAF
 from rfcli.model.forest import Forest
 from rfcli.model.intervals import LEVELS, Intervals
-from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished
+from rfcli.model.output import NO_RESPONSE, ON_ARRAYS, ArraySteps, Finished, first_largest
 from rfcli.notes import listed, quoted
-from rfcli.parallel import blocks, count_jobs, results_in_order
+from rfcli.parallel import blocks, count_jobs, map_threads, results_in_order
 from rfcli.prediction.predictor import Predictor, Tally
 from rfcli.tables.matrix import Matrix, dense, has_missing_value, without_last_column
 from rfcli.tables.spelling import label_text
 
 _WALKS_PER_BLOCK = 1 << 19
+_SUMS_PER_BLOCK = 1 << 15
 _TREES_FOR_BOUNDS = 30
 
 
@@ -33,8 +34,8 @@ class Answers(NamedTuple):
         values, shares, response = finished
         if values is not shares and schema.classes:
             # Rounding can make two probabilities equal whose shares were not. The class must stay.
-            winners = shares.argmax(axis=1)
-            if len(tied := (values.argmax(axis=1) != winners).nonzero()[0]):
+            winners = first_largest(shares)
+            if len(tied := (first_largest(values) != winners).nonzero()[0]):
                 values[tied, winners[tied]] = np.nextafter(values[tied].max(axis=1), 2.0)
         return Answers(values, None, None if response is None else response[:, 0])
 
@@ -64,7 +65,7 @@ class Answerer:
             if forest.output.pooling == "median":
                 return self._weighted_medians(rows, n_trees, count_jobs(jobs))
             sums = self.predictor.sums(self.as_seen(rows), jobs)
-            return self._finish(sums, n_trees, self._steps(rows))
+            return self._finish(sums, n_trees, self._unanswered(rows), jobs)
         assert forest.intervals
         tally = Tally(len(rows), forest.output.n_sums(forest.schema), forest.intervals.centre)
         self.predictor.add_to(tally, self.as_seen(rows), count_jobs(jobs))
@@ -94,10 +95,10 @@ class Answerer:
             yield from (self._weighted_medians(rows, end, jobs) for end in ends)
             return
         tally, seen = Tally(len(rows), output.n_sums(schema)), self.as_seen(rows)
-        steps = self._steps(rows)
+        is_unanswered = self._unanswered(rows)
         for end, trees in zip(ends, self.forest.votes.parts(ends), strict=True):
             Predictor(trees, schema, output).add_to(tally, seen, jobs)
-            yield self._finish(tally.sums, end, steps)
+            yield self._finish(tally.sums, end, is_unanswered, jobs)
 
     def leaves(self, rows: Matrix, jobs: int) -> NDArray[np.int32]:
         return self.predictor.leaves(self.as_seen(rows), jobs)
@@ -197,17 +198,39 @@ class Answerer:
             medians[block, 0] = np.take_along_axis(values, order, 1).mean(axis=1, where=is_near)
         return Answers(self.forest.output.in_own_units(medians, ON_ARRAYS))
 
-    def _steps(self, rows: Matrix) -> ArraySteps:
+    def _unanswered(self, rows: Matrix) -> NDArray[np.bool_] | None:
         if self.forest.output.answers_missing:
-            return ON_ARRAYS
+            return None
         has_missing = has_missing_value(rows)
         if count := np.count_nonzero(has_missing):
             log.warning(
                 f"TMVA's trees have no side for a missing value, so {count} row(s) get its"
                 f" response of {NO_RESPONSE:g}, and count as background."
             )
-        return ArraySteps(has_missing)
+        return has_missing
 
-    def _finish(self, sums: NDArray[np.float64], n_trees: int, steps: ArraySteps) -> Answers:
-        schema = self.forest.schema
-        return Answers.of(self.forest.output.finish(sums, schema, n_trees, steps), schema)
+    def _finish(
+        self,
+        sums: NDArray[np.float64],
+        n_trees: int,
+        is_unanswered: NDArray[np.bool_] | None,
+        jobs: int | None,
+    ) -> Answers:
+        schema, output = self.forest.schema, self.forest.output
+
+        def finish(rows: slice) -> Answers:
+            steps = ON_ARRAYS if is_unanswered is None else ArraySteps(is_unanswered[rows])
+            return Answers.of(output.finish(sums[rows], schema, n_trees, steps), schema)
+
+        if sums.size <= _SUMS_PER_BLOCK or not schema.classes:  # amounts need hardly any work
+            return finish(slice(None))
+        values = np.empty((len(sums), schema.n_outputs))
+        responses = np.empty(len(sums)) if output.has_response else None
+
+        def fill(rows: slice) -> None:
+            values[rows], _, own_responses = finish(rows)
+            if responses is not None:
+                responses[rows] = own_responses
+
+        map_threads(fill, blocks(len(sums), 1 + _SUMS_PER_BLOCK // sums.shape[1]), count_jobs(jobs))
+        return Answers(values, None, responses)

@@ -20,6 +20,7 @@ Column: TypeAlias = Any  # a pyarrow.Array
 ColumnType: TypeAlias = Literal["number", "date", "time", "duration", "category", "text", "other"]
 
 _MOST_STRING_BYTES = 2**31 - 1  # of an array with 32-bit offsets
+_BYTES_WORTH_RELEASING = 1 << 24
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _types = pa.types
@@ -151,6 +152,18 @@ def concatenate(pieces: Sequence[Column]) -> Column:
     converted = [piece if piece.type == kind else convert(piece) for piece in pieces]
     # The system's allocator hands freed memory back at once, which Arrow's own does not.
     return pa.concat_arrays(converted, pa.system_memory_pool())
+
+
+def concatenate_each(columns: list[tuple[Column, ...]]) -> list[Column]:
+    """From each column's pieces. The list is emptied on the way, so that few are held twice."""
+    joined, n_freed = [], 0
+    columns.reverse()
+    while columns:
+        joined.append(concatenate(columns.pop()))
+        if (n_freed := n_freed + joined[-1].nbytes) > _BYTES_WORTH_RELEASING:
+            pa.default_memory_pool().release_unused()
+            n_freed = 0
+    return joined
 
 
 def _common_type(pieces: Sequence[Column]) -> Any:

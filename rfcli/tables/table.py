@@ -15,7 +15,7 @@ from rfcli.errors import DataError, log, suggest
 from rfcli.notes import Note, Option, Part, Remark, listed, quoted
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice
-from rfcli.tables.columns import Column, concatenate
+from rfcli.tables.columns import Column, concatenate, concatenate_each
 from rfcli.tables.sparse_columns import SparseColumns
 from rfcli.tables.spelling import clean, name_key, split_label, split_list
 from rfcli.tables.wide_columns import WideColumns
@@ -275,8 +275,9 @@ class Table:
         elif len(wide) == len(parts):
             columns = WideColumns(concatenate([each.cells for each in wide]), len(widest.columns))
         else:
-            pieces = zip(*(part.columns for part in parts), strict=True)
-            columns = [concatenate(list(own)) for own in pieces]
+            pieces = list(zip(*(part.columns for part in parts), strict=True))
+            parts = [replace(part, columns=()) for part in parts]
+            columns = concatenate_each(pieces)
         return replace(
             widest,
             columns=columns,

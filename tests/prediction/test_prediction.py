@@ -13,6 +13,8 @@ from support import (
 )
 
 import rfcli
+from rfcli.data.inputs import rows_to_predict
+from rfcli.prediction import predictor
 
 
 @pytest.mark.parametrize("voting", ["soft", "hard", "confidence"])
@@ -100,3 +102,25 @@ def test_a_dict_is_read_like_a_frames_row():
     model = rfcli.train(frame, target="score", trees=10)
     rows = [*frame[:40].to_dict("records"), {"size": 1, "colour": "RED", "town": "x", "kind": None}]
     assert [model.predict(row) for row in rows] == list(model.predict(rows))
+
+
+@pytest.mark.parametrize("columns", [["size"], ["size", "colour", "town"]])
+def test_the_walk_for_large_trees_equals_a_plain_walk(columns, monkeypatch):
+    monkeypatch.setattr(predictor, "_CACHED_TREE_NODES", 0)
+    frame = mixed_frame()
+    model = rfcli.train(frame[columns], frame["score"], trees=3, min_samples_split=1)
+    x = rows_to_predict(model.forest.schema, frame)[0]
+    rows = np.vstack([x, rows_on_the_cuts(model.forest, x)])
+    expected = all_leaf_values(model.forest, rows).sum(axis=0)
+    walker = model._answerer.predictor
+    assert predictor.new_walkers(walker.packed, 1).misses_cache
+    assert walker.sums(rows, 2) == pytest.approx(expected, rel=1e-14)
+    assert walker.sums(rows[:1], 1) == pytest.approx(expected[:1], rel=1e-14)
+
+
+@pytest.mark.parametrize("method", ["forest", "adaboost", "gradient"])
+def test_many_rows_get_the_probabilities_that_few_do(method):
+    x = np.random.default_rng(0).normal(size=(70_000, 3))
+    model = rfcli.train(x[:500], x[:500].sum(axis=1) > 0, method=method, trees=40)
+    few = [model.predict_proba(x[start : start + 50]) for start in range(0, len(x), 5000)]
+    assert np.array_equal(model.predict_proba(x).reshape(-1, 5000, 2)[:, :50], few)

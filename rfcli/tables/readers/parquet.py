@@ -12,13 +12,14 @@ from rfcli.tables.readers.memory import table_from_arrow
 from rfcli.tables.table import Names, Table
 
 _BLOCK_CELLS = 1 << 20
+_BUFFER_BYTES = 1 << 16  # per column; without, Arrow holds all of a row group at once
 
 
 def read_parquet(file: Any, source: str, has_exact_names: bool) -> Iterator[Table]:
     try:
         # Spark's INT96 dates would overflow as nanoseconds.
         parquet = pyarrow.parquet.ParquetFile(
-            file, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            file, pre_buffer=False, buffer_size=_BUFFER_BYTES, coerce_int96_timestamp_unit="us"
         )
         schema, first_row = parquet.schema_arrow, 1
         names = Names(source, schema.names, are_exact=has_exact_names)
