@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
+from rfcli.data.definitions import sharing_inputs
 from rfcli.data.filling import spell_values
-from rfcli.data.schema import Feature
-from rfcli.errors import DataError, OptionError
+from rfcli.data.schema import Feature, Schema
+from rfcli.errors import DataError, OptionError, log
 from rfcli.evaluation.result import Result
 from rfcli.evaluation.study import some_rows
 from rfcli.model.forest import Forest
-from rfcli.notes import Option
+from rfcli.notes import Option, listed, quoted
 from rfcli.parallel import blocks
 from rfcli.prediction.answers import Answerer
 from rfcli.tables.matrix import has_missing_value, stored_values, with_columns
@@ -37,6 +38,8 @@ def dependence(
     if weight.sum() <= 0:
         raise DataError("The rows in use have no positive weight. Raise ", Option("sample"), ".")
     chosen = [schema.features[feature] for feature in features]
+    for feature in chosen if schema.layout else ():
+        _warn_of_fixed_relatives(schema, feature, chosen)
     axes = [
         _grid(data.x[used, place], f, n_points) for place, f in zip(features, chosen, strict=True)
     ]
@@ -65,6 +68,17 @@ def dependence(
     return Result(
         "dependence", summary, table | outputs, {"features": chosen, "axes": axes, "shown": names}
     )
+
+
+def _warn_of_fixed_relatives(schema: Schema, feature: Feature, chosen: list[Feature]) -> None:
+    assert schema.layout
+    varied = {each.name for each in chosen}
+    if fixed := [n for n in sharing_inputs(schema.layout, feature.name) if n not in varied]:
+        log.warning(
+            f"{quoted(feature.name)} shares its inputs with {listed(list(map(quoted, fixed)))},"
+            " which will keep each row's own value. So the result shows only the part of the effect"
+            f" that the trees take from {quoted(feature.name)} itself."
+        )
 
 
 def _grid(column: NDArray[Any], feature: Feature, n_points: int) -> NDArray[np.float64]:

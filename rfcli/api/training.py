@@ -212,6 +212,8 @@ def run_training(
             trained = fit_by_fold(dataset, options, run.jobs, workers, watcher)
         else:
             trained = fit(dataset, options, run.jobs, workers, watcher, begun, validation)
+    if values.get("calibrate"):
+        _warn_unless_calibrated(trained.forest)
     seconds = {"read": read - started, "fit": time.perf_counter() - validated}
     figures = training_figures(trained, dataset, run.jobs) if watcher else {}
     # Folds exclude the remedy, which is a time column.
@@ -222,6 +224,17 @@ def run_training(
         if predictions:
             folds.write_table(predictions)
     return Outcome(trained, figures | {"later": later, "seconds": seconds}, folds)
+
+
+def _warn_unless_calibrated(forest: Forest) -> None:
+    if any(m.output.is_calibrated for m in (forest.folds.models if forest.folds else [forest])):
+        return
+    reason = "too few rows were judged by enough trees that had not seen them, or it gained nothing"
+    if not forest.schema.classes:
+        reason = "a regression has no probabilities"
+    elif forest.options.voting != "soft":
+        reason = f"{forest.options.voting} votes are never calibrated"
+    log.warning(Remark(Option("calibrate", True), f" has changed nothing: {reason}."))
 
 
 def _check_folds(cv: Any, predictions: PathLike | None, data: Any, is_excluded: bool) -> int:

@@ -52,6 +52,19 @@ class _NoteFormatter(logging.Formatter):
         return note_text(record.msg) if isinstance(record.msg, Note) else record.getMessage()
 
 
+class _FirstOnly(logging.Filter):
+    """Each fold or block of rows may give rise to the same message."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = (text := record.getMessage()) not in self._seen
+        self._seen.add(text)
+        return is_new
+
+
 class Command(click.Command):
     """Exits with 1 on a failed run, 2 on bad usage, and 128 + the signal when stopped."""
 
@@ -79,6 +92,7 @@ class Command(click.Command):
         notices = logging.StreamHandler(sys.stderr)
         notices.setLevel(logging.ERROR if context.params.get("quiet") else logging.INFO)
         notices.setFormatter(_NoteFormatter())
+        notices.addFilter(_FirstOnly())
         log.addHandler(notices)
         on_terminate = signal.signal(signal.SIGTERM, _exit_cleanly)
         try:

@@ -11,6 +11,8 @@ from rfcli.errors import DataError, RfcliError
 from rfcli.settings.options import Backend, MetricName, TaskName
 from rfcli.settings.reading import file_names
 
+_TABLE_ENDINGS = ".csv", ".tsv", ".parquet", ".pq", ".root", ".xlsx"
+
 
 class _Gate(NamedTuple):
     metric: MetricName
@@ -51,7 +53,12 @@ def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
 @common.data_options("The test data, with its labels or targets.")
 @common.holdout_option
 @common.in_sample_option
-@common.file_option("o", "output", "Write each row's true and predicted value here.")
+@common.file_option(
+    "o",
+    "output",
+    "Write each row's true and predicted value here: as a table if the name ends in .csv, .tsv,"
+    " .parquet or .root, and otherwise in the original's text.",
+)
 @common.metric_option("Put this metric first, and measure it if it is not among the usual ones.")
 @common.quantiles_option("Test these quantiles of a regression forest, as in 0.05,0.95.")
 @common.decision_options()
@@ -94,6 +101,7 @@ def command(
     # --help and usage errors must not wait for these imports.
     from rfcli import api
     from rfcli.cli.console import original, reports
+    from rfcli.evaluation.result import Result, judged_columns
     from rfcli.files import check_output, write_whole
     from rfcli.metrics.definitions import METRICS
 
@@ -102,10 +110,14 @@ def command(
         gate for gate in gates if gate.side == "over" and gate.limit > METRICS[gate.metric].highest
     ):
         raise click.UsageError(f"{gate.metric} is 1 at most. Give its limit as a fraction.")
-    if output and output.lower().endswith((".parquet", ".pq", ".root", ".xlsx")):
-        raise click.UsageError("-o writes text with tabs. For other formats, use rf-predict.")
+    as_table = bool(output and output.lower().endswith(_TABLE_ENDINGS) and not common.is_original())
+    if as_table:
+        from rfcli.tables.writers import table_format
+
+        table_format(output)
     if output:
-        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"(predicted)")
+        own_word = b"prediction" if as_table else b"(predicted)"
+        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=own_word)
     loaded = api.load(model, **common.take_rules(values))
     schema = loaded.forest.schema
     if task and task != schema.task:
@@ -120,9 +132,13 @@ def command(
     summary = result.summary
     failures = [failure for gate in gates if (failure := _failure(gate, summary[gate.metric]))]
 
-    if output and not failures:
+    if output and as_table and not failures:
+        Result("evaluate", {}, {}, {"arrow": judged_columns(result["judged"])}).write_table(output)
+    elif output and not failures:
+        is_rounded = common.is_original() or summary["origin"] == "header"
         with write_whole(output) as stream:
-            stream.writelines(text.encode() for text in original.prediction_lines(result["judged"]))
+            lines = original.prediction_lines(result["judged"], is_rounded)
+            stream.writelines(text.encode() for text in lines)
     if as_json:
         common.print_json(summary)
     elif common.is_original():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from rfcli.data.schema import Definition
+from rfcli.data.schema import Definition, Layout
 from rfcli.errors import DataError, OptionError, suggest
 from rfcli.notes import Option, listed, quoted
 from rfcli.settings.reading import Choice, Reading
@@ -35,6 +35,27 @@ def given_definitions(reading: Reading) -> dict[str, Definition]:
 def possible_expressions(choices: Iterable[Choice | None]) -> Iterator[str]:
     """Those of a user's choices of columns that have an operator."""
     return (choice for choice in choices if isinstance(choice, str) and _OPERATOR.search(choice))
+
+
+def sharing_inputs(layout: Layout, name: str) -> list[str]:
+    """The other features that rest on a column or definition that this feature rests on."""
+    if not layout.definitions:
+        return []
+    from rfcli.tables.expressions.evaluation import names_in
+    from rfcli.tables.expressions.syntax import parse
+
+    expressions = {each.name: each.expression for each in layout.definitions}
+
+    def inputs(feature: str) -> set[str]:
+        found, pending = set[str](), [feature]
+        while pending:
+            if (used := pending.pop()) not in found:
+                found.add(used)
+                pending += names_in(parse(expressions[used])) if used in expressions else ()
+        return found
+
+    own = inputs(name)
+    return [f.name for f in layout.features if f.name != name and inputs(f.name) & own]
 
 
 class LackingError(DataError):
@@ -173,7 +194,8 @@ class Resolver:
             return Node.of("element" if operands else "column", own, *operands)
         if name in CONSTANTS and not operands:
             return Node("number", CONSTANTS[name])
-        hint = suggest(name, [*self.names.all, *self.arrays, *self.definitions])
+        usable = (defined for defined in self.definitions if defined not in self._open)
+        hint = suggest(name, [*self.names.all, *self.arrays, *usable])
         if name.lower() in ("nan", "na", "null"):
             hint = "Test for a missing value with IsNaN(x)."
         elif re.search(rf"[=!]=\s*{re.escape(name)}(?!\w)", expression):

@@ -122,7 +122,7 @@ class Matcher:
             wanted = listed([quoted(name) for name in self._model.target_names])
             error = table.names.error(f" has no column {wanted} to test against. Name it with ")
             raise NoTargetError(*error.args[:2], Option("target"), ".", *error.args[2:])
-        trained = [feature.name for feature in layout.weights]
+        trained = self._unless_ignored(table, [feature.name for feature in layout.weights])
         weights = columns_of(table, table.weights)
         weights += [
             c for c in self._find(table, reading.weight, trained) if c.index not in table.weights
@@ -148,8 +148,13 @@ class Matcher:
             return columns_of(table, names.find(chosen))
         if not names.are_given and tuple(names.own) != self._layout.columns:
             trained = [name for name in trained if name in names.derived]
-        found = (names.named(name, self._layout.columns) for name in trained)
+        kept = self._unless_ignored(table, trained)
+        found = (names.named(name, self._layout.columns) for name in kept)
         return columns_of(table, [place for place in found if place is not None])
+
+    def _unless_ignored(self, table: Table, names: Sequence[str]) -> list[str]:
+        ignored = {table.names.all[place] for place in table.names.present(self.reading.ignore)}
+        return [name for name in names if name not in ignored]
 
     def _dataset(self, x: Table | Matrix, roles: Roles) -> Dataset:
         model, target_table = self._model, roles.targets[0].table

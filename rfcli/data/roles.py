@@ -295,7 +295,8 @@ def learn_times(columns: Sequence[Cells], reading: Reading) -> list[Learned]:
 def _time_ranks(roles: Roles, moments: Sequence[NDArray[np.float64]]) -> NDArray[np.intp]:
     if roles.groups:
         both = Option("time"), " and ", Option("group")
-        raise DataError(*both, " would choose different rows to test on. Give one of them.")
+        remedy = "Give one of them. To drop one that a model brings, pass ", Option("ignore"), "."
+        raise DataError(*both, " would choose different rows to test on. ", *remedy)
     ranks = np.zeros(len(moments[0]), np.intp)
     for cells, values in zip(roles.times, moments, strict=True):
         if (is_missing := np.isnan(values)).any():

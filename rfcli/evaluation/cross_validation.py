@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import DataError
-from rfcli.evaluation.result import Result
+from rfcli.evaluation.result import Result, judged_columns
 from rfcli.metrics.cases import Labels
 from rfcli.metrics.choosing import metrics_for
 from rfcli.metrics.judged import Judged
-from rfcli.model.task import SeveralLabels
-from rfcli.prediction.answers import Answerer, Answers
-from rfcli.prediction.columns import answer_columns, label_columns
+from rfcli.prediction.answers import Answerer
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import Options
 from rfcli.training.fitting import check_settings, find_twins, grow_model
@@ -99,7 +96,7 @@ def cross_validate(
         "by_fold": [{name: figures[name] for name in ("rows", *names)} for figures in by_fold],
     }
     fold_of = np.repeat(np.arange(1, n_folds + 1), [figures["rows"] for figures in by_fold])
-    arrow = _out_of_fold(together, fold_of[np.argsort(tested)])
+    arrow = judged_columns(together, fold=fold_of[np.argsort(tested)])
     table = {name: column.to_numpy(zero_copy_only=False) for name, column in arrow.items()}
     return Result("cv", summary, table, {"arrow": arrow})
 
@@ -116,18 +113,3 @@ def _needing_all_rows(
         return list(names)
     values = {name: np.array([figures[name] for figures in by_fold], float) for name in names}
     return [name for name in names if np.isnan(values[name]).any()]
-
-
-def _out_of_fold(judged: Judged, fold_of: NDArray[Any]) -> dict[str, Any]:
-    import pyarrow as pa
-
-    schema, y = judged.data.schema, judged.data.y
-    columns = {"row": pa.array(judged.data.numbers), "fold": pa.array(fold_of)}
-    if schema.n_classes:
-        places = y[:, None] if schema.classes else SeveralLabels(schema.label_spans).truths(y)
-        columns |= label_columns("truth", schema, places)
-    else:
-        names = [f"truth_{name}" for name in schema.target_names] if y.shape[1] > 1 else ["truth"]
-        columns |= dict(zip(names, map(pa.array, y.T), strict=True))
-    columns |= answer_columns(Answers(judged.answers), schema, judged.output, proba=True)
-    return columns | {k: column for k, column in judged.data.spectators.items() if k not in columns}

@@ -38,10 +38,10 @@ def answer_columns(
 
 
 def label_columns(title: str, schema: Schema, places: NDArray[np.intp]) -> dict[str, Any]:
-    """From (rows, columns of labels)."""
+    """From (rows, columns of labels). Of several, a label that the model lacks is missing."""
     import pyarrow as pa
 
     if schema.classes:
         return {title: pa.array(schema.classes).take(places[:, 0])}
     labels = zip(schema.target_names, schema.label_classes, places.T, strict=True)
-    return {f"{title}_{name}": pa.array(own).take(chosen) for name, own, chosen in labels}
+    return {f"{title}_{name}": pa.array([*own, None]).take(chosen) for name, own, chosen in labels}

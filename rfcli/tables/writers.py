@@ -37,6 +37,7 @@ def table_writer(
             yield write_root
         return
     writer: Any = None
+    separator = "\t" if Path(name or "").suffix.lower() == ".tsv" else separator
 
     def write_parquet(block: Block) -> None:
         import pyarrow.parquet
@@ -103,7 +104,13 @@ def _branch(name: str, column: Column) -> Any:
         if column.null_count:
             raise DataError(f"A branch cannot hold the missing cells of column {quoted(name)}.")
     elif not pa.types.is_floating(column.type):
-        column = column.cast(pa.string()).fill_null("")
+        try:
+            column = column.cast(pa.string()).fill_null("")
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            raise DataError(
+                f"The column {quoted(name)} is not one number or text in a row, and cannot become"
+                " a branch. Keep fewer columns, or write Parquet."
+            ) from None
     return column.to_numpy(zero_copy_only=False)
 
 

@@ -112,3 +112,14 @@ def test_dependence_is_the_weighted_mean_over_changed_rows():
     for colour, size, mean in zip(*found.table.values(), strict=True):
         changed = frame.assign(colour=colour, size=size)
         assert mean == pytest.approx(np.average(model.predict(changed), weights=frame["w"]))
+
+
+def test_dependence_names_the_features_that_share_inputs(caplog):
+    rows = dict(zip("abcy", np.random.default_rng(0).random((4, 60)) + 1, strict=True))
+    define = ["half = b / 2", "ratio = a / half"]
+    model = rfcli.train(rows, target="y", features=["b", "c", "ratio"], define=define, trees=3)
+    for features in "c", ["b", "ratio"]:
+        dependence(model, rows, features)
+    assert "shares its inputs" not in caplog.text
+    dependence(model, rows, "b")
+    assert "'b' shares its inputs with 'ratio'" in caplog.text

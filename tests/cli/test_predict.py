@@ -3,10 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import awkward
 import numpy as np
 import pandas as pd
 import pytest
-from support import ARM, BIN, PENGUINS, mixed_frame, run
+import uproot
+from support import ARM, BIN, PENGUINS, mixed_frame, run, run_json
 
 import rfcli
 from rfcli.tables.readers import delimited
@@ -98,3 +100,52 @@ def test_memory_does_not_grow_with_the_rows(model):
             )
     assert process.returncode == 0
     assert peaks[1] - peaks[0] < 40_000  # kB
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("o.csv", pd.read_csv), ("o.tsv", pd.read_table), ("o.parquet", pd.read_parquet)],
+)
+def test_rf_test_writes_a_table_that_can_be_joined_to_its_input(name, read, model):
+    rows = FRAME.assign(kind=FRAME["kind"].astype(object).mask(FRAME.index % 50 == 0, "new"))
+    rows.to_csv("new.csv", index=False)
+    for _ in range(2):  # it may replace its own output
+        run("rf-test", "-c", "m", "-d", "new.csv", "--in-sample", "--cut", "size > 0", "-o", name)
+    table = read(name)
+    chosen = rows.iloc[table["row"]]
+    assert len(chosen) == (rows["size"] > 0).sum() < len(rows)
+    assert table["truth"].tolist() == chosen["kind"].tolist()
+    assert table["prediction"].tolist() == model.predict(chosen).tolist()
+    assert table.filter(like="p_").to_numpy() == pytest.approx(model.predict_proba(chosen))
+
+
+def test_rf_tests_text_keeps_the_digits_of_a_tables_amounts():
+    rows = pd.DataFrame({"x": np.arange(50.0), "y": 1.7e9 + np.arange(50) / 4})
+    rows.to_csv("t.csv", index=False)
+    run("rf-train", "-d", "t.csv", "--target", "y", "-o", "m")
+    run("rf-test", "-c", "m", "-d", "t.csv", "--in-sample", "-o", "p.out")
+    written = pd.read_table("p.out").map(lambda cell: float(cell.strip("[]")))
+    assert written["target"].tolist() == rows["y"].tolist()
+
+
+def test_rf_test_can_ignore_the_models_weight():
+    FRAME.assign(w=1 + np.arange(len(FRAME)) % 7).to_csv("t.csv", index=False)
+    FRAME.to_csv("plain.csv", index=False)
+    run("rf-train", "-d", "t.csv", "--target", "score", "--weight", "w", "--trees", 5, "-o", "m")
+    weighted, ignored, plain = (
+        run_json("rf-test", "-c", "m", "--in-sample", "-d", *words)["mse"]
+        for words in (["t.csv"], ["t.csv", "--ignore", "w"], ["plain.csv"])
+    )
+    assert weighted != ignored == plain
+
+
+def test_arrays_that_cannot_be_kept_are_named():
+    events = {"x": np.arange(40.0), "label": np.arange(40) // 20}
+    with uproot.recreate("t.root") as file:
+        file.mktree("events", events | {"jets": awkward.Array([[1.0], []] * 20)})
+    pd.DataFrame(events | {"jets": [[1.0], []] * 20}).to_parquet("t.parquet")
+    run("rf-train", "-d", "t.root", "--target", "label", "--features", "x", "-o", "m")
+    predict = "rf-predict", "-c", "m", "-o", "o.root", "-d"
+    assert "one value per event: jets" in run(*predict, "t.root", "--keep").stderr
+    assert "Sum$(jets)" in run(*predict, "t.root", "--keep", "jets", status=1).stderr
+    assert "'jets' is not one number" in run(*predict, "t.parquet", "--keep", status=1).stderr

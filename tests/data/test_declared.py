@@ -258,6 +258,14 @@ def test_an_rntuples_array_gives_a_column_for_each_element():
     assert np.array_equal(data.x, p)
 
 
+def test_an_rntuples_optional_field_has_missing_values():
+    fields = {"mass": [1.5, None] * 10, "tag": [None, True, False, True] * 5, "label": [0, 1] * 10}
+    with uproot.recreate("t.root") as file:
+        file.mkrntuple("events", {name: awkward.Array(own) for name, own in fields.items()})
+    expected = np.array([fields["mass"], fields["tag"]], float).T
+    assert np.array_equal(training_data("t.root").x, expected, equal_nan=True)
+
+
 def test_a_number_that_is_a_name_and_a_position_is_asked_about():
     frame = pd.DataFrame([[0.5, 1.5, "u"], [1.5, 2.5, "v"]])
     with pytest.raises(DataError, match="'2' or '1'"):

@@ -128,3 +128,14 @@ def test_an_export_for_tmva_tells_of_missing_values():
     rfcli.train(*events(200, 0, 0), method="gradient", trees=3).save("m")
     assert "-999" in run("rf-model", "convert", "m", "m.xml").stderr
     assert Path("m.xml").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"), [({"voting": "hard"}, "hard votes"), ({"trees": 5}, "too few rows")]
+)
+def test_a_calibration_that_was_asked_for_is_not_skipped_silently(settings, reason, caplog):
+    rfcli.train(PENDIGITS, **{"trees": 40} | settings)
+    rfcli.train(PENDIGITS, trees=40, calibrate=True)
+    assert "changed nothing" not in caplog.text
+    rfcli.train(PENDIGITS, calibrate=True, **{"trees": 40} | settings)
+    assert f"changed nothing: {reason}" in caplog.text

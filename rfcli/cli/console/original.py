@@ -93,8 +93,8 @@ def class_errors(summary: dict[str, Any]) -> Iterator[str]:
     )
 
 
-def prediction_lines(judged: Judged) -> Iterator[str]:
-    """The file that rf-test's -o writes."""
+def prediction_lines(judged: Judged, is_rounded: bool) -> Iterator[str]:
+    """The file that rf-test's -o writes. The original rounds amounts to six digits."""
     schema, cases = judged.data.schema, judged.cases
     truth: Any = np.column_stack([case.truth for case in cases])
     predicted: Any = np.column_stack([case.predicted for case in cases])
@@ -107,7 +107,7 @@ def prediction_lines(judged: Judged) -> Iterator[str]:
             for places in (truth, predicted)
         )
     title = "label" if schema.classes else "labels" if schema.label_classes else "target"
-    cells = ",".join(["%s" if schema.n_classes else "%g"] * len(cases))
+    cells = ",".join(["%s" if schema.n_classes else "%g" if is_rounded else "%.15g"] * len(cases))
     form = "%s\t%s\n" if schema.classes else f"[{cells}]\t[{cells}]\n"
     yield f"{title}\t{title}(predicted)\n"
     for start in range(0, len(truth), 10_000):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rfcli.errors import DataError, RfcliError, import_extra, suggest
+from rfcli.errors import DataError, RfcliError, import_extra, log, suggest
 from rfcli.notes import ColumnsLeftOut, listed, quoted
 from rfcli.parallel import count_jobs
 from rfcli.tables.columns import Column
@@ -50,6 +50,7 @@ class _Branch(NamedTuple):
     name: str
     key: str
     element: int | None  # of an array of fixed length
+    is_optional: bool = False  # an RNTuple's field that an event may lack
 
 
 def read_root(file: Any, source: str, tree_name: str | None, wanted: Wanted) -> Iterator[Table]:
@@ -63,10 +64,15 @@ def read_root(file: Any, source: str, tree_name: str | None, wanted: Wanted) -> 
         reading = wanted.reading
         inputs = wanted.deriver.inputs(names, wanted.factor) if wanted.deriver else set()
         chosen = [*reading.features, *reading.target, *reading.weight, *wanted.features]
+        chosen += [*reading.spectator, *wanted.extra]
         if refused := [name for name in others if name in ",".join(map(str, chosen)).split(",")]:
             name, problem = refused[0], "is not one value per event"
             problem += f". Take an element, as in {name}[0], or Sum$({name})" * (name in arrays)
             raise DataError(f"{source}: the branch {quoted(name)} {problem}.")
+        if others and wanted.only_to_predict and "*" in wanted.extra:
+            log.warning(
+                f"{source}: not kept, as they are not one value per event: {listed(others)}."
+            )
         is_noted = others and not (wanted.features or reading.features)
         left_out = ColumnsLeftOut(tuple((name, "not one value per event") for name in others))
         places, used_arrays = sorted(_places_in_use(names, wanted, inputs)), inputs & {*arrays}
@@ -125,18 +131,26 @@ def _list_branches(tree: Any) -> tuple[list[_Branch], list[str], list[str]]:
     """The columns, the arrays of numbers, and the branches that make no column."""
     branches, arrays, others = [], [], []
     for key, kind in tree.typenames().items():
+        is_optional = kind.startswith("std::optional<")
+        kind = kind.removeprefix("std::optional<")[: -1 if is_optional else None]
         kind = re.sub(r"std::array<([^<>,]+), ?(\d+)>", r"\1[\2]", kind)  # an RNTuple's arrays
-        arrays += [key] if _ARRAY_TYPE.fullmatch(kind) else []
-        if not (flat := _FLAT_TYPE.fullmatch(kind)):
+        arrays += [key] if _ARRAY_TYPE.fullmatch(kind) and not is_optional else []
+        if not (flat := _FLAT_TYPE.fullmatch(kind)) or (is_optional and flat[1]):
             others.append(key)
         elif flat[1]:
             branches += [_Branch(f"{key}[{i}]", key, i) for i in range(int(flat[1]))]
         else:
-            branches.append(_Branch(key, key, None))
-    return branches, arrays, others
+            branches.append(_Branch(key, key, None, is_optional))
+    records = {branch.key.rpartition(".")[0] for branch in branches}  # their members are columns
+    return branches, arrays, [key for key in others if key not in records]
 
 
 def _read_branch(tree: Any, branch: _Branch, events: slice) -> Column:
+    if branch.is_optional:
+        awkward = import_extra("awkward", "Reading a ROOT file's optional fields")
+        found = tree[branch.key].array(entry_start=events.start, entry_stop=events.stop)
+        column = awkward.to_arrow(found, extensionarray=False)
+        return column.cast(pa.int8()) if pa.types.is_boolean(column.type) else column
     values = tree[branch.key].array(library="np", entry_start=events.start, entry_stop=events.stop)
     values = values if branch.element is None else values[:, branch.element]
     values = values.view(np.int8) if values.dtype == bool else values  # TMVA has no categories
