@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -35,6 +35,7 @@ from rfcli.tables.values import (
 
 # With so few distinct values, categories lose little that numbers would have.
 _FEW_VALUES = 10
+_ROWS_PER_SLIP = 10
 _SAMPLED_WORDS = 50
 _UNNAMED = Feature("")
 
@@ -256,6 +257,7 @@ class Inference:
         keys = texts = [spellings[i] for i in used]
         if cells.type == "text" and not self._reading.exact_spelling:
             keys = category_keys([cells.words[i] for i in used])
+            _warn_of_rare_case(keys, cells.counts[used], cells.name)
         chosen = dict(zip(keys, texts, strict=True))
         if len(chosen) < len(used):
             chosen = _commonest_spellings(keys, texts, cells.counts[used].tolist(), cells.name)
@@ -401,6 +403,22 @@ def _refuse_half_converted(cells: Cells, words: Sequence[str]) -> None:
             Option("date_order"),
             ".",
         )
+
+
+def _warn_of_rare_case(keys: list[str], counts: NDArray[Any], column: str) -> None:
+    """A code such as UP stays apart from up. If it is rare beside that, it may well be a slip."""
+    if len({key.lower() for key in keys}) == len(set(keys)):
+        return
+    totals, commonest = Counter[str](), dict[str, str]()
+    for key, count in zip(keys, counts.tolist(), strict=True):
+        totals[key] += count
+    for key, total in totals.most_common():
+        if _ROWS_PER_SLIP * total <= totals[usual := commonest.setdefault(key.lower(), key)]:
+            log.warning(
+                f"Column {quoted(column)}: {quoted(key)} is kept apart from {quoted(usual)}, since"
+                " letter case may carry meaning there. If they mean the same, spell them alike."
+            )
+            return
 
 
 def _commonest_spellings(

@@ -270,3 +270,12 @@ def test_minutes_and_seconds_beside_hours():
     with pytest.raises(DataError, match="h:mm:ss"):
         column(["55:10", "59:50", "1:01:00"])
     assert column(["8:00", "18:00", "9:30:15"])[0].kind == "time"
+
+
+def test_a_rare_case_of_a_short_word_is_kept_and_named(caplog):
+    for n_upper in 15, 1:
+        assert "kept apart" not in caplog.text
+        labels = ["up"] * 15 + ["down"] * 15 + ["UP"] * n_upper
+        Path("t.csv").write_text("x,y\n" + "".join(f"{i % 7},{y}\n" for i, y in enumerate(labels)))
+        assert rfcli.train("t.csv", trees=2).classes.tolist() == ["UP", "down", "up"]
+    assert "'UP' is kept apart from 'up'" in caplog.text
