@@ -43,7 +43,7 @@ NO_RESPONSE = -999.0
 OPENCV_MARKER = 3.4028234e38, 3.40282356e38
 _LARGEST = 1e100
 _LARGEST_EXPONENT = 700.0
-_ROWS_PER_COLUMN, _PAIRWISE_FROM = 100, 8
+_MANY_ROWS, _PAIRWISE_FROM = 500, 8
 
 
 class Steps(Protocol):
@@ -364,10 +364,10 @@ class ArraySteps:
         return x.astype(np.float32).astype(np.float64)
 
     def total(self, x: Any) -> Any:
-        return _over_columns(np.add, x)
+        return _by_columns(np.add, x)
 
     def largest(self, x: Any) -> Any:
-        return _over_columns(np.maximum, x)
+        return _by_columns(np.maximum, x)
 
     def columns(self, x: Any, start: int, stop: int) -> Any:
         return x[:, start:stop]
@@ -388,19 +388,15 @@ class ArraySteps:
 ON_ARRAYS = ArraySteps()
 
 
-def _is_narrow(x: NDArray[Any]) -> bool:
-    """NumPy is slow along short rows. It sums them from left to right, as going by columns does."""
-    return len(x) > _ROWS_PER_COLUMN * x.shape[1] and 1 < x.shape[1] < _PAIRWISE_FROM
-
-
-def _over_columns(operation: np.ufunc, x: NDArray[Any]) -> NDArray[Any]:
-    if _is_narrow(x):
+def _by_columns(operation: np.ufunc, x: NDArray[Any]) -> NDArray[Any]:
+    """NumPy is slow along short rows. It too sums those from the left, so the bits are equal."""
+    if len(x) >= _MANY_ROWS and 1 < x.shape[1] < _PAIRWISE_FROM:
         return functools.reduce(operation, x.T)[:, None]
     return operation.reduce(x, 1, keepdims=True)
 
 
 def first_largest(x: NDArray[np.float64]) -> NDArray[np.intp]:
     """Its place in each row."""
-    if x.shape[1] == 2 and _is_narrow(x):
+    if len(x) >= _MANY_ROWS and x.shape[1] == 2:
         return (x[:, 1] > x[:, 0]).astype(np.intp)
-    return x.argmax(axis=1)
+    return x.argmax(1)

@@ -217,20 +217,23 @@ class Answerer:
         jobs: int | None,
     ) -> Answers:
         schema, output = self.forest.schema, self.forest.output
-
-        def finish(rows: slice) -> Answers:
-            steps = ON_ARRAYS if is_unanswered is None else ArraySteps(is_unanswered[rows])
-            return Answers.of(output.finish(sums[rows], schema, n_trees, steps), schema)
-
         if sums.size <= _SUMS_PER_BLOCK or not schema.classes:  # amounts need hardly any work
-            return finish(slice(None))
+            steps = ON_ARRAYS if is_unanswered is None else ArraySteps(is_unanswered)
+            return Answers.of(output.finish(sums, schema, n_trees, steps), schema)
+        return self._finish_in_blocks(sums, n_trees, is_unanswered, count_jobs(jobs))
+
+    def _finish_in_blocks(
+        self, sums: NDArray[Any], n_trees: int, is_unanswered: NDArray[np.bool_] | None, jobs: int
+    ) -> Answers:
+        schema, output = self.forest.schema, self.forest.output
         values = np.empty((len(sums), schema.n_outputs))
         responses = np.empty(len(sums)) if output.has_response else None
 
         def fill(rows: slice) -> None:
-            values[rows], _, own_responses = finish(rows)
+            own = None if is_unanswered is None else is_unanswered[rows]
+            values[rows], _, own_responses = self._finish(sums[rows], n_trees, own, 1)
             if responses is not None:
                 responses[rows] = own_responses
 
-        map_threads(fill, blocks(len(sums), 1 + _SUMS_PER_BLOCK // sums.shape[1]), count_jobs(jobs))
+        map_threads(fill, blocks(len(sums), _SUMS_PER_BLOCK // sums.shape[1]), jobs)
         return Answers(values, None, responses)

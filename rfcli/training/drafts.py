@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from rfcli.kernels import structs
 from rfcli.kernels.runtime.buffers import GrowingArray, codes, floats, ints, longs
 from rfcli.kernels.sorting import TALLY_SIZE
@@ -47,19 +49,20 @@ def new_draft(n_leaves: int, n_entries: int, member_room: int) -> structs.Draft:
 
 
 def new_grown(n_trees: int, n_leaves: int, n_entries: int, member_room: int) -> structs.Grown:
-    n_nodes = 2 * n_leaves
+    """Kernels only write there, so it need not be cleared."""
+    n_nodes, n_leaves, n_entries = 2 * n_trees * n_leaves, n_trees * n_leaves, n_trees * n_entries
     return structs.Grown(
-        tree_size=ints(n_trees),
-        feature=ints(n_trees * n_nodes),
-        threshold=floats(n_trees * n_nodes),
-        flags=codes(n_trees * n_nodes),
-        subset_size=ints(n_trees * n_leaves * bool(member_room)),
-        subset_member=ints(n_trees * member_room),
-        leaf_weight=floats(n_trees * n_leaves),
-        leaf_rows=ints(n_trees * n_leaves),
-        leaf_size=ints(n_trees * n_leaves),
-        entry_output=ints(n_trees * n_entries),
-        entry_value=floats(n_trees * n_entries),
+        tree_size=np.empty(n_trees, np.int32),
+        feature=np.empty(n_nodes, np.int32),
+        threshold=np.empty(n_nodes),
+        flags=np.empty(n_nodes, np.uint8),
+        subset_size=np.empty(n_leaves * bool(member_room), np.int32),
+        subset_member=np.empty(n_trees * member_room, np.int32),
+        leaf_weight=np.empty(n_leaves),
+        leaf_rows=np.empty(n_leaves, np.int32),
+        leaf_size=np.empty(n_leaves, np.int32),
+        entry_output=np.empty(n_entries, np.int32),
+        entry_value=np.empty(n_entries),
     )
 
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rfcli.kernels.runtime.memory import address_of_array
 from rfcli.kernels.structs import PADDING
 
-_LEAST_MAPPED_BYTES = 1 << 22
+_LEAST_MAPPED_BYTES = 1 << 23
 _SPARE_ROOM = 1.25
 
 
-def zeros(size: int, dtype: Any) -> NDArray[Any]:
+def _zeros(size: int, dtype: Any) -> NDArray[Any]:
     """Pages that nothing writes to cost nothing, and all go back to the system with the array.
 
     NumPy's zeros of up to 32 MB may come from the heap, which clears them all and keeps them.
@@ -40,7 +41,7 @@ class GrowingArray:
         """`share_done` is a guess at how much of the whole is there with this piece."""
         if (end := self.size + len(piece)) > len(self._room):
             filled = self.filled
-            self._room = zeros(int(_SPARE_ROOM * end / min(share_done, 1)), filled.dtype)
+            self._room = np.empty(int(_SPARE_ROOM * end / min(share_done, 1)), filled.dtype)
             self._room[: self.size] = filled
         self._room[self.size : end], self.size = piece, end
 
@@ -51,10 +52,9 @@ class GrowingArray:
 
 def _aligned_zeros(size: int, dtype: type) -> NDArray[Any]:
     """With padding, and starting on a cache line so that no group of lanes straddles two."""
-    array = zeros(size + PADDING + 64, dtype)
-    if not size:  # finding an address takes longer than all the rest
-        return array[:PADDING]
-    return array[-array.ctypes.data % 64 // array.itemsize :][: size + PADDING]
+    array = _zeros(size + PADDING + 64, dtype)
+    start = -address_of_array(array) % 64 // array.itemsize
+    return array[start : start + size + PADDING]
 
 
 def ints(size: int) -> NDArray[np.int32]:

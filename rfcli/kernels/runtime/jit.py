@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
-from rfcli.kernels.runtime.memory import ELEMENT_TYPES, check_buffer
+from rfcli.kernels.runtime.memory import ELEMENT_TYPES, as_buffer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Role: TypeAlias = Literal["helper", "inline", "spliced"]
@@ -68,8 +68,7 @@ def kernel(function: Function) -> Function:
             elif type(value) is kind:
                 words.append(value.address)
             else:
-                check_buffer(value, kind)
-                words += value.ctypes.data, value.size
+                words += as_buffer(value, kind)
         results = _Results()
         address = ctypes.addressof(results)
         if compiled(address, address + 8 * _MOST_RESULTS, *words) > 0:

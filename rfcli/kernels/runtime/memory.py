@@ -7,9 +7,10 @@ sees a NumPy array as a *buffer*: a pointer and a size. Integers load as int64 w
 access is checked.
 """
 
+import ctypes
 import typing
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +32,18 @@ ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
 }
 
 
-def check_buffer(array: NDArray[Any], dtype: np.dtype[Any]) -> None:
-    """Kernels would read any other array as garbage."""
+def address_of_array(array: NDArray[Any]) -> int:
+    """Of a contiguous one. The first way is far quicker, but takes no empty or read-only array."""
+    if array.size and array.flags.writeable:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
+    return array.ctypes.data
+
+
+def as_buffer(array: NDArray[Any], dtype: np.dtype[Any]) -> tuple[int, int]:
+    """Its address and its size. Kernels would read an array of another kind as garbage."""
     if array.dtype != dtype or not array.flags.c_contiguous:
         raise TypeError(f"a kernel needs a contiguous {dtype} array, not {array.dtype}")
+    return address_of_array(array), array.size
 
 
 @typing.dataclass_transform(kw_only_default=True)
@@ -45,8 +54,11 @@ class Struct:
     the arrays, but not what they assign to a field.
     """
 
+    _field_kinds: ClassVar[list[tuple[str, Any]]]  # for a buffer, the type of its elements
+
     def __init_subclass__(cls) -> None:
         dataclass(cls, kw_only=True, eq=False, repr=False)
+        cls._field_kinds = [(k, ELEMENT_TYPES.get(v, v)) for k, v in cls.__annotations__.items()]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has other addresses."""
@@ -57,20 +69,19 @@ class Struct:
 
     def __post_init__(self) -> None:
         words: list[int] = []  # two per field
-        for name, hint in type(self).__annotations__.items():
+        for name, kind in self._field_kinds:
             value = getattr(self, name)
             if isinstance(value, np.ndarray):
-                check_buffer(value, ELEMENT_TYPES[hint])
-                words += value.ctypes.data, value.size
+                words += as_buffer(value, kind)
             elif isinstance(value, Struct):
                 words += value.address, 0
-            elif hint is float:
+            elif kind is float:
                 words += int(np.float64(value).view(np.int64)), 0
             else:
                 words += int(value), 0
         # The spare words keep two threads' structs off each other's cache lines.
         self._words = np.array(words + [0] * 16, np.int64)
-        self.address: int = self._words.ctypes.data
+        self.address: int = address_of_array(self._words)
 
 
 def _rebuild(kind: type[Struct], fields: dict[str, Any]) -> Struct:

@@ -11,6 +11,7 @@ import numpy as np
 
 from rfcli.data.dataset import Dataset
 from rfcli.errors import OptionError
+from rfcli.metrics.cases import mean
 from rfcli.model.boosting import Boosting
 from rfcli.model.decision import with_settings
 from rfcli.model.forest import Forest
@@ -20,9 +21,11 @@ from rfcli.notes import Option
 from rfcli.prediction.predictor import Predictor
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import EXACT_CUTS, OF_BOOSTED_CLASSES, SETTINGS, Options
-from rfcli.training.forest.stages import grow_stages, make_plan
+from rfcli.training.encoding import encode_targets
+from rfcli.training.forest.bagging import training_weights
+from rfcli.training.forest.grower import TreeGrower
+from rfcli.training.forest.stages import make_plan
 from rfcli.training.trained import Trained
-from rfcli.training.workers import Workers
 
 
 def train_adaboost_r2(
@@ -48,17 +51,20 @@ def train_adaboost_r2(
     )
     y = transformed_targets(data.y, options.target_transform)
     weight, trees, alphas, reason = data.weight_or_ones, list[Trees](), list[float](), None
+    plan = make_plan(dataclasses.replace(data, y=y), one_tree, jobs)
     while len(trees) < options.trees and not reason:
         rows = dataclasses.replace(data, y=y, weight=weight / weight.mean())
-        plan = make_plan(
-            rows, dataclasses.replace(one_tree, seed=(options.seed + len(trees)) % 2**63), jobs
+        plan = dataclasses.replace(
+            plan,
+            targets=encode_targets(rows, training_weights(rows, one_tree), normalize=False),
+            options=dataclasses.replace(plan.options, seed=(options.seed + len(trees)) % 2**63),
         )
-        [(_, (tree, *_))] = grow_stages(plan, 0, 1, 1, Workers())
+        tree = TreeGrower(plan)(range(1)).trees
         errors = np.abs(Predictor(tree, schema, Output("mean")).sums(data.x, jobs) - y)[:, 0] * (
             weight > 0
         )
         errors /= errors.max() or 1.0
-        loss = float(np.square(errors) @ weight / weight.sum())
+        loss = float(mean(np.square(errors), weight))
         if loss >= 0.5 and trees:
             reason = "the next tree would have a mean loss of 0.5 or more"
             break
@@ -71,9 +77,7 @@ def train_adaboost_r2(
             n_splits = int(tree.leaves_per_tree()[0]) - 1
             n_splits -= int(n_splits * options.prune_strength / 100)
             pruned = dataclasses.replace(plan.options, max_leaf_nodes=1 + max(1, n_splits))
-            [(_, (tree, *_))] = grow_stages(
-                dataclasses.replace(plan, options=pruned), 0, 1, 1, Workers()
-            )
+            tree = TreeGrower(dataclasses.replace(plan, options=pruned))(range(1)).trees
         trees.append(tree)
         alphas.append(float(np.float32(-math.log(odds) / 2)))  # the Reader holds no more digits
         if on_trees:

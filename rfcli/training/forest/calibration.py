@@ -62,6 +62,11 @@ def _sample(
     return rows, weight[rows] / chance[rows]
 
 
+def _dot(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Along the last axis. `@` would wake BLAS's threads, which then spin on the trees' cores."""
+    return np.einsum("...r,...r->...", first, second)
+
+
 class _Fit:
     """Arrays are (classes, rows). `truth` has the weights in it, and is flat."""
 
@@ -74,7 +79,8 @@ class _Fit:
     ) -> None:
         self.shares, self.weight = shares, weight
         is_true = np.arange(len(shares))[:, None] == y
-        self.plain_loss = -np.log(np.maximum(shares[y, np.arange(len(y))], _LEAST_SHARE)) @ weight
+        of_truth = shares[y, np.arange(len(y))]
+        self.plain_loss = -_dot(np.log(np.maximum(of_truth, _LEAST_SHARE)), weight)
         # As if half a row more were wrong. No error in n rows does not prove that there is none.
         doubt = 0.5 / n_rows
         self.truth = (np.where(is_true, 1 - doubt, doubt / (len(shares) - 1)) * weight).ravel()
@@ -87,11 +93,11 @@ class _Fit:
         slopes = np.array([power * floor / raised, power * np.log(raised)])
         powers = np.exp(slopes[1])
         totals = np.add.reduce(powers)
-        loss = np.log(totals) @ self.weight - slopes[1].ravel() @ self.truth
+        loss = _dot(np.log(totals), self.weight) - _dot(slopes[1].ravel(), self.truth)
         probabilities = powers / totals
         centred = (slopes - np.add.reduce(slopes * probabilities, 1)[:, None]).reshape(2, -1)
-        descent = centred @ self.truth
-        curvature = centred * (probabilities * self.weight).ravel() @ centred.T
+        descent = _dot(centred, self.truth)
+        curvature = _dot(centred[:, None], centred * (probabilities * self.weight).ravel())
         (first, shared), (_, second) = curvature.tolist()
         # A number that is pressed against its limit stays there.
         is_free = np.where(descent > 0, point < _HIGHEST, point > _LOWEST)

@@ -59,9 +59,12 @@ class Plan:
         return self.targets.is_weighted and self.options.votes_by_weight
 
     @property
+    def work_per_tree(self) -> int:
+        return self.columns.n_rows * self.options.split_variables * max(1, self.targets.n_targets)
+
+    @property
     def trees_per_call(self) -> int:
-        per_row = self.options.split_variables * max(1, self.targets.n_targets)
-        return max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // (self.columns.n_rows * per_row)))
+        return max(1, min(_MOST_TREES_PER_CALL, _WORK_PER_CALL // self.work_per_tree))
 
 
 class LeafFacts(NamedTuple):

@@ -27,6 +27,7 @@ from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers, open_backend
 
 _CALLS_PER_TASK = 8  # a Dask task has to outweigh some milliseconds of messages
+_WORK_PER_GROWER = 1 << 17
 _TREES_PER_FEATURE, _ROWS_PER_STAGE = 2, 1 << 22
 
 
@@ -174,6 +175,9 @@ def grow_stages(
     n_growers, per_call = jobs, plan.trees_per_call
     if workers.cluster:
         n_growers, per_call = workers.cluster.n_calls, _CALLS_PER_TASK * per_call
+    elif workers.backend != "processes":  # each grower takes a while to set up
+        work = (plan.options.trees - first_tree) * plan.work_per_tree
+        n_growers = min(jobs, 2 + work // _WORK_PER_GROWER)
     calls = _schedule(range(first_tree, plan.options.trees), per_call, stage_size, n_growers)
     batches = _grow_batches(plan, calls, min(n_growers, len(calls)), workers)
     return _join_stages(batches, calls, stage_size, on_trees, grown)
