@@ -1,6 +1,6 @@
 # Every target sets up what it needs in $(VENV). docs/pipeline.md explains the pipeline.
 
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -45,8 +45,10 @@ boost-demo: $(VENV)/plot-installed
 	$(BIN)/rf-train -c configs/tmva.xml --trees 100 -d $(EVENTS) --holdout 0.5 -o build/bdt.rf
 	$(BIN)/rf-analyze overtraining -c build/bdt.rf -d $(EVENTS) --plot build/bdt.png
 
+PARALLEL := --numprocesses auto --maxprocesses 4
+
 test: $(VENV)/dev-installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(PARALLEL)
 
 # An environment of its own, in which each >= of pyproject.toml is an ==.
 LOWEST := $(VENV)-lowest
@@ -59,7 +61,7 @@ $(LOWEST)/installed: pyproject.toml
 	@touch $@
 
 test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/python -m pytest
+	$(LOWEST)/bin/python -m pytest $(PARALLEL)
 
 DURATION ?= 300
 
@@ -98,6 +100,7 @@ bench: $(VENV)/bench-installed
 	$(BIN)/python benchmarks/one_row.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/model_files.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/scaling.py --data '$(PUBLISHED)'
+	$(BIN)/python benchmarks/cores.py
 	$(BIN)/python benchmarks/boosting.py --data '$(PUBLISHED)'
 	$(BIN)/python benchmarks/boosting_scale.py
 	$(BIN)/python benchmarks/gradient.py

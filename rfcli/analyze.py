@@ -7,7 +7,7 @@ a file.
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -47,7 +47,7 @@ from rfcli.settings.config_file import write_config
 from rfcli.settings.defaults import for_data
 from rfcli.settings.options import SETTINGS, Backend, MetricName, ProximityKind
 from rfcli.settings.reading import Reading
-from rfcli.settings.setting import Method, Setting, check_choice
+from rfcli.settings.setting import Method, Setting, check_choice, choices_of
 from rfcli.training.workers import open_workers
 
 __all__ = [
@@ -92,7 +92,7 @@ def _study(
 
 def _metric(name: str | None, forest: Forest) -> Any:
     if name is not None:
-        name = check_choice(name, get_args(MetricName), "metric")
+        name = check_choice(name, choices_of(MetricName), "metric")
         check_metric(str(name), forest.schema, forest.options)
     return name
 
@@ -227,7 +227,7 @@ def proximity(
     """Of one `pair`, of each row's `nearest` (5), or all as a sparse `matrix` or `dense`."""
     if sum(map(bool, (pair, nearest is not None, matrix or dense))) > 1:
         raise OptionError("Ask for only one of a pair, the nearest and a matrix.")
-    forest, kind = model.forest, check_choice(kind, get_args(ProximityKind), "kind")
+    forest, kind = model.forest, check_choice(kind, choices_of(ProximityKind), "kind")
     rows, n_jobs = any_rows(forest, data, Reading.of(values)), count_jobs(jobs)
     # The original proximity holds for any rows.
     study = (
@@ -326,7 +326,7 @@ def tune(
     by_method = _for_each_method(values, sweep) if is_any else [(values, sweep)]
     dataset, first = prepare_training(data, dict(by_method[0][0]))
     starts = [first, *(take_settings(dict(own), data)[2] for own, _ in by_method[1:])]
-    backend, n_jobs = check_choice(backend, get_args(Backend), "backend"), count_jobs(jobs)
+    backend, n_jobs = check_choice(backend, choices_of(Backend), "backend"), count_jobs(jobs)
     n_folds, tuned = (
         None if folds is None else _whole(folds, "folds", 2, MOST_FOLDS),
         list[Result](),

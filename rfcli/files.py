@@ -12,13 +12,13 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal
 
 from zlib_ng import gzip_ng, zlib_ng
 
 from rfcli.errors import RfcliError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 MODEL_SIGNATURE = b"\x89RFCLI\r\n"
 MAX_LINE = 200_000_000  # characters
 TABLE_SIGNATURES: dict[bytes, Literal["parquet", "root", "workbook"]] = {

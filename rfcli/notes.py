@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 
 class Option(NamedTuple):
@@ -13,7 +13,7 @@ class Option(NamedTuple):
     value: object = None
 
 
-Part: TypeAlias = str | Option
+type Part = str | Option
 
 
 def as_keyword(option: Option) -> str:

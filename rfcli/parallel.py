@@ -11,16 +11,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfcli.errors import OptionError
 from rfcli.settings.options import MAX_JOBS
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Starting threads takes as long as predicting a hundred rows, so pools are kept, by their size.
 # Each serves one caller at a time, so that work may start more work.
@@ -32,10 +29,7 @@ if hasattr(os, "register_at_fork"):
 def count_jobs(jobs: int | None) -> int:
     """The number of workers. None or -1 means the CPUs that this process may use."""
     if jobs is None or jobs == -1:
-        has_affinity = hasattr(os, "sched_getaffinity")
-        return min(
-            len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1, cpu_quota()
-        )
+        return min(os.process_cpu_count() or 1, cpu_quota())
     if not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS:
         raise OptionError(f"jobs must be from 1 to {MAX_JOBS}, or -1 for all CPUs, not {jobs!r}.")
     return jobs
@@ -77,7 +71,7 @@ def _group_limits(
 
 
 @contextlib.contextmanager
-def results_in_order(
+def results_in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[Iterator[Result]]:
     """Map in the background. Leaving the block early, as on Ctrl-C, drops the items not begun.
@@ -111,7 +105,7 @@ def results_in_order(
             pool.shutdown()
 
 
-def map_threads(
+def map_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> list[Result]:
     with results_in_order(function, items, jobs) as results:
@@ -122,7 +116,7 @@ def map_threads(
 on_progress = contextvars.ContextVar[Callable[[str, float], None]]("on_progress")
 
 
-def map_with_progress(
+def map_with_progress[Item, Result](
     title: str, function: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
     """For a step that can take long."""
@@ -133,7 +127,7 @@ def map_with_progress(
             yield result
 
 
-def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
+def per_thread[Result](make: Callable[[], Result]) -> Callable[[], Result]:
     """A function that gives each thread its own result of `make`, and the same one every time."""
     kept = threading.local()
 

@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from lxml import etree
 
 from rfcli.errors import RfcliError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 
 def finished_elements(

@@ -84,7 +84,7 @@ def test_a_containers_quota_limits_the_jobs(files, expected, tmp_path, monkeypat
         Path(name).write_text(text)
     quota = parallel.cpu_quota(tmp_path)
     monkeypatch.setattr(parallel, "cpu_quota", lambda: quota)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
     assert parallel.count_jobs(None) == expected
 
 

@@ -25,7 +25,7 @@ class _Ties(NamedTuple):
     is_first: NDArray[np.bool_]
 
     @staticmethod
-    def of(columns: NDArray[Any]) -> "_Ties":
+    def of(columns: NDArray[Any]) -> _Ties:
         order = np.argsort(columns, axis=1, kind="stable")
         ordered, is_last = np.take_along_axis(columns, order, 1), np.ones(columns.shape, bool)
         is_last[:, :-1] = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])

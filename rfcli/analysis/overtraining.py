@@ -56,7 +56,9 @@ def overtraining(
             samples[name] = _by_class(_responses(answers, signal), data, signal)
             rocs[name] = Roc.of(*samples[name])
             integrals[name].append(rocs[name].integral())
-    tests = dict(zip(ROLES, map(figures.kolmogorov_smirnov, *samples.values()), strict=True))
+    tests = dict(
+        zip(ROLES, map(figures.kolmogorov_smirnov, *samples.values(), strict=True), strict=True)
+    )
     is_overtrained = any(found["probability"] < LIMIT for found in tests.values())
     # TMVA's mark for no response would stretch the bins.
     answered = [Sample(*(a[s.response != NO_RESPONSE] for a in s)) for s in samples["test"]]

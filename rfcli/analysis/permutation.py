@@ -49,7 +49,7 @@ class Groups(NamedTuple):
     of_feature: NDArray[np.int32]
 
     @staticmethod
-    def of(schema: Schema, named: Mapping[str, Sequence[Any] | str]) -> "Groups":
+    def of(schema: Schema, named: Mapping[str, Sequence[Any] | str]) -> Groups:
         features = schema.features
         of_feature = np.full(len(features), -1, np.int32)
         for number, choices in enumerate(named.values()):

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ MOST_PAIRS = 200_000_000
 _MOST_MAPPED_ROWS = 1000
 # Ctrl-C waits for a call to end. A row in large leaves has many neighbours to visit.
 _MOST_ROWS_PER_CALL, _VISITS_PER_CALL = 2048, 50_000_000
-Part = TypeVar("Part")
 
 
 class Proximities:
@@ -85,7 +84,7 @@ class Proximities:
         map_threads(list_tree, range(n_trees), self.jobs)
         return found
 
-    def in_blocks(self, work: Callable[[Neighbours, slice], Part], count: int) -> list[Part]:
+    def in_blocks[Part](self, work: Callable[[Neighbours, slice], Part], count: int) -> list[Part]:
         """Call `work` on all threads, with scratch of its own and a part of `range(count)`."""
         n_rows = self.shared.n_rows
 

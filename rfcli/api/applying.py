@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
-from typing import IO, Any, Unpack, get_args
+from typing import IO, Any, Unpack
 
 from rfcli.api.model import Model
 from rfcli.errors import OptionError
@@ -18,7 +18,7 @@ from rfcli.parallel import count_jobs
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import Backend, MetricName
 from rfcli.settings.reading import FILE_TYPES, DataFiles, Reading, ReadingValues, file_names
-from rfcli.settings.setting import check_choice, check_quantiles
+from rfcli.settings.setting import check_choice, check_quantiles, choices_of
 from rfcli.training.workers import open_workers
 
 
@@ -52,7 +52,7 @@ def evaluate(
     forest, how, n_jobs = _forest_of(model), Reading.of(reading), count_jobs(jobs)
     names = [metric] if isinstance(metric, str) else metric
     asked = Asked(
-        [check_choice(name, get_args(MetricName), "metric") for name in names],
+        [check_choice(name, choices_of(MetricName), "metric") for name in names],
         () if quantiles is None else check_quantiles(quantiles),
     )
     for name in asked.metrics:
@@ -61,7 +61,7 @@ def evaluate(
         raise OptionError(
             Option("holdout"), " excludes a cluster and ", Option("in_sample", True), "."
         )
-    backend = check_choice(backend, get_args(Backend), "backend")
+    backend = check_choice(backend, choices_of(Backend), "backend")
     with open_workers(backend, scheduler, n_jobs) as (_, cluster):
         if cluster:
             return evaluate_on_cluster(forest, data, how, cluster, in_sample, asked)
@@ -101,7 +101,7 @@ def predict_table(
         bounds.update(zip(map("q_{}".format, levels), answerer.quantile_ends(levels), strict=True))
     kept = [keep] if isinstance(keep, str) else keep
     request = Request(forest, Reading.of(dict(reading)), kept, proba, bounds)
-    backend = check_choice(backend, get_args(Backend), "backend")
+    backend = check_choice(backend, choices_of(Backend), "backend")
 
     def write_to(stream: IO[bytes], name: str | None) -> None:
         with (

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ from rfcli.parallel import count_jobs, starts_of
 from rfcli.prediction.answers import Answerer
 from rfcli.settings.options import ModelFormat, Options, TaskName, Voting
 from rfcli.settings.reading import Reading, ReadingValues
-from rfcli.settings.setting import check_choice, check_quantiles
+from rfcli.settings.setting import check_choice, check_quantiles, choices_of
 from rfcli.tables.matrix import Matrix, dense
 from rfcli.training.forest.out_of_bag import BagScore
 
@@ -211,7 +211,7 @@ class Model:
         """The arrays of one tree, counted from 0."""
         return Tree.of(self.forest, self._tree_number(number))
 
-    def fold(self, value: int) -> "Model":
+    def fold(self, value: int) -> Model:
         """Of a model trained with `fold_by`, the one that scores the rows with this value."""
         return Model(self.forest.of_fold(value))
 
@@ -246,7 +246,7 @@ class Model:
         labelled rows `importance`, an OpenCV file gets the features' permutation importances.
         """
         forest, export, verdict = self.forest, io.BytesIO(), None
-        format = format and check_choice(format, get_args(ModelFormat), "format")
+        format = format and check_choice(format, choices_of(ModelFormat), "format")
         format = formats.choose_format(path, format, forest.options, forest.schema)
         if verify is not None and format not in formats.EXPORTS:
             raise OptionError(Option("verify"), " is for the formats onnx and c.")
@@ -288,7 +288,7 @@ class Model:
                 write(forest, stream)
         return verdict
 
-    def trim(self, n_trees: int) -> "Model":
+    def trim(self, n_trees: int) -> Model:
         """A model of the first trees. They are counted as by `trees` in training."""
         return Model(editing.trim(self.forest, n_trees))
 
@@ -300,7 +300,7 @@ class Model:
         Without a `format`, the name's ending chooses it, as for `rf-model convert`. Other tools'
         formats need `allow_changes` if that tool would predict differently.
         """
-        format = format and check_choice(format, get_args(ModelFormat), "format")
+        format = format and check_choice(format, choices_of(ModelFormat), "format")
         formats.save(self.forest, path, format, allow_changes)
 
     def _rows(self, x: Rows, keywords: Any) -> tuple[Matrix, bool]:

@@ -5,7 +5,7 @@ import functools
 import logging
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack, get_args
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,7 +28,7 @@ from rfcli.parallel import count_jobs
 from rfcli.settings.config import gather_options, options_to_resume, with_config
 from rfcli.settings.options import SETTINGS, Backend, Options, TaskName, not_for_method
 from rfcli.settings.reading import FILE_TYPES, Choice, Reading, TrainingValues, file_names
-from rfcli.settings.setting import Setting, check_choice
+from rfcli.settings.setting import Setting, check_choice, choices_of
 from rfcli.settings.tmva_options import check_fit_for_classes
 from rfcli.tables.matrix import dense
 from rfcli.tables.source import read_header_file
@@ -97,7 +97,7 @@ def train(
             each tree on a share of `share_rows` rows, kept in the folder `scratch`.
         **settings: rf-train's flags as keywords, such as `trees=500` or `ignore=["id"]`.
     """
-    backend = check_choice(backend, get_args(Backend), "backend")
+    backend = check_choice(backend, choices_of(Backend), "backend")
     values: dict[str, Any] = {
         "task": task,
         "config": config,
@@ -319,7 +319,7 @@ def take_settings(values: dict[str, Any], data: Any) -> tuple[TaskName | None, R
     task, config, tmva_options = (
         values.pop(name, None) for name in ("task", "config", "tmva_options")
     )
-    task = task if task is None else check_choice(task, get_args(TaskName), "task")
+    task = task if task is None else check_choice(task, choices_of(TaskName), "task")
     reading = Reading.take_from(values)
     options = gather_options(config, tmva_options, values, data)
     # A config may list another method's settings at their defaults, but a flag is meant to act.

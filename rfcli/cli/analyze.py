@@ -1,13 +1,14 @@
 """rf-analyze"""
 
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from rfcli.cli import common, flags
 from rfcli.settings.options import ProximityKind
 from rfcli.settings.reading import file_names
+from rfcli.settings.setting import choices_of
 
 
 @click.group("rf-analyze", context_settings={"help_option_names": ["-h", "--help"]})
@@ -128,7 +129,7 @@ def curve(**values: Any) -> None:
     "the proximities",
     click.option(
         "--kind",
-        type=click.Choice(get_args(ProximityKind), False),
+        type=click.Choice(choices_of(ProximityKind), False),
         default="original",
         help="Over all trees, over those that drew neither row, or RF-GAP. [default: original]",
     ),

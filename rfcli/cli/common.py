@@ -11,7 +11,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
-from typing import IO, Any, TypeVar, get_args
+from typing import IO, Any
 
 import click
 
@@ -21,9 +21,10 @@ from rfcli.errors import OptionError, RfcliError, log
 from rfcli.notes import Note, Option, worded
 from rfcli.settings.options import MAX_JOBS, Backend, MetricName, Voting
 from rfcli.settings.reading import Samples
-from rfcli.settings.setting import check_choice, check_quantiles
+from rfcli.settings.setting import check_choice, check_quantiles, choices_of
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Function = Callable[..., Any]
+type Decorator = Callable[[Function], Function]
 
 ORIGINAL = "original"  # the `obj` of such a command's context
 _TASKS = {
@@ -123,9 +124,7 @@ def _exit_cleanly(number: int, frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
 
-def file_option(
-    letter: str | None, name: str, help: str, required: bool = False
-) -> Callable[[Function], Function]:
+def file_option(letter: str | None, name: str, help: str, required: bool = False) -> Decorator:
     """A file flag in the original's style: either case, and only once."""
 
     def only_one(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -146,12 +145,12 @@ def file_option(
     )
 
 
-def stacked(options: Sequence[Callable[[Any], Any]]) -> Callable[[Function], Function]:
+def stacked(options: Sequence[Callable[[Any], Any]]) -> Decorator:
     """Several flags as one decorator, in this order."""
     return lambda function: functools.reduce(lambda f, add: add(f), reversed(options), function)
 
 
-def data_options(help: str, name: str = "data") -> Callable[[Function], Function]:
+def data_options(help: str, name: str = "data") -> Decorator:
     """-d, or files of signal and background in its place. Likewise under another `name`."""
     letter, prefix = ("d", "") if name == "data" else (None, f"{name}-")
     samples = [
@@ -213,7 +212,7 @@ jobs_option = click.option(
 model_option = file_option("c", "model", "The model, in any format.", required=True)
 voting_option = click.option(
     "--voting",
-    type=click.Choice(get_args(Voting), case_sensitive=False),
+    type=click.Choice(choices_of(Voting), case_sensitive=False),
     help="Vote by this rule, not by the one that the model stores.",
 )
 _DECISION_HELP = {
@@ -223,7 +222,7 @@ _DECISION_HELP = {
 }
 
 
-def decision_options(*names: str) -> Callable[[Function], Function]:
+def decision_options(*names: str) -> Decorator:
     """These or all of the flags that replace a model's own decision."""
     return stacked(
         [
@@ -258,14 +257,14 @@ def checked(check: Callable[[Any], Any]) -> Callable[[click.Context, click.Param
 
 
 def check_metric(name: str) -> str:
-    return str(check_choice(name, get_args(MetricName), "The metric"))
+    return str(check_choice(name, choices_of(MetricName), "The metric"))
 
 
-def metric_option(help: str) -> Callable[[Function], Function]:
+def metric_option(help: str) -> Decorator:
     return click.option("--metric", metavar="NAME", callback=checked(check_metric), help=help)
 
 
-def quantiles_option(help: str) -> Callable[[Function], Function]:
+def quantiles_option(help: str) -> Decorator:
     return click.option(
         "--quantiles", metavar="LEVELS", callback=checked(check_quantiles), help=help
     )
@@ -304,7 +303,7 @@ def _backend_options(choices: Sequence[str], help: str) -> Callable[[Any], Any]:
 
 
 backend_option = _backend_options(
-    get_args(Backend),
+    choices_of(Backend),
     "Where a forest's trees grow. auto takes processes for long jobs, else threads.",
 )
 cluster_options = _backend_options(

@@ -1,16 +1,15 @@
 """The flags that stand for the fields of `Options` and of `Reading`."""
 
 import functools
-from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from rfcli.cli.common import Function, stacked
+from rfcli.cli.common import Decorator, Function, stacked
 from rfcli.errors import OptionError
 from rfcli.settings.options import SETTINGS, Options
 from rfcli.settings.reading import DateOrder, DecimalMark, DurationUnit, PlainPercent
-from rfcli.settings.setting import Method
+from rfcli.settings.setting import Method, choices_of
 
 _MOST_CHOICES_IN_FLAG = 8
 
@@ -81,7 +80,7 @@ def _describe_setting(name: str) -> str:
         for default, names in methods.items()
     ]
     parts = [setting.element]
-    parts += [" and ".join(setting.methods) + " only"] * (setting.methods != get_args(Method))
+    parts += [" and ".join(setting.methods) + " only"] * (setting.methods != choices_of(Method))
     return "; ".join(parts + [f"default: {', '.join(defaults)}"] * bool(defaults))
 
 
@@ -102,7 +101,7 @@ _COLUMN_HELP = {
 }
 
 
-def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function], Function]:
+def reading_options(*roles: str, is_hidden: bool = False) -> Decorator:
     """The flags of `Reading`: those on the file's form, and these roles of columns.
 
     Without any, it has all, and is for a command that trains.
@@ -182,17 +181,17 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         ),
         option(
             "--decimal",
-            type=click.Choice(get_args(DecimalMark)),
+            type=click.Choice(choices_of(DecimalMark)),
             help="The decimal mark. [default: detected]",
         ),
         option(
             "--date-order",
-            type=click.Choice(get_args(DateOrder), False),
+            type=click.Choice(choices_of(DateOrder), False),
             help="Day or month first. [default: detected]",
         ),
         option(
             "--percent",
-            type=click.Choice(get_args(PlainPercent), False),
+            type=click.Choice(choices_of(PlainPercent), False),
             help="What plain numbers are beside percentages: 35 (points) or 0.35 (fractions).",
         ),
         option(
@@ -202,7 +201,7 @@ def reading_options(*roles: str, is_hidden: bool = False) -> Callable[[Function]
         ),
         option(
             "--duration-unit",
-            type=click.Choice(get_args(DurationUnit), False),
+            type=click.Choice(choices_of(DurationUnit), False),
             help="What plain numbers count beside durations.",
         ),
         option("--sheet", metavar="NAME", help="The workbook's sheet. [default: the first]"),

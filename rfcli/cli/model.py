@@ -1,13 +1,14 @@
 """rf-model"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rfcli.cli import common, flags
 from rfcli.notes import listed
 from rfcli.settings.options import ModelFormat
+from rfcli.settings.setting import choices_of
 
 if TYPE_CHECKING:
     from rfcli.model.forest import Forest
@@ -22,7 +23,7 @@ def command() -> None:
     """Look at a model, convert it, or change its trees. Every format that rfcli reads will do."""
 
 
-def _load(path: str | None, model: str | None) -> tuple["Forest", str]:
+def _load(path: str | None, model: str | None) -> tuple[Forest, str]:
     if (path is None) == (model is None):
         raise click.UsageError("Name one model, as the argument or with -c.")
     from rfcli import formats
@@ -129,7 +130,7 @@ def tree(
 @common.file_option("o", "output", "The model to write, in place of OUT.")
 @click.option(
     *("--to", "--format", "to"),
-    type=click.Choice(get_args(ModelFormat), case_sensitive=False),
+    type=click.Choice(choices_of(ModelFormat), case_sensitive=False),
     help="The format. [default: xml for .xml, or tmva if boosted; text for .txt; opencv for .yml"
     " and .yaml; onnx for .onnx; c for .c; else native]",
 )

@@ -1,7 +1,6 @@
 """rf-test"""
 
 import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import click
@@ -37,7 +36,7 @@ def _parse_gates(
     return gates
 
 
-def _gate_option(side: str) -> Callable[[common.Function], common.Function]:
+def _gate_option(side: str) -> common.Decorator:
     return click.option(
         f"--fail-{side}",
         multiple=True,

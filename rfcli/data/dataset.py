@@ -87,17 +87,17 @@ class Dataset:
             [*map(label_text, known), *self.unknown_labels] if self.unknown_labels else known
         )[self.y]
 
-    def without_features(self) -> "Dataset":
+    def without_features(self) -> Dataset:
         return dataclasses.replace(self, x=np.empty((len(self.y), 0)))
 
-    def without_fold(self) -> "Dataset":
+    def without_fold(self) -> Dataset:
         if not self.schema.has_fold:
             return self
         return dataclasses.replace(
             self, x=without_last_column(self.x), schema=self.schema.without_fold()
         )
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Dataset":
+    def rows(self, chosen: NDArray[np.bool_]) -> Dataset:
         return dataclasses.replace(
             self,
             x=self.x[chosen],

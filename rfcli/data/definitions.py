@@ -66,12 +66,12 @@ class LackingError(DataError):
 class Resolver:
     """Gives expressions as trees in which every name is one of the table's own."""
 
-    names: "Names"
+    names: Names
     definitions: dict[str, Definition]
     arrays: frozenset[str]  # the names that hold several values in a row
     stored: frozenset[str] = frozenset()  # a model's definitions, whose result a table may hold
     uses: dict[str, frozenset[str]] = field(default_factory=dict)  # as in `Derivation`
-    _trees: dict[str, "Node"] = field(default_factory=dict)
+    _trees: dict[str, Node] = field(default_factory=dict)
     _open: list[str] = field(default_factory=list)
 
     def add_choices(self, choices: Iterable[Choice | None], is_weight: bool = False) -> list[str]:
@@ -120,7 +120,7 @@ class Resolver:
 
         return any(self._own_name(name) for name in names_in(parse(expression)))
 
-    def tree(self, name: str) -> "Node":
+    def tree(self, name: str) -> Node:
         """Of a definition."""
         from rfcli.tables.expressions.syntax import Node
 
@@ -143,7 +143,7 @@ class Resolver:
                 tree, self.uses[name] = Node("column", held[0]), frozenset(held[:1])
             else:
                 tree, self.uses[name] = self.bind(definition.expression)
-        except (LackingError, OptionError):
+        except LackingError, OptionError:
             if not held:
                 raise
             tree, self.uses[name] = Node("column", held[0]), frozenset(held[:1])
@@ -152,7 +152,7 @@ class Resolver:
         self._trees[name] = tree
         return tree
 
-    def bind(self, expression: str) -> tuple["Node", frozenset[str]]:
+    def bind(self, expression: str) -> tuple[Node, frozenset[str]]:
         """Also the columns and definitions that it rests on."""
         from rfcli.tables.expressions.syntax import parse, refusal
 
@@ -164,7 +164,7 @@ class Resolver:
                 raise
             raise refusal(expression, str(error)) from None
 
-    def _bound(self, node: "Node", expression: str, used: set[str]) -> "Node":
+    def _bound(self, node: Node, expression: str, used: set[str]) -> Node:
         from rfcli.tables.expressions.evaluation import CONSTANTS, COUNTERS, check_call
         from rfcli.tables.expressions.syntax import Node
 

@@ -178,7 +178,7 @@ class Deriver:
         for name in (name for name in optional if name in stored and name not in columns):
             try:
                 columns[name] = resolver.tree(name)
-            except (LackingError, OptionError):
+            except LackingError, OptionError:
                 is_weight = any(weight.name == name for weight in layout.weights)
                 if (
                     is_weight

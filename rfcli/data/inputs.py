@@ -58,13 +58,13 @@ def training_data(data: Any, reading: Reading = PLAIN, task: TaskName | None = N
     return learned
 
 
-def with_origin(data: Dataset, source: Any, table: "Table") -> Dataset:
+def with_origin(data: Dataset, source: Any, table: Table) -> Dataset:
     if isinstance(source, Samples) or table.unit == "entry":
         return dataclasses.replace(data, origin="events")
     return dataclasses.replace(data, origin="header") if table.task else data
 
 
-def training_table(data: Any, reading: Reading, task: TaskName | None) -> "Table":
+def training_table(data: Any, reading: Reading, task: TaskName | None) -> Table:
     """With every column, and for a tuple that of its x."""
     if isinstance(data, FILE_TYPES):
         return read_table(data, wanted_in_training(reading, task, data, ["*"]))
@@ -259,7 +259,7 @@ def rows_to_predict(
     matcher, is_one_row = Matcher(model, reading), False
     wanted = wanted_by(model, reading, x, only_to_predict=True)
 
-    def features(table: "Table") -> Matrix:
+    def features(table: Table) -> Matrix:
         if masks is not None:
             masks.append(table.passed_cuts)
         return matcher.features(table)
@@ -329,7 +329,7 @@ def _is_parts(data: Any) -> bool:
     return True
 
 
-def _table(x: Any, wanted: Wanted) -> "Table":
+def _table(x: Any, wanted: Wanted) -> Table:
     from rfcli.tables.readers.memory import table_from_memory
 
     wanted.reading.refuse_unused("data in memory")

@@ -184,7 +184,9 @@ class Matcher:
         if len(targets) != (n_columns := len(model.target_names)):
             raise DataError(f"The model predicts {n_columns} column(s), not {len(targets)}.")
         if model.label_classes:
-            return np.hstack(list(map(self._indicators, targets, model.label_classes))), ()
+            return np.hstack(
+                list(map(self._indicators, targets, model.label_classes, strict=True))
+            ), ()
         if model.classes and not is_declared:  # an @header's labels are places among the classes
             places, unknown = match_labels(targets[0], model.classes, self.reading, self._markers)
             return places[:, None], unknown

@@ -45,7 +45,7 @@ class Roles(NamedTuple):
     times: Sequence[Cells] = ()  # the rows' order is that of the first, then of the second
 
     @staticmethod
-    def given(y: Any, weight: Any, group: Any, x: Table | Matrix) -> "Roles":
+    def given(y: Any, weight: Any, group: Any, x: Table | Matrix) -> Roles:
         """From Python's keywords, which have the rows of `x` before any cut."""
         is_kept = x.derivation.is_kept if isinstance(x, Table) and x.derivation else None
         n_rows = len(x if is_kept is None else is_kept)
@@ -62,7 +62,7 @@ class Roles(NamedTuple):
         taken = *self.targets, *self.weights, *self.groups
         return {cells.index for cells in taken if cells.table.names is table.names}
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Roles":
+    def rows(self, chosen: NDArray[np.bool_]) -> Roles:
         """The weights, groups and times of these rows."""
         weights, groups, times = ([cells.rows(chosen) for cells in role] for role in self[1:])
         return Roles([], weights, groups, times)

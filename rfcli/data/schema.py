@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rfcli.errors import DataError, ModelError, OptionError
 from rfcli.settings.options import TaskName
 from rfcli.settings.reading import Choice, DateOrder, DecimalMark, PlainPercent, Reading
+from rfcli.settings.setting import choices_of
 from rfcli.tables.limits import MAX_FEATURES, MAX_OUTPUTS
 from rfcli.tables.spelling import Vocabulary, label_text
 from rfcli.tables.values import PERCENT
@@ -21,9 +22,9 @@ from rfcli.tables.wanted import numbered
 if TYPE_CHECKING:
     from rfcli.tables.table import Names
 
-Label: TypeAlias = int | float | str | bool
+type Label = int | float | str | bool
 # A date is seconds since 1970, a time seconds since midnight, a category a place in a list.
-Kind: TypeAlias = Literal["number", "date", "time", "duration", "category"]
+type Kind = Literal["number", "date", "time", "duration", "category"]
 
 
 class Feature(NamedTuple):
@@ -122,14 +123,14 @@ class Schema:
     def has_fold(self) -> bool:
         return bool(self.layout and self.layout.has_fold)
 
-    def without_fold(self) -> "Schema":
+    def without_fold(self) -> Schema:
         assert self.layout
         layout = dataclasses.replace(
             self.layout, features=self.layout.features[:-1], has_fold=False
         )
         return dataclasses.replace(self, n_features=self.n_features - 1, layout=layout)
 
-    def with_fold(self, fold: Feature) -> "Schema":
+    def with_fold(self, fold: Feature) -> Schema:
         assert self.layout
         layout = dataclasses.replace(
             self.layout, features=(*self.layout.features, fold), has_fold=True
@@ -193,7 +194,7 @@ class Schema:
         return self._names.find([choices] if isinstance(choices, str | int) else choices)
 
     @functools.cached_property
-    def _names(self) -> "Names":
+    def _names(self) -> Names:
         from rfcli.tables.table import Names  # it imports PyArrow, which not every job needs
 
         return Names("The model", [feature.name for feature in self.features])
@@ -209,7 +210,7 @@ class Schema:
             np.array(self.category_counts()) > 0 if self.layout else np.zeros(self.n_features, bool)
         )
 
-    def check_outputs(self, model: "Schema", source: str) -> None:
+    def check_outputs(self, model: Schema, source: str) -> None:
         """Refuse to judge a model on a file whose header declares other answers."""
         if self.task != model.task:
             raise DataError(f"{source} holds {self.task} data, but the model is for {model.task}.")
@@ -234,7 +235,7 @@ class Schema:
         }
 
     @staticmethod
-    def restore(description: dict[str, Any], version: int) -> "Schema":
+    def restore(description: dict[str, Any], version: int) -> Schema:
         """The inverse of `describe`, for a description in a file of this format version."""
         try:
             classes = _tuple_of(int | float | str, description["classes"])
@@ -246,7 +247,7 @@ class Schema:
             )
             fields = description.get("layout")
             layout = fields and _restore_layout(_migrate(fields) if version < 4 else fields)
-        except (AttributeError, KeyError, OptionError, TypeError, ValueError):
+        except AttributeError, KeyError, OptionError, TypeError, ValueError:
             raise ModelError("its description of the columns is damaged.") from None
         if not (1 <= n_features <= MAX_FEATURES and 0 <= n_targets <= MAX_OUTPUTS):
             raise ModelError("its number of features or targets is out of range.")
@@ -289,10 +290,10 @@ def _restore_feature(fields: dict[str, Any]) -> Feature:
     feature = Feature(**fields | lists)
     _tuple_of(str, [feature.name, feature.unit])
     if (
-        feature.kind not in get_args(Kind)
+        feature.kind not in choices_of(Kind)
         or bool(feature.categories) != (feature.kind == "category")
-        or feature.decimal not in (None, *get_args(DecimalMark))
-        or feature.date_order not in (None, *get_args(DateOrder))
+        or feature.decimal not in (None, *choices_of(DecimalMark))
+        or feature.date_order not in (None, *choices_of(DateOrder))
         or not 0 <= feature.largest_fraction <= 1
     ):
         raise TypeError

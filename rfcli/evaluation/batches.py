@@ -57,7 +57,7 @@ def parts_for_workers(data: DataFiles) -> list[PathLike]:
 
 
 def predictions(
-    request: Request, data: DataFiles, jobs: int, cluster: "Cluster | None" = None
+    request: Request, data: DataFiles, jobs: int, cluster: Cluster | None = None
 ) -> Iterator[dict[str, Any]]:
     """Blocks of rf-predict's columns."""
     if cluster:
@@ -98,9 +98,7 @@ def predictions(
         log.warning(f"{n_kept} of {n_rows} rows pass the cuts, and the output has only those.")
 
 
-def _spectators(
-    table: "Table", forest: Forest, reading: Reading, taken: list[str]
-) -> dict[str, Any]:
+def _spectators(table: Table, forest: Forest, reading: Reading, taken: list[str]) -> dict[str, Any]:
     """The model's own, as far as the table has them, and any that the user names."""
     names, layout = table.names, forest.schema.layout
     own = [
@@ -122,12 +120,12 @@ class Tested(NamedTuple):
     probes: list[NDArray[np.uint64]]  # for each of the model's sketches
 
     @staticmethod
-    def of(rows: Dataset, forest: Forest, answerer: Answerer, jobs: int) -> "Tested":
+    def of(rows: Dataset, forest: Forest, answerer: Answerer, jobs: int) -> Tested:
         probes = [sketch.rounding.probes(rows) for sketch in forest.sketches]
         return Tested(rows.without_features(), answerer.answer(rows.x, jobs).values, probes)
 
     @staticmethod
-    def join(tested: Sequence["Tested"]) -> "Tested":
+    def join(tested: Sequence[Tested]) -> Tested:
         parts, answers, probes = zip(*tested, strict=True)
         schema = parts[0].schema
         unknown = tuple(dict.fromkeys(label for part in parts for label in part.unknown_labels))
@@ -154,7 +152,7 @@ class Tested(NamedTuple):
         return Tested(rows, np.concatenate(answers), list(map(np.concatenate, by_sketch)))
 
 
-def tested_on_cluster(request: Request, data: DataFiles, cluster: "Cluster") -> Tested:
+def tested_on_cluster(request: Request, data: DataFiles, cluster: Cluster) -> Tested:
     key = cluster.share(request)
     with cluster.calls(_test_part, key, zip(parts_for_workers(data))) as by_part:
         tested = [block for part in by_part for block in part]

@@ -74,7 +74,7 @@ def _rows_on_cuts(answerer: Answerer, x: NDArray[Any], jobs: int) -> NDArray[np.
     x, left = x[some_rows(len(x), 1 + _MOST_CELLS // len(trees))], trees.left_children()
     inner, visitor = np.flatnonzero(trees.feature != LEAF), np.zeros(len(left), np.intp)
     visitor[answerer.leaves(x, jobs)] = np.arange(len(x))[:, None]
-    for _ in range(min(100, trees.depths().max())):
+    for _ in range(min(100, int(trees.depths().max()))):
         visitor[inner] = np.maximum(visitor[left[inner]], visitor[left[inner] + 1])
     nodes = inner[some_rows(len(inner), min(_MOST_SPLITS, 1 + _MOST_CELLS // (4 * x.shape[1])))]
     features, cuts = trees.feature[nodes], trees.threshold[nodes]
@@ -138,7 +138,10 @@ def _run_c(forest: Forest, export: bytes, prefix: str, rows: NDArray[np.float64]
             ctypes.c_void_p(table.ctypes.data + i * table.shape[1] * 8) for i in range(len(table))
         ]
 
-    winners, responses = np.array(list(map(predict, addresses(rows), addresses(values)))), None
+    winners, responses = (
+        np.array(list(map(predict, addresses(rows), addresses(values), strict=True))),
+        None,
+    )
     if forest.output.has_response:
         respond = library[f"{prefix}_response"]
         respond.restype = ctypes.c_double

@@ -38,7 +38,7 @@ class Study:
     n_seen: int = 0  # of the given rows, those that the model was trained on
 
     @staticmethod
-    def of(forest: Forest, data: Dataset, jobs: int, judges: bool = True) -> "Study":
+    def of(forest: Forest, data: Dataset, jobs: int, judges: bool = True) -> Study:
         """An analysis that `judges` the model needs rows that the model has not seen."""
         if forest.folds:  # each row goes to the model that has not seen its fold
             return Study(forest, data, "held-out", jobs)

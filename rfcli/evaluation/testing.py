@@ -103,7 +103,7 @@ def evaluate_here(
 
 
 def evaluate_on_cluster(
-    forest: Forest, data: Any, reading: Reading, cluster: "Cluster", in_sample: bool, asked: Asked
+    forest: Forest, data: Any, reading: Reading, cluster: Cluster, in_sample: bool, asked: Asked
 ) -> Result:
     if forest.options.holdout and not in_sample:
         raise OptionError("A model's holdout cannot be found on a cluster. Test it here.")

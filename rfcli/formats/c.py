@@ -242,7 +242,9 @@ def _tables(forest: Forest, prefix: str) -> Iterable[tuple[str, str, list[str]]]
     value[trees.flags & IS_SUBSET > 0] = np.arange(len(trees.subset_size))
     test, following = 4 * trees.feature.astype(np.int64) + trees.flags, trees.left_children()
     test[is_leaf], following[is_leaf] = -trees.leaf_size, starts_of(trees.leaf_size)[:-1]
-    nodes = map("{{{!r}, {}, {}}}".format, value.tolist(), test.tolist(), following.tolist())
+    nodes = map(
+        "{{{!r}, {}, {}}}".format, value.tolist(), test.tolist(), following.tolist(), strict=True
+    )
     yield "const char *const", "feature_names", _literals(f.name for f in schema.features)
     yield "const char *const", "output_names", _literals(schema.output_names)
     categories = (word for feature in schema.features for word in feature.categories)

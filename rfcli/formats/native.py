@@ -179,7 +179,7 @@ def _decode_block(data: bytes, count: int, is_float: bool) -> NDArray[Any]:
             return _from_planes(raw, "<i4").reshape(count)
         places = _from_planes(raw[: 2 * count], "<u2").reshape(count)
         return np.cumsum(_from_planes(raw[2 * count :], "<u8")).view(np.float64)[places]
-    except (zlib_ng.error, ValueError, IndexError):  # type: ignore[misc]
+    except zlib_ng.error, ValueError, IndexError:  # type: ignore[misc]
         raise ModelError("a block of its arrays is damaged.") from None
 
 

@@ -19,12 +19,12 @@ class Pieces(NamedTuple):
     ends: NDArray[Any]
 
     @staticmethod
-    def of_words(words: Sequence[str]) -> "Pieces":
+    def of_words(words: Sequence[str]) -> Pieces:
         bounds = starts_of(np.array([len(word) for word in words], np.intp))
         return Pieces("".join(words).encode("ascii"), bounds[:-1], bounds[1:])
 
     @staticmethod
-    def of_numbers(values: NDArray[Any]) -> "Pieces":
+    def of_numbers(values: NDArray[Any]) -> Pieces:
         """Each as the shortest text that reads back the same."""
         text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
         raw = np.frombuffer(text, np.uint8)
@@ -33,7 +33,7 @@ class Pieces(NamedTuple):
         is_whole = (raw[ends - 2] == ord(".")) & (raw[ends - 1] == ord("0"))
         return Pieces(text, starts, ends - 2 * is_whole)
 
-    def take(self, places: NDArray[Any]) -> "Pieces":
+    def take(self, places: NDArray[Any]) -> Pieces:
         return Pieces(self.text, self.starts[places], self.ends[places])
 
 

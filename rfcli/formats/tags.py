@@ -22,7 +22,7 @@ def without_comments(text: bytearray) -> bytearray:
 class Tags:
     """Some whole trees, as the list of `scan_tags`. An attribute is asked for by its nodes."""
 
-    def __init__(self, text: bytes, find_nodes: Callable[["Tags"], NDArray[np.intp]]) -> None:
+    def __init__(self, text: bytes, find_nodes: Callable[[Tags], NDArray[np.intp]]) -> None:
         room = len(text) // 2 + 1
         names, numbers = np.empty(room, np.int64), np.empty(room, np.int32)
         lines = np.empty(len(text), np.uint8)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 
-def _operator(sign: str, is_reflected: bool = False) -> Callable[["Term", Any], "Term"]:
-    def apply(self: "Term", other: Any) -> "Term":
+def _operator(sign: str, is_reflected: bool = False) -> Callable[[Term, Any], Term]:
+    def apply(self: Term, other: Any) -> Term:
         other = other if isinstance(other, Term) else float(other)
         return self.combine(sign, other, self) if is_reflected else self.combine(sign, self, other)
 
@@ -19,7 +19,7 @@ class Term:
 
     text: str  # its name or expression there
     n_columns: int
-    combine: Callable[[str, Any, Any], "Term"]  # a sign, and two terms or a term and a number
+    combine: Callable[[str, Any, Any], Term]  # a sign, and two terms or a term and a number
 
     __add__, __radd__ = _operator("+"), _operator("+", True)
     __sub__, __rsub__ = _operator("-"), _operator("-", True)

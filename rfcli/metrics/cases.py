@@ -3,7 +3,7 @@ that measuring again under other weights costs little."""
 
 import functools
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from rfcli.model.output import Output
 from rfcli.model.task import SeveralLabels
 from rfcli.settings.options import Options
 
-Weight: TypeAlias = NDArray[np.float64]
+type Weight = NDArray[np.float64]
 # A wrong answer given with certainty costs this probability's logarithm, not infinity.
 _LEAST_PROBABILITY = 1e-15
 
@@ -97,7 +97,7 @@ class Labels:
             self._last_totals[:] = weight, (true, got, right)
         return self._last_totals[1]
 
-    def guessed(self, weight: Weight) -> tuple["Labels", Weight]:
+    def guessed(self, weight: Weight) -> tuple[Labels, Weight]:
         """Without features: the classes' shares, and the commonest or else the cheapest label.
 
         All rows of a class then fare alike, so one with their total weight stands for them.
@@ -108,7 +108,7 @@ class Labels:
         answers = np.full(len(truth), label), np.broadcast_to(shares, (len(truth), self.n_classes))
         return Labels(truth, *answers, self.positive, self.costs), totals[truth]
 
-    def rows(self, chosen: NDArray[Any]) -> "Labels":
+    def rows(self, chosen: NDArray[Any]) -> Labels:
         parts = self.truth[chosen], self.predicted[chosen], self.shares[chosen]
         return Labels(*parts, self.positive, self.costs)
 
@@ -130,7 +130,7 @@ class Amounts:
         excess = self.truth - self.quantiles
         return np.asarray(excess * (self.levels[:, None] - (excess < 0)))
 
-    def guessed(self, weight: Weight) -> tuple["Amounts", Weight]:
+    def guessed(self, weight: Weight) -> tuple[Amounts, Weight]:
         """Without features: the mean, and the quantiles of all rows."""
         means = np.full(len(self.truth), mean(self.truth, weight))
         weights = None if weight.min() == weight.max() else weight
@@ -138,12 +138,12 @@ class Amounts:
         quantiles = np.broadcast_to(found[:, None], self.quantiles.shape)
         return replace(self, predicted=means, quantiles=quantiles), weight
 
-    def rows(self, chosen: NDArray[Any]) -> "Amounts":
+    def rows(self, chosen: NDArray[Any]) -> Amounts:
         parts = self.truth[chosen], self.predicted[chosen]
         return Amounts(*parts, self.levels, self.quantiles[:, chosen])
 
 
-Case: TypeAlias = Labels | Amounts
+type Case = Labels | Amounts
 
 
 def cases_of(

@@ -81,7 +81,9 @@ class Judged:
         found["baseline"] = self._joined([_measure(names, *guess) for guess in self.guesses])
         if with_confidence:
             jackknife = Jackknife(data)
-            found["confidence"] = self._joined(list(map(jackknife.intervals, self.cases, values)))
+            found["confidence"] = self._joined(
+                list(map(jackknife.intervals, self.cases, values, strict=True))
+            )
         if data.weight is not None:
             ones = np.ones(len(weight))
             plain = self._joined([_measure(names, case, ones) for case in self.cases])
@@ -120,7 +122,7 @@ class Judged:
     def _class_figures(self) -> dict[str, Any]:
         [case], [(guess, _)], classes = self.cases, self.guesses, self.data.schema.classes
         labels = [*classes, *self.data.unknown_labels]
-        cells = case.truth.astype(np.int64) * len(labels) + case.predicted
+        cells: NDArray[Any] = case.truth.astype(np.int64) * len(labels) + case.predicted
         counts = np.bincount(cells, None, len(labels) ** 2).reshape(len(labels), -1).tolist()
         rates = [1 - row[i] / sum(row) if any(row) else None for i, row in enumerate(counts)]
         return {

@@ -35,7 +35,7 @@ class Roc(NamedTuple):
     background: NDArray[np.float64]
 
     @staticmethod
-    def of(signal: Sample, background: Sample) -> "Roc":
+    def of(signal: Sample, background: Sample) -> Roc:
         both = np.concatenate([signal.response, background.response])
         values, rank = np.unique(both, return_inverse=True)
         shares = []

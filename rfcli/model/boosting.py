@@ -35,7 +35,7 @@ class Boosting:
     trained_by: str | None = None  # XGBoost or LightGBM
 
     @staticmethod
-    def of_sums(sums: NDArray[np.float64]) -> "Boosting":
+    def of_sums(sums: NDArray[np.float64]) -> Boosting:
         gain, tmva_ranking = (each / (each.sum() or 1.0) for each in (sums[0], np.sqrt(sums[1])))
         return Boosting(gain, tmva_ranking, sums)
 
@@ -55,7 +55,7 @@ class Boosting:
         return values | {"validation": self.validation and self.validation._asdict()}
 
     @staticmethod
-    def restore(description: Any) -> "Boosting":
+    def restore(description: Any) -> Boosting:
         try:
             gain, tmva_ranking, sums = (
                 None if description.get(name) is None else np.array(description[name], np.float64)
@@ -78,5 +78,5 @@ class Boosting:
                 )
             trained_by = description.get("trained_by") and str(description["trained_by"])
             return Boosting(gain, tmva_ranking, sums, validation, spectators, trained_by)
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        except AttributeError, KeyError, TypeError, ValueError, OverflowError:
             raise ModelError("its description of the boosting is damaged.") from None

@@ -35,7 +35,7 @@ class Folds(NamedTuple):
     """Each model scores the rows whose fold has its value, and was trained on all the others."""
 
     values: tuple[int, ...]
-    models: tuple["Forest", ...]
+    models: tuple[Forest, ...]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Forest:
     folds: Folds | None = None
 
     @staticmethod
-    def of_folds(schema: Schema, folds: Folds) -> "Forest":
+    def of_folds(schema: Schema, folds: Folds) -> Forest:
         models, first = folds.models, folds.models[0]
         trees, boosting, weights = Trees.join([model.trees for model in models]), None, None
         if first.boosting:
@@ -80,12 +80,12 @@ class Forest:
             folds=folds,
         )
 
-    def with_each_fold(self, change: Callable[["Forest"], "Forest"]) -> "Forest":
+    def with_each_fold(self, change: Callable[[Forest], Forest]) -> Forest:
         assert self.folds
         models = tuple(map(change, self.folds.models))
         return Forest.of_folds(self.schema, self.folds._replace(models=models))
 
-    def of_fold(self, value: int) -> "Forest":
+    def of_fold(self, value: int) -> Forest:
         """The model that scores the rows with this value."""
         if not self.folds or value not in self.folds.values:
             known = (
@@ -148,7 +148,7 @@ class Forest:
         is_foreign = self.boosting and self.boosting.trained_by
         return {k: v for k, v in settings.items() if not is_foreign or k in ("method", "trees")}
 
-    def with_voting(self, voting: Voting | None) -> "Forest":
+    def with_voting(self, voting: Voting | None) -> Forest:
         """A calibration holds only for the votes that it was fitted to."""
         if self.folds and voting:
             return self.with_each_fold(lambda model: model.with_voting(voting))
@@ -160,7 +160,7 @@ class Forest:
         output = dataclasses.replace(self.output, calibration=None)
         return dataclasses.replace(self, options=options, output=output, oob_error=None)
 
-    def with_decision(self, threshold: Any, costs: Any, positive: Any = None) -> "Forest":
+    def with_decision(self, threshold: Any, costs: Any, positive: Any = None) -> Forest:
         """None leaves a setting as it is, but other costs replace a threshold too."""
         if threshold is None and costs is None and positive is None:
             return self
@@ -247,7 +247,7 @@ class Forest:
         }
 
     @staticmethod
-    def restore(description: Any, trees: Trees, version: int) -> "Forest":
+    def restore(description: Any, trees: Trees, version: int) -> Forest:
         """The inverse of `describe`, for a file of this format version."""
         if not isinstance(description, dict):
             raise ModelError("its description is damaged.")
@@ -258,7 +258,7 @@ class Forest:
             models = description["models"]
             sizes = [operator.index(model["n_trees"]) for model in models]
             numbers = tuple(map(operator.index, description["folds"]))
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise ModelError("its list of folds is damaged.") from None
         if not (
             2 <= len(sizes) == len(numbers) == len(set(numbers)) <= MOST_FOLD_MODELS
@@ -275,7 +275,7 @@ class Forest:
         return Forest.of_folds(schema, Folds(numbers, tuple(found)))
 
     @staticmethod
-    def _restore_one(description: Any, schema: Schema, trees: Trees, version: int) -> "Forest":
+    def _restore_one(description: Any, schema: Schema, trees: Trees, version: int) -> Forest:
         kinds = {"options": dict, "n_training_rows": int}
         if not all(isinstance(description.get(k), kind) for k, kind in kinds.items()):
             raise ModelError("its description is damaged.")
@@ -296,7 +296,7 @@ class Forest:
             runs = tuple((int(seed), int(n)) for seed, n in description.get("merged_runs", ()))
             oob_error = None if (error := description.get("oob_error")) is None else float(error)
             importance = tuple(map(float, description.get("importance", ())))
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise ModelError("its list of merged runs, or of its figures, is damaged.") from None
         if version == 1:  # it had no missing values
             trees.check(schema)
@@ -331,7 +331,7 @@ def stored_options(settings: dict[str, Any]) -> Options:
 def parse_description(text: bytes) -> dict[str, Any]:
     try:
         description = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         description = None
     if not isinstance(description, dict):
         raise ModelError("its description is damaged.")

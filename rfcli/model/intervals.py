@@ -40,7 +40,7 @@ class Intervals:
         limits: NDArray[np.float64],
         weight: NDArray[np.float64] | None,
         time: NDArray[np.intp] | None = None,
-    ) -> "Intervals":
+    ) -> Intervals:
         """From arrays of the shape (rows, targets).
 
         An out-of-bag answer is the mean of fewer trees than a prediction is. `noise_share` of its
@@ -48,7 +48,7 @@ class Intervals:
         """
         import statistics
 
-        floor = np.array(list(map(_best_floor, residuals.T, deviations.T)))
+        floor = np.array(list(map(_best_floor, residuals.T, deviations.T, strict=True)))
         scales = deviations + floor
         ratios, weights = residuals / scales, weight
         if time is not None:
@@ -81,7 +81,7 @@ class Intervals:
         return {name: array.tolist() for name, array in vars(self).items() if array is not None}
 
     @staticmethod
-    def restore(description: Any, n_targets: int) -> "Intervals":
+    def restore(description: Any, n_targets: int) -> Intervals:
         shapes: dict[str, Any] = {"centre": n_targets, "floor": n_targets}
         shapes |= dict.fromkeys(["below", "above"], (n_targets, len(LEVELS)))
         try:
@@ -90,7 +90,7 @@ class Intervals:
                 np.array(description[name], np.float64).reshape(shape)
                 for name, shape in shapes.items()
             ]
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             arrays = [np.array(np.nan)]
         if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError("its calibration of intervals is damaged.")

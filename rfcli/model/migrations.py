@@ -31,7 +31,7 @@ def to_version_4(old: dict[str, Any], schema: Schema, options: Options) -> dict[
                 "tmva_ranking": boosting["ranking"],
                 "spectators": boosting.get("spectators", ()),
             }
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise ModelError("its description of the boosting is damaged.") from None
         output["pooling"] = "tanh" if options.method == "gradient" else "vote"
         output["lowest_response"] = 0.0 if options.purity_leaves else -1.0
@@ -59,5 +59,5 @@ def to_version_6(old: dict[str, Any]) -> dict[str, Any]:
     try:
         above = np.array(intervals["quantiles"], np.float64)
         return old | {"intervals": intervals | {"below": -above, "above": above}}
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         raise ModelError("its calibration of intervals is damaged.") from None

@@ -7,7 +7,7 @@ arrays. The C and ONNX exports run it on terms that record each step.
 import dataclasses
 import functools
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from rfcli.model.transforms import Transform
 from rfcli.model.trees import Trees
 from rfcli.notes import Option
 from rfcli.settings.options import MOST_TRANSFORMS, Options, TargetTransform
+from rfcli.settings.setting import choices_of
 
 # What is done with the sums of the leaves:
 #   shares         each class's sum over that of all classes
@@ -30,7 +31,7 @@ from rfcli.settings.options import MOST_TRANSFORMS, Options, TargetTransform
 #   exp, sigmoid   each target is that function of its sum
 # One kind is no sum:
 #   median         the mean of the third of the trees' answers around their weighted median
-Pooling: TypeAlias = Literal[
+type Pooling = Literal[
     "shares", "mean", "weighted mean", "tanh", "vote", "softmax", "sum", "exp", "sigmoid", "median"
 ]
 # Those whose trees add up to a score, which the first ones start at the best constant.
@@ -104,7 +105,7 @@ class Output:
     answers_missing: bool = True  # or else such a row gets NO_RESPONSE
 
     @staticmethod
-    def of_adaboost(options: Options, tree_weight: NDArray[np.float64], signal: int) -> "Output":
+    def of_adaboost(options: Options, tree_weight: NDArray[np.float64], signal: int) -> Output:
         lowest = 0.0 if options.purity_leaves else -1.0
         output = Output("vote", tree_weight=tree_weight, signal=signal, lowest_response=lowest)
         # The votes of bagged trees are no log odds.
@@ -240,7 +241,7 @@ class Output:
         shares = steps.side_by_side(*(sides if self.signal else sides[::-1]))
         return Finished(shares, shares, response)
 
-    def first_trees(self, n_trees: int) -> "Output":
+    def first_trees(self, n_trees: int) -> Output:
         """Fewer trees would need another calibration."""
         weights = None if self.tree_weight is None else self.tree_weight[:n_trees]
         log_odds = self.log_odds and self.plain_log_odds
@@ -295,10 +296,10 @@ class Output:
         }
 
     @staticmethod
-    def restore(description: Any) -> "Output":
+    def restore(description: Any) -> Output:
         try:
             return Output(**{k: _READERS[k](v) for k, v in description.items() if v is not None})
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        except AttributeError, KeyError, TypeError, ValueError, OverflowError:
             raise ModelError("its rule for answers is damaged.") from None
 
 
@@ -328,11 +329,11 @@ def _pair(values: Any) -> tuple[float, float]:
 
 
 _READERS = {
-    "pooling": _one_of(*get_args(Pooling)),
+    "pooling": _one_of(*choices_of(Pooling)),
     "calibration": _pair,
     "single_precision": bool,
     "tree_weight": lambda values: np.array(values, np.float64),
-    "target_transform": _one_of(*get_args(TargetTransform)),
+    "target_transform": _one_of(*choices_of(TargetTransform)),
     "signal": _one_of(0, 1),
     "threshold": float,
     "costs": lambda rows: np.array(rows, np.float64),

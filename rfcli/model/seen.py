@@ -11,7 +11,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from rfcli.kernels.runtime.buffers import singles_or_doubles
 from rfcli.parallel import blocks, map_threads
 from rfcli.tables.matrix import Matrix, SparseMatrix, dense, without_empty_columns
 
-Hashes: TypeAlias = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 MOST_HASHES = 1 << 16  # of more rows, those with the lowest hashes are a random sample
 _SAMPLED_ROWS, _SAMPLED_CELLS = 256, 1 << 15
@@ -53,7 +53,7 @@ class Rounding:
     row_bits: int  # about how many it takes to name a rounded row
 
     @staticmethod
-    def of(data: Dataset) -> "Rounding":
+    def of(data: Dataset) -> Rounding:
         n_rows = min(len(data.y), max(32, min(_SAMPLED_ROWS, _SAMPLED_CELLS // data.x.shape[1])))
         rows = np.arange(n_rows) * len(data.y) // n_rows
         sample, places = without_empty_columns(data.x[rows], _MOST_FEATURES)
@@ -184,7 +184,7 @@ class Sketch:
     n_rows: NDArray[np.uint8]  # per hash: 1, 2, or 3 for more
 
     @staticmethod
-    def of(rounding: Rounding, hashes: Hashes, digest: str = "") -> "Sketch":
+    def of(rounding: Rounding, hashes: Hashes, digest: str = "") -> Sketch:
         hashes, coverage = lowest(hashes), 2**32
         if len(hashes) > MOST_HASHES:
             coverage = int(hashes[-1] >> np.uint64(32))
@@ -244,7 +244,7 @@ class Sketch:
         return {name: value for name, value in fields.items() if name != "n_rows"}
 
     @staticmethod
-    def restore(description: Any, n_features: int, n_targets: int) -> "Sketch":
+    def restore(description: Any, n_features: int, n_targets: int) -> Sketch:
         try:
             features, exponents = (
                 tuple(map(int, description["rounding"][name])) for name in ("features", "exponents")
@@ -271,7 +271,7 @@ class Sketch:
                 and len(sketch.hashes).bit_length() <= sketch.hash_bits <= 32
             ):
                 return sketch
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             pass
         raise ModelError("its sketch of the training rows is damaged.")
 

@@ -1,7 +1,7 @@
 """What TMVA may do to a row before its trees see it. Like TMVA, each step takes float32."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from rfcli.model.output import Steps
 
-Kind: TypeAlias = Literal["decorrelate", "normalize"]
+type Kind = Literal["decorrelate", "normalize"]
 _LARGEST = 3.4e38
 
 
@@ -19,7 +19,7 @@ class Transform:
     # The matrix that multiplies a row. Or two rows, with the values that become -1 and 1.
     numbers: NDArray[np.float64]
 
-    def apply(self, x: Any, steps: "Steps") -> Any:
+    def apply(self, x: Any, steps: Steps) -> Any:
         single = steps.to_float32
         x = single(steps.clip(x, -_LARGEST, _LARGEST))
         if self.kind == "decorrelate":

@@ -23,7 +23,7 @@ class Tree(NamedTuple):
     weight: NDArray[np.float64]  # of the training rows that reached it; 0 if not known
 
     @staticmethod
-    def of(forest: Forest, number: int) -> "Tree":
+    def of(forest: Forest, number: int) -> Tree:
         *_, tree = forest.trees.parts([number, number + 1] if number else [1])
         is_leaf, is_subset = tree.feature == LEAF, tree.flags & IS_SUBSET > 0
         left = np.where(is_leaf, -1, tree.left_children())

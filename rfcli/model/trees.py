@@ -61,13 +61,13 @@ class Trees:
         return len(self.tree_size)
 
     @staticmethod
-    def join(parts: Sequence["Trees"]) -> "Trees":
+    def join(parts: Sequence[Trees]) -> Trees:
         if len(parts) == 1:
             return parts[0]
         pieces = zip(*(vars(part).values() for part in parts), strict=True)
         return Trees(*map(np.concatenate, pieces))
 
-    def groups(self, n_nodes: int) -> Iterator["Trees"]:
+    def groups(self, n_nodes: int) -> Iterator[Trees]:
         """Views of consecutive trees that together have about `n_nodes` nodes, or of one tree."""
         node_start, ends = starts_of(self.tree_size), [0]
         while ends[-1] < len(self):
@@ -75,7 +75,7 @@ class Trees:
             ends.append(max(int(end), ends[-1] + 1))
         return self.parts(ends[1:])
 
-    def parts(self, ends: Iterable[int]) -> Iterator["Trees"]:
+    def parts(self, ends: Iterable[int]) -> Iterator[Trees]:
         """Views of the trees up to each of these rising numbers, from the one before."""
         node_start, leaf_start = starts_of(self.tree_size), starts_of(self.leaves_per_tree())
         first = entry = subset = member = 0
@@ -145,7 +145,7 @@ class Trees:
             sums[inner] = sums[left[inner]] + sums[left[inner] + 1]
         return sums
 
-    def with_missing_to_heavier_side(self) -> "Trees":
+    def with_missing_to_heavier_side(self) -> Trees:
         is_inner, weight = self.feature != LEAF, self.sum_upwards(self.leaf_weight)
         left, flags = self.left_children()[is_inner], self.flags.copy()
         flags[is_inner] |= np.uint8(MISSING_LEFT) * (weight[left] > weight[left + 1])
@@ -170,7 +170,7 @@ class Trees:
         winners = np.flatnonzero(self.entry_value == largest)
         return winners[np.searchsorted(winners, starts)]
 
-    def for_voting(self, voting: Voting) -> "Trees":
+    def for_voting(self, voting: Voting) -> Trees:
         """A classifier's trees, with each leaf holding just what it adds under this rule."""
         if voting == "soft":
             return self
@@ -190,14 +190,14 @@ class Trees:
         """The mean weight of each leaf's rows, which is what its vote counts for."""
         return np.where(self.leaf_rows, self.leaf_weight / np.maximum(self.leaf_rows, 1), 1.0)
 
-    def scaled(self, leaf_factors: NDArray[np.float64]) -> "Trees":
+    def scaled(self, leaf_factors: NDArray[np.float64]) -> Trees:
         least, most = self.leaf_size.min(), self.leaf_size.max()
         sizes = least if least == most else self.leaf_size  # one number repeats far faster
         values = np.repeat(leaf_factors, sizes)
         values *= self.entry_value
         return dataclasses.replace(self, entry_value=values)
 
-    def with_entry_of_one(self) -> "Trees":
+    def with_entry_of_one(self) -> Trees:
         """A regression's trees with a further target, which is 1 in every leaf."""
         n_leaves, size = len(self.leaf_size), int(self.leaf_size[0]) + 1
         values = np.column_stack([self.entry_value.reshape(n_leaves, -1), np.ones(n_leaves)])

@@ -30,7 +30,7 @@ class Answers(NamedTuple):
     responses: NDArray[np.float64] | None = None  # of boosted trees
 
     @staticmethod
-    def of(finished: Finished, schema: Schema) -> "Answers":
+    def of(finished: Finished, schema: Schema) -> Answers:
         values, shares, response = finished
         if values is not shares and schema.classes:
             # Rounding can make two probabilities equal whose shares were not. The class must stay.
@@ -164,13 +164,13 @@ class Answerer:
         return Predictor(self.forest.votes, self.forest.schema, self.forest.output)
 
     @functools.cached_property
-    def _fold_answerers(self) -> dict[int, "Answerer"]:
+    def _fold_answerers(self) -> dict[int, Answerer]:
         assert self.forest.folds
         return dict(
             zip(self.forest.folds.values, map(Answerer, self.forest.folds.models), strict=True)
         )
 
-    def _by_fold(self, rows: Matrix) -> Iterator[tuple["Answerer", NDArray[np.bool_], Matrix]]:
+    def _by_fold(self, rows: Matrix) -> Iterator[tuple[Answerer, NDArray[np.bool_], Matrix]]:
         """Each model, which rows are its own, and their features."""
         fold, x = np.asarray(rows[:, rows.shape[1] - 1]), without_last_column(rows)
         for value in fold[~np.isin(fold, list(self._fold_answerers))][:1]:

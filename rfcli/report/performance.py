@@ -31,7 +31,7 @@ class Scored(NamedTuple):
     figures: dict[str, Any]
 
     @staticmethod
-    def of(study: Study) -> "Scored":
+    def of(study: Study) -> Scored:
         scored, judged = judge(study)
         return Scored(scored, judged, judged.figures(with_confidence=True))
 

@@ -1,7 +1,7 @@
 """Gather the settings from a config file, TMVA's options and keywords."""
 
 import dataclasses
-from typing import Any, TypeAlias
+from typing import Any
 
 from rfcli.errors import OptionError
 from rfcli.files import PathLike
@@ -10,7 +10,7 @@ from rfcli.settings.options import SETTINGS, Options
 from rfcli.settings.reading import Samples
 from rfcli.settings.tmva_options import read_tmva_options
 
-Config: TypeAlias = PathLike | dict[str, Any] | None  # a file, or the settings that one holds
+type Config = PathLike | dict[str, Any] | None  # a file, or the settings that one holds
 
 
 def with_config(values: dict[str, Any], data: Any = None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from typing import Any, get_args
+from typing import Any
 
 from lxml import etree
 
@@ -11,20 +11,20 @@ from rfcli.files import MODEL_SIGNATURE, PathLike, open_input, skip_blank_start,
 from rfcli.safe_xml import Element, finished_elements
 from rfcli.settings.options import SETTINGS, TaskName
 from rfcli.settings.reading import Reading
-from rfcli.settings.setting import Setting
+from rfcli.settings.setting import Setting, choices_of
 
 _ROOT = "RandomForestConfig"
 _NEGATIVE = re.compile(r"-[\d.]*[1-9][\d.]*")
 
 
-def _reading_element(field: "dataclasses.Field[Any]") -> Setting:
+def _reading_element(field: dataclasses.Field[Any]) -> Setting:
     kind = int if field.name == "skip_rows" else bool if "bool" in str(field.type) else str
     return Setting(field.name.title().replace("_", ""), "", kind, least=0, negative="refused")
 
 
 # Besides the settings, a config may say how to read the data. A list repeats its element.
 _ELEMENTS = {
-    "task": Setting("Task", "", str, choices=get_args(TaskName)),
+    "task": Setting("Task", "", str, choices=choices_of(TaskName)),
     **{field.name: _reading_element(field) for field in dataclasses.fields(Reading)},
     **SETTINGS,
 }

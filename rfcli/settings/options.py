@@ -4,21 +4,29 @@ import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, TypedDict
 
 from rfcli.errors import OptionError, suggest
 from rfcli.notes import Option
-from rfcli.settings.setting import Costs, Directions, Method, Priors, Setting, directions_in
+from rfcli.settings.setting import (
+    Costs,
+    Directions,
+    Method,
+    Priors,
+    Setting,
+    choices_of,
+    directions_in,
+)
 
-TaskName: TypeAlias = Literal["classification", "regression"]
-Voting: TypeAlias = Literal["soft", "hard", "confidence"]
-Criterion: TypeAlias = Literal["variance", "gini", "entropy", "poisson", "determinant"]
-Separation: TypeAlias = Literal["misclassification", "gini", "entropy"]
-NegativeWeights: TypeAlias = Literal["inverse", "pray", "ignore"]
-LossName: TypeAlias = Literal[
+type TaskName = Literal["classification", "regression"]
+type Voting = Literal["soft", "hard", "confidence"]
+type Criterion = Literal["variance", "gini", "entropy", "poisson", "determinant"]
+type Separation = Literal["misclassification", "gini", "entropy"]
+type NegativeWeights = Literal["inverse", "pray", "ignore"]
+type LossName = Literal[
     "auto", "logistic", "softmax", "squared", "huber", "absolute", "quantile", "poisson"
 ]
-MetricName: TypeAlias = Literal[
+type MetricName = Literal[
     "error_rate",
     "accuracy",
     "balanced_accuracy",
@@ -39,11 +47,11 @@ MetricName: TypeAlias = Literal[
     "pinball_loss",
     "poisson_deviance",
 ]
-VariableDraw: TypeAlias = Literal["auto", "fixed", "poisson"]
-TargetTransform: TypeAlias = Literal["none", "log", "log1p"]
-ProximityKind: TypeAlias = Literal["original", "oob", "gap"]
-ModelFormat: TypeAlias = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
-Backend: TypeAlias = Literal["auto", "threads", "processes", "dask"]
+type VariableDraw = Literal["auto", "fixed", "poisson"]
+type TargetTransform = Literal["none", "log", "log1p"]
+type ProximityKind = Literal["original", "oob", "gap"]
+type ModelFormat = Literal["native", "xml", "text", "opencv", "tmva", "onnx", "c"]
+type Backend = Literal["auto", "threads", "processes", "dask"]
 
 MAX_JOBS = 1024
 MAX_TREES = 1_000_000
@@ -94,7 +102,7 @@ class Options:
         "Method",
         "A random forest, AdaBoost for two classes or one target, or gradient boosting.",
         kind=str,
-        choices=get_args(Method),
+        choices=choices_of(Method),
     )
     max_depth: int = _setting(
         40,
@@ -122,7 +130,7 @@ class Options:
         "As TMVA's UseRandomisedTrees: SplitVariables is sqrt(M) by default, and is the number"
         " that a node draws (fixed) or the mean of that (poisson).",
         kind=str,
-        choices=get_args(VariableDraw),
+        choices=choices_of(VariableDraw),
         methods=_BOOSTING,
     )
     var_transform: str = _setting(
@@ -251,7 +259,7 @@ class Options:
         "What a tree adds to the vote: its leaf's class shares (soft), 1 for the largest class"
         " (hard), or that class's share (confidence).",
         kind=str,
-        choices=get_args(Voting),
+        choices=choices_of(Voting),
         methods=_FOREST,
     )
     weighted_vote: bool = _setting(
@@ -276,7 +284,7 @@ class Options:
         " classes; Poisson's deviance, for counts; or the determinant of several targets'"
         " covariance.",
         kind=str,
-        choices=get_args(Criterion),
+        choices=choices_of(Criterion),
         methods=_FOREST,
     )
     normalize_targets: bool = _setting(
@@ -334,7 +342,7 @@ class Options:
         "Metric",
         "The metric that reports put first, and by which training stops early and rf-tune chooses.",
         kind=str,
-        choices=("auto", *get_args(MetricName)),
+        choices=("auto", *choices_of(MetricName)),
     )
     signal_class: str = _setting(
         "",
@@ -365,7 +373,7 @@ class Options:
         "Train on the logarithm of the target, or with log1p on that of 1 more. Answers keep the"
         " target's own units.",
         kind=str,
-        choices=get_args(TargetTransform),
+        choices=choices_of(TargetTransform),
     )
     min_node_size: float = _setting(
         5.0,
@@ -389,7 +397,7 @@ class Options:
         "SeparationType",
         "What a split lowers.",
         kind=str,
-        choices=get_args(Separation),
+        choices=choices_of(Separation),
         methods=_ADABOOST,
     )
     beta: float = _setting(
@@ -434,7 +442,7 @@ class Options:
         "What boosting lowers. auto is logistic for two classes, softmax for more, and squared for"
         " regression.",
         kind=str,
-        choices=get_args(LossName),
+        choices=choices_of(LossName),
         methods=_GRADIENT,
     )
     quantile: float = _setting(
@@ -500,12 +508,12 @@ class Options:
         "An event of negative weight is kept from running away (inverse), boosted like any other"
         " (pray), or left out of training (ignore).",
         kind=str,
-        choices=get_args(NegativeWeights),
+        choices=choices_of(NegativeWeights),
         methods=_BOOSTING,
     )
 
     @staticmethod
-    def from_values(*layers: Mapping[str, Any]) -> "Options":
+    def from_values(*layers: Mapping[str, Any]) -> Options:
         """The method's defaults, then each layer in turn, checked. None leaves a value as it is."""
         given: dict[str, Any] = {}
         for name, value in (item for layer in layers for item in layer.items()):
@@ -550,7 +558,7 @@ class Options:
         return dataclasses.replace(defaults, **given)
 
     @staticmethod
-    def defaults(method: Method) -> "Options":
+    def defaults(method: Method) -> Options:
         return Options(method=method, **_METHOD_DEFAULTS[method])
 
     @property

@@ -7,22 +7,22 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from rfcli.errors import OptionError
 from rfcli.files import PathLike, list_parts, split_tree
 from rfcli.notes import Option
 from rfcli.settings.options import OptionValues
-from rfcli.settings.setting import Setting, check_choice
+from rfcli.settings.setting import Setting, check_choice, choices_of
 
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
-DecimalMark: TypeAlias = Literal[".", ","]
-PlainPercent: TypeAlias = Literal["points", "fractions"]
-DurationUnit: TypeAlias = Literal["days", "hours", "minutes", "seconds"]
-Choice: TypeAlias = str | int  # a column's name, or its position from 1
+type DateOrder = Literal["dmy", "mdy"]
+type DecimalMark = Literal[".", ","]
+type PlainPercent = Literal["points", "fractions"]
+type DurationUnit = Literal["days", "hours", "minutes", "seconds"]
+type Choice = str | int  # a column's name, or its position from 1
 
 
-Files: TypeAlias = PathLike | Sequence[PathLike]
+type Files = PathLike | Sequence[PathLike]
 
 
 class Sample(NamedTuple):
@@ -69,7 +69,7 @@ def _split_factor(path: PathLike) -> tuple[PathLike, str | None]:
     return (name, factor) if is_split else (path, None)
 
 
-DataFiles: TypeAlias = PathLike | Samples
+type DataFiles = PathLike | Samples
 FILE_TYPES = str, os.PathLike, Samples
 
 
@@ -115,7 +115,7 @@ class Reading:
         """The columns that say how a row counts."""
         return [*self.weight, *self.group, *self.time]
 
-    def without_roles(self) -> "Reading":
+    def without_roles(self) -> Reading:
         """Only what it says about the file's form."""
         cleared = {role: getattr(Reading, role) for role in _ROLES}
         return dataclasses.replace(self, **cleared)
@@ -137,7 +137,7 @@ class Reading:
                 raise OptionError(option, f" does not apply to {source}.")
 
     @staticmethod
-    def take_from(values: dict[str, Any]) -> "Reading":
+    def take_from(values: dict[str, Any]) -> Reading:
         """Remove its fields from `values`, and check them. One choice may stand for a list."""
         given: dict[str, Any] = {}
         for field in dataclasses.fields(Reading):
@@ -151,7 +151,7 @@ class Reading:
         return Reading(**given)
 
     @staticmethod
-    def of(keywords: dict[str, Any]) -> "Reading":
+    def of(keywords: dict[str, Any]) -> Reading:
         """Likewise, for a call that has no other keywords left."""
         reading = Reading.take_from(keywords)
         if keywords:
@@ -178,7 +178,7 @@ def _listed(value: Any) -> tuple[Any, ...]:
 
 def _checked(name: str, value: Any) -> Any:
     if name in _CHOICES:
-        return check_choice(value, get_args(_CHOICES[name]), name)
+        return check_choice(value, choices_of(_CHOICES[name]), name)
     if name == "fold_by" and not isinstance(value, str):
         raise OptionError("fold_by is a column's name or an expression, such as 'event % 2'.")
     if name == "skip_rows":
@@ -194,7 +194,7 @@ def _checked(name: str, value: Any) -> Any:
             import zoneinfo
 
             return zoneinfo.ZoneInfo(value).key
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         example = "cp1252" if name == "encoding" else "UTC or Europe/Paris"
         what = name.replace("_", " ")
         raise OptionError(f"There is no {what} {value!r}. Name one such as {example}.") from None

@@ -4,13 +4,13 @@ import operator
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAliasType, get_args
 
 from rfcli.errors import OptionError, suggest
 from rfcli.notes import quoted
 
-Method: TypeAlias = Literal["forest", "adaboost", "gradient"]
-Priors: TypeAlias = Literal["balanced", "balanced_subsample"] | tuple[float, ...]
+type Method = Literal["forest", "adaboost", "gradient"]
+type Priors = Literal["balanced", "balanced_subsample"] | tuple[float, ...]
 
 # TMVA's words for some choices, and others that people use.
 _SYNONYMS = {
@@ -57,6 +57,11 @@ _PAIRS: dict[type, tuple[re.Pattern[str], str]] = {
 }
 
 
+def choices_of(alias: TypeAliasType) -> tuple[Any, ...]:
+    """The values of a `type` statement's Literal."""
+    return get_args(alias.__value__)
+
+
 @dataclass(frozen=True)
 class Setting:
     element: str  # its name in a config file
@@ -67,7 +72,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     negative: Literal["default", "refused", "kept"] = "default"  # what -1 is
     unit: str = ""  # that may follow the number
-    methods: tuple[Method, ...] = get_args(Method)  # that it applies to
+    methods: tuple[Method, ...] = choices_of(Method)  # that it applies to
     names: tuple[str, ...] = ()  # that may stand for the numbers from 1
     other_flag: str = ""
 
@@ -118,7 +123,7 @@ class Setting:
     def _check_float(self, value: Any, name: str) -> float | None:
         try:
             number = float(value.removesuffix(self.unit) if isinstance(value, str) else value)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise OptionError(f"{name} must be a number, not {value!r}.") from None
         if number == -1 and self.negative == "default":
             return None
@@ -136,7 +141,7 @@ def _check_priors(value: Any, name: str) -> Priors:
         priors = tuple(
             map(float, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value)
         )
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         priors = (0.0,)
     if not all(1e-30 <= prior <= 1e30 for prior in priors):
         raise OptionError(
@@ -169,7 +174,7 @@ def check_quantiles(value: Any) -> tuple[float, ...]:
     parts = re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
     try:
         found = tuple(map(float, parts if isinstance(parts, Iterable) else [parts]))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         found = ()
     if not (found and all(0 < each < 1 for each in found) and len(set(found)) == len(found)):
         raise OptionError(

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
@@ -11,8 +11,6 @@ from sklearn.utils.class_weight import compute_sample_weight
 from rfcli.data.dataset import Dataset
 from rfcli.data.events import usual_signal
 from rfcli.settings.options import Options
-
-Kind = TypeVar("Kind", bound=type)
 
 _CRITERIA = {
     "gini": "variance",
@@ -31,7 +29,7 @@ _KNOWN = {
 }
 
 
-def with_parameters(**own: Any) -> Callable[[Kind], Kind]:
+def with_parameters[Kind: type](**own: Any) -> Callable[[Kind], Kind]:
     """Give a class the parameters of its last base, scikit-learn's forest, and its `own` besides.
 
     So the defaults are those of the installed scikit-learn, which reads the signature.

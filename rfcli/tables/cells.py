@@ -8,7 +8,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ from rfcli.tables.spelling import MISSING_WORDS, clean
 from rfcli.tables.table import Table
 from rfcli.tables.values import Value, to_date, to_number, to_time
 
-ValueKind: TypeAlias = Literal["number", "date", "time", "duration"]
+type ValueKind = Literal["number", "date", "time", "duration"]
 
 _TRUTH_VALUES = {"true": Value(1.0, 1.0), "false": Value(0.0, 0.0)}
 PARSERS: dict[ValueKind, Callable[[str], Value]] = {
@@ -62,7 +62,7 @@ class Cells:
     def title(self) -> str:
         return f"{self.table.source}: column {quoted(self.name)}"
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Cells":
+    def rows(self, chosen: NDArray[np.bool_]) -> Cells:
         if chosen.all():
             return self
         lines, column = self.table.lines[chosen], self.column.filter(pa.array(chosen))

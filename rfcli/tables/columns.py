@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,8 @@ from rfcli.tables.spelling import label_text
 
 keep_pandas_from_arrow()  # every reader imports this module before it makes an array
 
-Column: TypeAlias = Any  # a pyarrow.Array
-ColumnType: TypeAlias = Literal["number", "date", "time", "duration", "category", "text", "other"]
+type Column = Any  # a pyarrow.Array
+type ColumnType = Literal["number", "date", "time", "duration", "category", "text", "other"]
 
 _MOST_STRING_BYTES = 2**31 - 1  # of an array with 32-bit offsets
 _BYTES_WORTH_RELEASING = 1 << 24

@@ -208,7 +208,7 @@ def _weight_names(parts: Sequence[Table], places: _Places, wanted: Wanted) -> se
 
 
 def _pieces(parts: Sequence[Table], name: str, places: Sequence[int | None]) -> list[Column]:
-    pieces = list(map(_take, parts, places))
+    pieces = list(map(_take, parts, places, strict=True))
     kinds = {
         column_type(piece): part.source
         for piece, part in zip(pieces, parts, strict=True)

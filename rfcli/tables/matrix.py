@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ class SparseMatrix:
     dtype = np.dtype(np.float64)
 
     @staticmethod
-    def of_scipy(x: Any) -> "SparseMatrix":
+    def of_scipy(x: Any) -> SparseMatrix:
         """It shares the arrays of a CSR matrix of float64, and changes none."""
         x = x.reshape(1, -1) if x.ndim == 1 else x
         if x.ndim != 2 or x.dtype.kind not in "biuf":
@@ -55,9 +55,7 @@ class SparseMatrix:
         )
 
     @staticmethod
-    def of_entries(
-        parts: Sequence["Entries"], shape: tuple[int, int], fill: float
-    ) -> "SparseMatrix":
+    def of_entries(parts: Sequence[Entries], shape: tuple[int, int], fill: float) -> SparseMatrix:
         """In any order, but each cell once."""
         rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
         is_ordered = (rows[1:] > rows[:-1]) | (rows[1:] == rows[:-1]) & (columns[1:] > columns[:-1])
@@ -73,7 +71,7 @@ class SparseMatrix:
         )
 
     @staticmethod
-    def of_array(x: NDArray[Any]) -> "SparseMatrix":
+    def of_array(x: NDArray[Any]) -> SparseMatrix:
         rows, columns = np.nonzero(x)
         return SparseMatrix.of_entries([Entries(rows, columns, x[rows, columns])], x.shape, 0.0)
 
@@ -111,7 +109,7 @@ class SparseMatrix:
             self, row_start=starts, columns=self.columns[entries], values=self.values[entries]
         )
 
-    def entries(self, new_place: NDArray[Any] | None = None) -> "Entries":
+    def entries(self, new_place: NDArray[Any] | None = None) -> Entries:
         """The stored ones. With `new_place`, each column moves there, or goes if that is -1."""
         if new_place is None:
             rows = np.arange(len(self), dtype=np.int32).repeat(np.diff(self.row_start))
@@ -124,7 +122,7 @@ class SparseMatrix:
             rows, new_place.astype(np.int32)[self.columns[entries]], self.values[entries]
         )
 
-    def select(self, places: NDArray[Any]) -> "SparseMatrix":
+    def select(self, places: NDArray[Any]) -> SparseMatrix:
         """These columns, of which none may be named twice."""
         new_place = np.full(self.n_columns, -1, np.int32)
         new_place[places] = np.arange(len(places))
@@ -132,7 +130,7 @@ class SparseMatrix:
             [self.entries(new_place)], (len(self), len(places)), self.fill
         )
 
-    def compact(self) -> "Matrix":
+    def compact(self) -> Matrix:
         return dense(self) if len(self.values) >= _DENSE_SHARE * self.size else self
 
     def as_struct(self) -> SparseRows:
@@ -146,7 +144,7 @@ class SparseMatrix:
 
     def by_column(
         self, rows: NDArray[np.int32], is_wanted: NDArray[np.bool_], values: Any = None
-    ) -> "ColumnLists":
+    ) -> ColumnLists:
         """Those values, for the wanted columns. `values` may give the array that takes them."""
         starts = starts_of(self.column_counts(rows) * is_wanted)
         places = np.zeros(starts[-1] + PADDING, np.int32)
@@ -156,7 +154,7 @@ class SparseMatrix:
         return ColumnLists(np.append(starts[:-1][is_wanted], starts[-1]), places, values)
 
 
-Matrix: TypeAlias = NDArray[Any] | SparseMatrix
+type Matrix = NDArray[Any] | SparseMatrix
 
 
 class Entries(NamedTuple):
@@ -165,7 +163,7 @@ class Entries(NamedTuple):
     values: NDArray[Any]
 
     @staticmethod
-    def of_column(numbers: NDArray[Any], place: int, fill: float) -> "Entries":
+    def of_column(numbers: NDArray[Any], place: int, fill: float) -> Entries:
         rows = np.flatnonzero(~np.isnan(numbers) if math.isnan(fill) else numbers)
         return Entries(rows.astype(np.int32), np.full(len(rows), place, np.int32), numbers[rows])
 

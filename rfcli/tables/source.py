@@ -91,7 +91,7 @@ class _Source:
         # Rows of zeros have nothing but their labels to show.
         return "libsvm" if self.name.lower().endswith((".svm", ".libsvm")) else "delimited"
 
-    def tables(self, wanted: Wanted) -> Iterator["Table"]:
+    def tables(self, wanted: Wanted) -> Iterator[Table]:
         name, has_exact_names = self.name, wanted.reading.exact_spelling
         if self.format == "header":
             yield from header_format.read_tables(self.text, name, wanted)
@@ -146,7 +146,7 @@ def _open_source(path: PathLike, reading: Reading) -> Iterator[_Source]:
         raise RfcliError(f"Out of memory while reading {name}.") from None
 
 
-def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
+def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator[Table]:
     """The rows in one block or more, for a caller that need not hold them all."""
     if isinstance(data, Samples):
         yield read_table(data, wanted)
@@ -157,7 +157,7 @@ def read_blocks(data: DataFiles, wanted: Wanted) -> Iterator["Table"]:
 
 def _blocks_by_file(
     files: Sequence[tuple[PathLike, str | None]], wanted: Wanted
-) -> Iterator[tuple[int, "Table"]]:
+) -> Iterator[tuple[int, Table]]:
     """From their names and factors. An option need only apply to one of the files."""
     honoured: set[str] = set()
     folders = {Path(path).parent.name for path, _ in files}
@@ -172,7 +172,7 @@ def _blocks_by_file(
                 yield number, block
 
 
-def read_table(data: DataFiles, wanted: Wanted) -> "Table":
+def read_table(data: DataFiles, wanted: Wanted) -> Table:
     from rfcli.tables.joining import join_parts, join_samples
 
     samples = data.files() if isinstance(data, Samples) else []
@@ -193,7 +193,7 @@ def read_table(data: DataFiles, wanted: Wanted) -> "Table":
     return _finished(table, wanted)
 
 
-def _whole_file(blocks: Iterator["Table"], wanted: Wanted, factor: str | None = None) -> "Table":
+def _whole_file(blocks: Iterator[Table], wanted: Wanted, factor: str | None = None) -> Table:
     """Rows are cut block by block, unless it takes the whole file to tell what its text means."""
     from rfcli.tables.table import Table
 
@@ -209,15 +209,15 @@ def _whole_file(blocks: Iterator["Table"], wanted: Wanted, factor: str | None = 
     return _derived(Table.join(blocks), wanted, factor)
 
 
-def _finished(table: "Table", wanted: Wanted) -> "Table":
+def _finished(table: Table, wanted: Wanted) -> Table:
     return _derived(_tidied(table, wanted), wanted) if table.is_sparse else table
 
 
-def _derived(table: "Table", wanted: Wanted, factor: str | None = None) -> "Table":
+def _derived(table: Table, wanted: Wanted, factor: str | None = None) -> Table:
     return wanted.deriver.apply(table, factor) if wanted.deriver else table
 
 
-def _tidied(table: "Table", wanted: Wanted) -> "Table":
+def _tidied(table: Table, wanted: Wanted) -> Table:
     if not table.is_sparse:
         return table
     from rfcli.tables.readers.libsvm import without_unused_x0
@@ -225,7 +225,7 @@ def _tidied(table: "Table", wanted: Wanted) -> "Table":
     return without_unused_x0(table, wanted)
 
 
-def read_whole(data: DataFiles, wanted: Wanted) -> "Table | header_format.Matrices":
+def read_whole(data: DataFiles, wanted: Wanted) -> Table | header_format.Matrices:
     """Like `read_table`. One `@header` file whose columns keep their roles needs no table."""
     if isinstance(data, Samples) or list_parts(data) != [data] or wanted.reading.chooses_columns:
         return read_table(data, wanted)

@@ -31,13 +31,13 @@ class SparseColumns(Sequence[Column]):
         cells = pa.array(self.matrix[:, places], from_pandas=True)
         return cells.cast(pa.bool_()) if places in self.bools else cells
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "SparseColumns":
+    def rows(self, chosen: NDArray[np.bool_]) -> SparseColumns:
         mask = pa.array(chosen)
         others = {place: column.filter(mask) for place, column in self.others.items()}
         return SparseColumns(self.matrix[chosen], others, self.bools)
 
     @staticmethod
-    def join(parts: Sequence[Any]) -> "SparseColumns":
+    def join(parts: Sequence[Any]) -> SparseColumns:
         """Of LIBSVM's blocks or files, which differ only in their width."""
         matrix = stacked([part.matrix for part in parts])
         assert isinstance(matrix, SparseMatrix)

@@ -173,7 +173,7 @@ class Derivation(NamedTuple):
     is_kept: NDArray[np.bool_]  # for each row of the source: whether it has passed the cuts
 
     @staticmethod
-    def join(parts: Sequence["Table"]) -> "Derivation | None":
+    def join(parts: Sequence[Table]) -> Derivation | None:
         if not (found := [part.derivation for part in parts if part.derivation]):
             return None
         definitions, uses, inputs = dict[str, str](), dict[str, frozenset[str]](), dict[str, Any]()
@@ -221,7 +221,7 @@ class Table:
     @staticmethod
     def declared(
         names: Names, columns: list[Column], first_row: int = 1, unit: str = "row", **more: Any
-    ) -> "Table":
+    ) -> Table:
         """Of a source that has a type for each column."""
         lines = np.arange(len(columns[0]) if columns else 0) + first_row
         return Table(names, columns, [True] * len(columns), lines, unit, **more)
@@ -251,7 +251,7 @@ class Table:
             else f"{where}, column {quoted(self.names.all[column])}"
         )
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Table":
+    def rows(self, chosen: NDArray[np.bool_]) -> Table:
         if chosen.all():
             return self
         if isinstance(self.columns, SparseColumns | WideColumns):
@@ -262,7 +262,7 @@ class Table:
         )
 
     @staticmethod
-    def join(blocks: Iterable["Table"]) -> "Table":
+    def join(blocks: Iterable[Table]) -> Table:
         """The blocks of one source. A reader gives at least one."""
         parts = list(blocks)
         if len(parts) == 1:

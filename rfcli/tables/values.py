@@ -179,7 +179,7 @@ def _midnight(first: str, gap: str, second: str, third: str | None, order: DateO
         century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
         month_number = int(month) if month.isdigit() else _MONTHS[month.lower()]
         return datetime(century + int(year), month_number, int(day), tzinfo=UTC).timestamp()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return math.nan
 
 

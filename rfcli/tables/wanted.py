@@ -16,10 +16,10 @@ USUAL_TARGET_NAMES = "target", "label", "class", "y"
 class Derives(Protocol):
     """Computes expressions. A sample's `factor` is one more, which becomes a column of weights."""
 
-    def inputs(self, names: "Names", factor: str | None) -> set[str]:
+    def inputs(self, names: Names, factor: str | None) -> set[str]:
         """The columns and arrays that it needs."""
 
-    def apply(self, table: "Table", factor: str | None = None) -> "Table":
+    def apply(self, table: Table, factor: str | None = None) -> Table:
         """With the new columns, and without the rows that fail the cuts."""
 
 

@@ -36,7 +36,7 @@ class WideColumns(Sequence[Column]):
         column = self.cells.take(np.arange(places, len(self.cells), self.width))
         return pc.if_else(pc.equal(column, ""), None, column).cast(pa.string())
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "WideColumns":
+    def rows(self, chosen: NDArray[np.bool_]) -> WideColumns:
         return WideColumns(self.cells.filter(pa.array(chosen.repeat(self.width))), self.width)
 
     @functools.cached_property

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +16,7 @@ from rfcli.notes import quoted
 from rfcli.tables.columns import Column, as_texts, column_type, is_text
 from rfcli.tables.spelling import FORMULA, NO_FORMULA
 
-Block: TypeAlias = dict[str, Column]
+type Block = dict[str, Column]
 ROOT_TREE = "predictions"
 
 
@@ -106,7 +106,7 @@ def _branch(name: str, column: Column) -> Any:
     elif not pa.types.is_floating(column.type):
         try:
             column = column.cast(pa.string()).fill_null("")
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        except pa.ArrowNotImplementedError, pa.ArrowInvalid:
             raise DataError(
                 f"The column {quoted(name)} is not one number or text in a row, and cannot become"
                 " a branch. Keep fewer columns, or write Parquet."

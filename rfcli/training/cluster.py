@@ -9,14 +9,13 @@ import pickle
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rfcli.errors import RfcliError, import_extra, log
 from rfcli.parallel import blocks, results_in_order
 from rfcli.training.processes import interrupts_held
 
 distributed = import_extra("distributed", "A Dask cluster")
-Result = TypeVar("Result")
 
 _SECONDS_TO_CONNECT = 5
 _MOST_CALLS = 512
@@ -129,7 +128,7 @@ class Cluster:
             self._client.register_plugin(_Shared(value), name)
         return name
 
-    def call(self, function: Callable[..., Result], key: str, *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], key: str, *arguments: Any) -> Result:
         """`function(shared value, *arguments)` on some worker. Any number of threads may call."""
         with _failures():
             # As one argument that is no tuple, so that Dask does not take it for a task of its own.
@@ -149,7 +148,7 @@ class Cluster:
         return result
 
     @contextlib.contextmanager
-    def calls(
+    def calls[Result](
         self, function: Callable[..., Result], key: str, arguments: Iterable[tuple[Any, ...]]
     ) -> Iterator[Iterator[Result]]:
         """Many calls, whose results come in order. A failure or Ctrl-C cancels the rest."""

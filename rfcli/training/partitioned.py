@@ -73,7 +73,7 @@ def train_partitioned(
     reading: Reading,
     task: TaskName | None,
     options: Options,
-    cluster: "Cluster",
+    cluster: Cluster,
     share_rows: int | None,
     scratch: PathLike,
     on_trees: Callable[[int], None],
@@ -147,7 +147,7 @@ def train_partitioned(
 
 
 def _agree_on_schema(
-    paths: Sequence[PathLike], reading: Reading, task: TaskName | None, cluster: "Cluster"
+    paths: Sequence[PathLike], reading: Reading, task: TaskName | None, cluster: Cluster
 ) -> tuple[Dataset, int]:
     def each_part(function: Callable[..., Any], argument: Any) -> list[Any]:
         with cluster.calls(function, key, [(path, argument) for path in paths]) as results:
@@ -171,7 +171,7 @@ def _agree_on_schema(
     return draft, sum(counts)
 
 
-def _rows_that_fit(cluster: "Cluster", schema: Schema) -> int:
+def _rows_that_fit(cluster: Cluster, schema: Schema) -> int:
     room = min(
         (_USABLE_SHARE * (worker["memory_limit"] or _BYTES_WITHOUT_LIMIT) - _IDLE_BYTES)
         / worker["nthreads"]
@@ -243,7 +243,7 @@ def _set_rare_aside(job: _Job, part: int, copies: NDArray[np.intp]) -> None:
     """Write the part's rows that go to several shares into a file of their own."""
     file, draft = job.scratch / f"part{part}", job.scratch / uuid.uuid4().hex
     rows = np.memmap(
-        file, np.float64, "r", shape=(_run_sizes(job, file).sum(), _row_width(job.schema))
+        file, np.float64, "r", shape=(int(_run_sizes(job, file).sum()), _row_width(job.schema))
     )
     with _writing_in(job.scratch):
         draft.write_bytes(rows[copies[rows[:, -2].astype(np.intp)] > 1].tobytes())

@@ -64,7 +64,7 @@ def worker_processes(plan: Plan, jobs: int) -> Iterator[Callable[[range], Batch]
         try:
             connection.send(numbers)
             reply: Batch | Exception = connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise RfcliError(
                 "A worker process was killed, perhaps for lack of memory. Lower ",
                 Option("jobs"),

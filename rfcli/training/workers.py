@@ -8,7 +8,7 @@ import contextlib
 import dataclasses
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from rfcli.errors import OptionError, RfcliError
 from rfcli.notes import Option
@@ -19,7 +19,7 @@ from rfcli.training.forest.grower import Batch, Plan, TreeGrower
 if TYPE_CHECKING:
     from rfcli.training.cluster import Cluster
 
-Grow: TypeAlias = Callable[[range], Batch]
+type Grow = Callable[[range], Batch]
 
 # Starting workers takes about 0.3 s. A core does about this much work in a second.
 _WORK_PER_SECOND = 4e8
@@ -28,7 +28,7 @@ _SECONDS_THAT_REPAY_WORKERS = 10
 
 class Workers(NamedTuple):
     backend: Backend = "threads"
-    cluster: "Cluster | None" = None
+    cluster: Cluster | None = None
 
 
 @contextlib.contextmanager

@@ -260,7 +260,7 @@ def routes(frame):
     for name, write in ("t.parquet", frame.to_parquet), ("t.xlsx", frame.to_excel):
         try:
             write(name, index=False)
-        except (ValueError, TypeError):  # a mixed column, or a time zone
+        except ValueError, TypeError:  # a mixed column, or a time zone
             continue
         found.append(name)
     return found

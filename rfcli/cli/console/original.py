@@ -51,7 +51,7 @@ def per_target(values: Iterable[float | None] | None, gap: str) -> str:
     return "".join(("undefined" if value is None else f"{value:g}") + gap for value in values)
 
 
-def progress_line(n_trees: int, score: "BagScore") -> str:
+def progress_line(n_trees: int, score: BagScore) -> str:
     if score.error is not None:
         return f"Tree: {n_trees}\tOOB error rate: {percent(score.error)}"
     return f"Tree: {n_trees} OOB mse: \t{per_target(score.mse, ' ')}"

@@ -176,7 +176,7 @@ def _confusion_matrix(summary: dict[str, Any]) -> Iterator[str]:
     ]
     widths = [2 + max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        yield "".join(map(str.rjust, row, widths))
+        yield "".join(map(str.rjust, row, widths, strict=True))
 
 
 # For @header data, the original's lines come first.

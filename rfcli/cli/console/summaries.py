@@ -24,7 +24,9 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[st
     lines = [list(map(spell, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for first, *others in lines:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip()
+        yield "  ".join(
+            [first.ljust(widths[0]), *map(str.rjust, others, widths[1:], strict=True)]
+        ).rstrip()
 
 
 def events(table: dict[str, dict[str, Any]], title: str) -> Iterator[str]:

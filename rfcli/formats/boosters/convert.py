@@ -57,7 +57,7 @@ def reading_with_treelite(library: str) -> Iterator[Any]:
         raise ModelError(
             f"Treelite cannot read it: {str(error).strip().rpartition(': ')[2][:200]}"
         ) from None
-    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+    except AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError:
         raise ModelError(f"it starts like a model of {library}'s, but is damaged.") from None
 
 

@@ -36,7 +36,7 @@ class Nodes(NamedTuple):
     lists: dict[int, tuple[str, list[float]]]  # by node: in or not_in, and the categories
 
     @staticmethod
-    def of_entries(trees: Any) -> "Nodes":
+    def of_entries(trees: Any) -> Nodes:
         sizes = np.array([len(tree["nodes"]) for tree in trees], np.intp)
         nodes = [node | (node.get("splits") or [{}])[0] for tree in trees for node in tree["nodes"]]
         numbers = {k: np.array([float(node.get(k, "nan")) for node in nodes]) for k in _NUMBERS}
@@ -49,7 +49,7 @@ class Nodes(NamedTuple):
         return Nodes(sizes, numbers, lists)
 
     @staticmethod
-    def of_xml(text: bytes) -> "Nodes":
+    def of_xml(text: bytes) -> Nodes:
         tags = Tags(text, _find_nodes)
         n_nodes, splits = len(tags.nodes), tags.find("<var")
         if not n_nodes:

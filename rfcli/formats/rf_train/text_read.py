@@ -43,7 +43,7 @@ def _read(text: TextInput) -> Forest:
     def numbers(key: str) -> NDArray[np.float64]:
         try:
             return np.array([float(word) for word in head[key]])
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ModelError(f"its header lacks a number for {key}.") from None
 
     def whole(key: str) -> int:

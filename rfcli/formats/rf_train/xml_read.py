@@ -191,8 +191,8 @@ def _read_shares(tags: Tags, is_leaf: NDArray[np.bool_], n_classes: int) -> _Ent
     """A leaf without shares gives its label a whole vote."""
     places, zeros = tags.find("class"), tags.find("")
     places, zeros = (own[is_leaf[tags.owners(own)]] for own in (places, zeros))
-    counts = np.bincount(tags.owners(places), minlength=len(is_leaf))
-    counts = counts + np.bincount(tags.owners(zeros), tags.numbers[zeros], len(is_leaf))
+    n_places = np.bincount(tags.owners(places), minlength=len(is_leaf))
+    counts = n_places + np.bincount(tags.owners(zeros), tags.numbers[zeros], len(is_leaf))
     if ((counts > 0) & (counts != n_classes)).any():
         raise ModelError(f"a leaf does not hold {n_classes} class shares.")
     shares, is_bare = tags.read(places, "class share"), is_leaf & (counts == 0)

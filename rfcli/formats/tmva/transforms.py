@@ -51,7 +51,7 @@ def _matrix(step: Element, size: int) -> NDArray[np.float64]:
         return np.array((step.findall("Matrix")[-1].text or "").split(), np.float64).reshape(
             size, size
         )
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         raise ModelError("its decorrelation matrix is damaged.") from None
 
 

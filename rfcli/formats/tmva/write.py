@@ -157,7 +157,7 @@ def _node_fields(forest: Forest) -> list[str]:
             answer = f'res="{number(value)}" rms="0" purity="0.5" nType="-99"'
         return f'IVar="-1" Cut="0" cType="1" {answer} events="{number(events)}"'
 
-    leaves = map(leaf, trees.entry_value.tolist(), trees.leaf_weight.tolist())
+    leaves = map(leaf, trees.entry_value.tolist(), trees.leaf_weight.tolist(), strict=True)
     return [next(splits if each else leaves) for each in is_split.tolist()]
 
 

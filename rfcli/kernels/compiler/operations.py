@@ -18,7 +18,7 @@ def define(
         prefer_literal = True
 
         def generic(self, args: Any, keywords: Any) -> Any:
-            if len(args) == len(match) and all(map(isinstance, args, match)):
+            if len(args) == len(match) and all(map(isinstance, args, match, strict=True)):
                 return result(*args)(*args)
             return None
 

@@ -60,5 +60,5 @@ def compile_all(folder: Path, targets: Sequence[Target]) -> None:
         for target, code in zip(targets, compile_module(module, targets), strict=True):
             (folder / file_name(module, target)).write_bytes(with_checksum(code))
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(4, os.process_cpu_count() or 1)) as pool:
         list(pool.map(compile_one, kernel_modules()))

@@ -4,12 +4,11 @@ import ctypes
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias, TypeVar, cast
+from typing import Any, Literal, cast
 
 from rfcli.kernels.runtime.memory import ELEMENT_TYPES, as_buffer
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Role: TypeAlias = Literal["helper", "inline", "spliced"]
+type Role = Literal["helper", "inline", "spliced"]
 
 KERNELS: list[Any] = []
 _loading = threading.Lock()
@@ -24,17 +23,17 @@ def compile_helper(function: Any, role: Role) -> Any:
     return function
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, compile_helper(function, "helper"))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into each of its callers."""
     return cast(Function, compile_helper(function, "inline"))
 
 
-def spliced(function: Function) -> Function:
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
     """Copy a helper's source into its one caller.
 
     LLVM optimises each function again together with all that it calls, so every layer above the
@@ -43,7 +42,7 @@ def spliced(function: Function) -> Function:
     return cast(Function, compile_helper(function, "spliced"))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that Python calls. Its code is loaded at the first call, and runs without the GIL.
 
     The annotations are its one signature. Arrays of any shape arrive as flat buffers. It returns

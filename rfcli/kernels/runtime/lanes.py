@@ -7,9 +7,9 @@ reordered or fused, so results are the same on every machine. Lane counts must b
 These functions exist only inside kernels. `compiler.lanes` has their instructions.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 
 def smaller(a: Lanes, b: Lanes) -> Lanes:

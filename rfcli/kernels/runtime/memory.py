@@ -10,17 +10,17 @@ access is checked.
 import ctypes
 import typing
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Ints: TypeAlias = NDArray[np.int32]
-Words: TypeAlias = NDArray[np.uint32]
-Longs: TypeAlias = NDArray[np.int64]
-Singles: TypeAlias = NDArray[np.float32]
-Floats: TypeAlias = NDArray[np.float64]
+type Bytes = NDArray[np.uint8]
+type Ints = NDArray[np.int32]
+type Words = NDArray[np.uint32]
+type Longs = NDArray[np.int64]
+type Singles = NDArray[np.float32]
+type Floats = NDArray[np.float64]
 
 ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
     Bytes: np.dtype(np.uint8),
@@ -35,7 +35,7 @@ ELEMENT_TYPES: dict[Any, np.dtype[Any]] = {
 def address_of_array(array: NDArray[Any]) -> int:
     """Of a contiguous one. The first way is far quicker, but takes no empty or read-only array."""
     if array.size and array.flags.writeable:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
     return array.ctypes.data
 
 

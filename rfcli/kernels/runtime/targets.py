@@ -21,7 +21,7 @@ class Target(NamedTuple):
         return f"{self.triple}+{self.cpu}"
 
     @staticmethod
-    def parse(text: str) -> "Target":
+    def parse(text: str) -> Target:
         return Target(*text.split("+"))
 
     def machine(self) -> Any:

@@ -55,13 +55,13 @@ class Node(NamedTuple):
     # "number", "text", "column", "element", "call", "sign", "?:" or an operator
     kind: str
     value: Any = None  # the number, the text, or the name of the column or the function
-    operands: tuple["Node", ...] = ()
+    operands: tuple[Node, ...] = ()
     depth: int = 1
     size: int = 1  # in nodes
     is_grouped: bool = False  # it stands in parentheses
 
     @staticmethod
-    def of(kind: str, value: Any, *operands: "Node") -> "Node":
+    def of(kind: str, value: Any, *operands: Node) -> Node:
         depth = 1 + max((operand.depth for operand in operands), default=0)
         size = 1 + sum(operand.size for operand in operands)
         if depth > MAX_EXPRESSION_DEPTH or size > MAX_EXPRESSION_LENGTH:

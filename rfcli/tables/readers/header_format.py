@@ -85,7 +85,7 @@ def _enlarged(array: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
     return larger
 
 
-def read_tables(text: TextInput, path: str, wanted: Wanted) -> Iterator["Table"]:
+def read_tables(text: TextInput, path: str, wanted: Wanted) -> Iterator[Table]:
     """The same in blocks. Rows that are only to be predicted may lack their labels."""
     import pyarrow as pa
 

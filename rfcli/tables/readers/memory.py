@@ -78,7 +78,7 @@ def table_from_arrow(names: Names, schema: Any, columns: Sequence[Column], first
     pandas = schema.pandas_metadata or {}
     described = pandas.get("columns", ())
     has_levels = {c.get("field_name") for c in described if c.get("pandas_type") == "categorical"}
-    plain = list(map(plain_column, columns, schema))
+    plain = list(map(plain_column, columns, schema, strict=True))
     plain = [
         column.dictionary_encode() if name in has_levels else column
         for name, column in zip(schema.names, plain, strict=True)
@@ -153,5 +153,5 @@ def _column(values: Any) -> tuple[Column, bool]:
             values = values.astype(values.dtype.newbyteorder("="))
     try:
         return plain_column(pa.array(values, from_pandas=True)), True
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return mixed_column(np.asanyarray(values, object).tolist()), False

@@ -93,7 +93,7 @@ def read_root(file: Any, source: str, tree_name: str | None, wanted: Wanted) -> 
                 suspects=bookkeeping(names.all),
                 arrays={key: _read_array(tree, key, events) for key in used_arrays},
             )
-    except (RfcliError, MemoryError):
+    except RfcliError, MemoryError:
         raise
     except Exception as error:  # uproot and its decompressors raise many kinds
         reason = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -87,7 +87,7 @@ def _xlsx_parts(content: bytes, sheet_name: str) -> _Xlsx | None:
         [key] = book.xpath("//*[@sheetId][@name=$name]/@*[local-name()='id']", name=sheet_name)
         [file] = links.xpath("//*[@Id=$key]/@Target", key=key)
         sheet = archive.getinfo(posixpath.join("/xl", file)[1:])
-    except (zipfile.BadZipFile, KeyError, ValueError, etree.XMLSyntaxError):
+    except zipfile.BadZipFile, KeyError, ValueError, etree.XMLSyntaxError:
         return None
     return _Xlsx(book, styles, lambda: archive.read(sheet))
 

@@ -38,7 +38,7 @@ class BinnedFeatures(NamedTuple):
     saw_missing: bool
 
     @staticmethod
-    def encode(data: Dataset, most_bins: int, jobs: int) -> "BinnedFeatures":
+    def encode(data: Dataset, most_bins: int, jobs: int) -> BinnedFeatures:
         n_categories = np.array(data.schema.category_counts(), np.int32)
         sampled, jobs = _sampled_rows(data), min(jobs, 1 + data.x.size // _CELLS_PER_JOB)
         x, listed = data.x, ListedFeatures.none(len(data.y), len(n_categories))

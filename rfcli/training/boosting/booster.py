@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from rfcli.training.boosting.grid import GridFeatures, most_threads
 from rfcli.training.boosting.plan import Plan
 from rfcli.training.drafts import copy_trees, new_draft, new_grown
 
-Features: TypeAlias = BinnedFeatures | GridFeatures
+type Features = BinnedFeatures | GridFeatures
 
 # Ctrl-C waits for a call to the kernel, so one has at most about this many cells times trees.
 _WORK_PER_CALL = 1 << 26
@@ -91,7 +91,7 @@ class BoostingRun(contextlib.AbstractContextManager["BoostingRun"]):
         if begun and plan.loss:  # AdaBoost's weights are not in its model, so it starts again
             self._resume(begun, Answerer(begun).predictor.sums(plan.data.x, jobs))
 
-    def __enter__(self) -> "BoostingRun":
+    def __enter__(self) -> BoostingRun:
         self._kernel, n_threads = self._new_kernel(), self._state.rows.n_blocks
         self._kernel(0, 0, 0)  # compiles here, where Ctrl-C stops it
         self._pool = ThreadPoolExecutor(n_threads)

@@ -71,7 +71,7 @@ class _Votes(NamedTuple):
     weight: NDArray[np.float64]
     is_signal: NDArray[np.bool_]
 
-    def side(self, is_positive: bool) -> "_Votes":
+    def side(self, is_positive: bool) -> _Votes:
         chosen = (self.vote > 0) == is_positive
         return _Votes(self.vote[chosen], self.weight[chosen], self.is_signal[chosen])
 

@@ -41,7 +41,7 @@ class GridFeatures(NamedTuple):
     saw_missing: bool
 
     @staticmethod
-    def encode(data: Dataset, options: Options, jobs: int) -> "GridFeatures":
+    def encode(data: Dataset, options: Options, jobs: int) -> GridFeatures:
         x = dense(data.x, "Unlike gradient boosting on bins, AdaBoost's and TMVA's search")
         x = with_infinities_nearby(x) if np.isinf(x).any() else x
         singles, doubles, is_single = singles_or_doubles(x)

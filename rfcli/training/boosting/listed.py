@@ -27,7 +27,7 @@ class ListedFeatures(NamedTuple):
     saw_missing: bool
 
     @staticmethod
-    def none(n_rows: int, n_features: int) -> "ListedFeatures":
+    def none(n_rows: int, n_features: int) -> ListedFeatures:
         no_ints, no_codes, zero = (
             np.empty(0, np.int32),
             np.empty(0, np.uint8),
@@ -45,7 +45,7 @@ class ListedFeatures(NamedTuple):
         sampled: NDArray[Any],
         most_bins: int,
         jobs: int,
-    ) -> "ListedFeatures":
+    ) -> ListedFeatures:
         if not is_listed.any():
             return ListedFeatures.none(*x.shape)
         lists, n_zeros = (

@@ -34,7 +34,7 @@ class Plan:
     is_left_out: NDArray[np.bool_] | None = None  # rows for which the features are encoded too
 
     @staticmethod
-    def of(data: Dataset, options: Options) -> "Plan":
+    def of(data: Dataset, options: Options) -> Plan:
         classes, signal = data.schema.classes, None
         if data.schema.label_classes:
             raise OptionError("Boosting takes one column of labels. A forest takes several.")
@@ -74,7 +74,7 @@ class Plan:
             )
         return plan
 
-    def with_rounds(self, n_rounds: int) -> "Plan":
+    def with_rounds(self, n_rounds: int) -> Plan:
         options = dataclasses.replace(self.options, trees=n_rounds, patience=0)
         return dataclasses.replace(self, options=options)
 

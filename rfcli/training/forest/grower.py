@@ -75,7 +75,7 @@ class LeafFacts(NamedTuple):
     rows: NDArray[np.int32] = np.empty(0, np.int32)  # the distinct ones, leaf after leaf
 
     @staticmethod
-    def join(parts: Sequence["LeafFacts"]) -> "LeafFacts":
+    def join(parts: Sequence[LeafFacts]) -> LeafFacts:
         return LeafFacts(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -85,7 +85,7 @@ class Batch(NamedTuple):
     leaf_facts: LeafFacts
 
     @staticmethod
-    def join(parts: Sequence["Batch"]) -> "Batch":
+    def join(parts: Sequence[Batch]) -> Batch:
         trees, bags, facts = zip(*parts, strict=True)
         return Batch(Trees.join(trees), np.concatenate(bags), LeafFacts.join(facts))
 

@@ -36,7 +36,7 @@ class BagScore:
     error: float | None = None  # the error rate, if this is classification and any row had a vote
     mse: NDArray[np.float64] | None = None  # per target, likewise for regression
     unscored_share: float = 1.0  # of the rows; they had no such tree and are left out
-    unweighted: "BagScore | None" = None  # if the figures above are weighted
+    unweighted: BagScore | None = None  # if the figures above are weighted
 
 
 class Scorer:

@@ -167,7 +167,7 @@ def grow_stages(
     workers: Workers,
     on_trees: Callable[[int], None] | None = None,
     grown: GrowingTrees | None = None,
-) -> Generator[tuple[int, Batch], None, None]:
+) -> Generator[tuple[int, Batch]]:
     """The plan's trees from this one on, each stage with the number of trees up to its end.
 
     With `grown`, they are all kept there.
@@ -185,7 +185,7 @@ def grow_stages(
 
 def _grow_batches(
     plan: Plan, calls: list[range], n_growers: int, workers: Workers
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     with (
         open_backend(workers, plan, n_growers) as grow,
         results_in_order(grow, calls, n_growers) as batches,
@@ -194,12 +194,12 @@ def _grow_batches(
 
 
 def _join_stages(
-    batches: Generator[Batch, None, None],
+    batches: Generator[Batch],
     calls: list[range],
     stage_size: int,
     on_trees: Callable[[int], None] | None,
     grown: GrowingTrees | None,
-) -> Generator[tuple[int, Batch], None, None]:
+) -> Generator[tuple[int, Batch]]:
     with contextlib.closing(batches):
         for _, group in itertools.groupby(calls, lambda numbers: numbers.start // stage_size):
             own_calls, bags, facts = list(group), [], []
