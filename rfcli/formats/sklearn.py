@@ -3,15 +3,19 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rfcli.data.schema import Feature, Label, Layout, Schema
 from rfcli.errors import ModelError, import_extra
-from rfcli.kernels.marks import LEAF, MISSING_LEFT
+from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
 from rfcli.model.float32 import FLOAT32_MAX, float32_floor, widen_thresholds
 from rfcli.model.forest import Forest, stored_options
 from rfcli.model.output import Output, plain_pooling
 from rfcli.model.trees import Trees, in_level_order
+from rfcli.notes import quoted
+from rfcli.parallel import starts_of
 from rfcli.tables.spelling import label_text
+from rfcli.tables.wanted import numbered
 
 _KINDS = (
     "RandomForestClassifier",
@@ -20,6 +24,8 @@ _KINDS = (
     "ExtraTreesRegressor",
 )
 _CRITERIA = {"entropy": "entropy", "log_loss": "entropy", "poisson": "poisson"}
+_NUMERIC, _HASHED = 0, 2  # kinds of split; 1 has a bit for each category
+_MOST_PAIRS = 500_000_000  # of a split and a category of its feature
 
 
 def labels_of(classes: Any) -> tuple[Label, ...]:
@@ -37,7 +43,17 @@ def convert(estimator: Any) -> Forest:
     if not getattr(estimator, "estimators_", None):
         raise ModelError(f"The {type(estimator).__name__} is not fitted.")
     schema, first = _schema(estimator), estimator.estimators_[0]
-    trees = Trees.join([_read_tree(each.tree_, schema) for each in estimator.estimators_])
+    n_categories = np.array([len(each.categories) for each in schema.features])
+    sklearn_trees = [each.tree_ for each in estimator.estimators_]
+    if (
+        sum(n_categories[t.feature[t.split_kind > _NUMERIC]].sum() for t in sklearn_trees)
+        > _MOST_PAIRS
+    ):
+        raise ModelError(
+            "The forest has too many splits on too many categories to list their subsets. Train it"
+            " again with rfcli.sklearn."
+        )
+    trees = Trees.join([_read_tree(tree, schema, n_categories) for tree in sklearn_trees])
     settings = {
         "trees": len(trees),
         "max_depth": estimator.max_depth or 2**31 - 1,
@@ -56,9 +72,7 @@ def convert(estimator: Any) -> Forest:
 
 
 def _schema(estimator: Any) -> Schema:
-    n_features, layout = estimator.n_features_in_, None
-    if names := tuple(getattr(estimator, "feature_names_in_", ())):
-        layout = Layout(tuple(map(Feature, names)), columns=names)
+    n_features, layout = estimator.n_features_in_, _layout(estimator)
     if not hasattr(estimator, "classes_"):
         return Schema(n_features, (), estimator.n_outputs_, layout)
     if estimator.n_outputs_ == 1:
@@ -67,7 +81,51 @@ def _schema(estimator: Any) -> Schema:
     return Schema(n_features, (), sum(map(len, label_classes)), layout, label_classes)
 
 
-def _read_tree(tree: Any, schema: Schema) -> Trees:
+def _layout(estimator: Any) -> Layout | None:
+    given = tuple(getattr(estimator, "feature_names_in_", ()))
+    features = list(map(Feature, given or numbered("x", estimator.n_features_in_)))
+    # rfcli's own estimators have no encoder. Their `estimators_` read bools as numbers.
+    if encoder := getattr(estimator, "_categorical_encoder", None):
+        places = np.flatnonzero(estimator.is_categorical_)
+        for place, values in zip(places, encoder.categories_, strict=True):
+            features[place] = _categorical(features[place].name, values.tolist())
+    elif not given:
+        return None
+    # scikit-learn takes any other spelling for a missing value.
+    return Layout(
+        tuple(features), is_named=bool(given), columns=given, exact_spelling=bool(encoder)
+    )
+
+
+def _categorical(name: str, values: list[Any]) -> Feature:
+    if None in values:
+        raise ModelError(
+            f"The forest takes None for a category of {quoted(name)}, and rfcli for a missing"
+            " value. Replace it by NaN or by a word, and fit again."
+        )
+    # NaN, which stands for missing values, comes last and has no code.
+    return Feature(name, "category", tuple(label_text(each) for each in values if each == each))
+
+
+def _subsets(
+    splits: Any, n_categories: NDArray[Any]
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """For these records of nodes, how many categories each sends left, and which."""
+    counts = n_categories[splits["feature"]]
+    owner = np.repeat(np.arange(len(splits)), counts)
+    code = (np.arange(len(owner)) - starts_of(counts)[owner]).astype(np.uint32)
+    words = splits["left_cat_bitset"]
+    # Extra-Trees keep a seed in place of the bits, and go by the lowbias32 hash (Wellons, 2018).
+    mixed = words[owner, 0] ^ code
+    for shift, factor in (16, 0x7FEB352D), (15, 0x846CA68B), (16, 1):
+        mixed = (mixed ^ mixed >> shift) * np.uint32(factor)
+    listed = words[owner, code // 32 % words.shape[1]] >> code % 32
+    is_left = np.where(splits["split_kind"][owner] == _HASHED, mixed, listed) & 1 > 0
+    sizes = np.bincount(owner[is_left], minlength=len(splits))
+    return sizes.astype(np.int32), code[is_left].astype(np.int32)
+
+
+def _read_tree(tree: Any, schema: Schema, n_categories: NDArray[Any]) -> Trees:
     nodes = in_level_order(np.column_stack([tree.children_left, tree.children_right]))
     is_leaf = tree.children_left[nodes] < 0
     # `value` is (nodes, columns of y, the most classes that one has).
@@ -80,17 +138,19 @@ def _read_tree(tree: Any, schema: Schema) -> Trees:
     threshold = tree.threshold[nodes]
     widened = widen_thresholds(float32_floor(threshold).astype(np.float64))
     threshold = np.where(threshold >= FLOAT32_MAX, np.finfo(np.float64).max, widened)
-    no_ints = np.empty(0, np.int32)
+    is_subset = tree.split_kind[nodes] > _NUMERIC
+    sizes, members = _subsets(tree.__getstate__()["nodes"][nodes[is_subset]], n_categories)
+    is_missing_left = (tree.missing_go_to_left[nodes] > 0) & ~is_leaf
     return Trees(
         tree_size=np.array([len(nodes)], np.int32),
         feature=np.where(is_leaf, LEAF, tree.feature[nodes]).astype(np.int32),
-        threshold=np.where(is_leaf, 0.0, threshold),
+        threshold=np.where(is_leaf | is_subset, 0.0, threshold),
         leaf_weight=tree.weighted_n_node_samples[nodes[is_leaf]],
         leaf_size=is_kept.sum(axis=1, dtype=np.int32),
         entry_output=is_kept.nonzero()[1].astype(np.int32),
         entry_value=values[is_kept],
-        flags=(MISSING_LEFT * (tree.missing_go_to_left[nodes] > 0) * ~is_leaf).astype(np.uint8),
-        subset_size=no_ints,
-        subset_member=no_ints,
+        flags=(MISSING_LEFT * is_missing_left + IS_SUBSET * is_subset).astype(np.uint8),
+        subset_size=sizes,
+        subset_member=members,
         leaf_rows=np.zeros(len(values), np.int32),
     )

@@ -77,12 +77,10 @@ class Estimator:
 
     def _categorical(self) -> list[Choice]:
         """From names, positions from 0, or a mask."""
-        chosen, width = (
-            list(() if self.categorical_features is None else self.categorical_features),
-            self.n_features_in_,
-        )
-        if isinstance(self.categorical_features, str):
-            return [self.categorical_features]
+        given = self.categorical_features
+        if isinstance(given, str):  # a frame's own categories are always taken as such
+            return [] if given == "from_dtype" else [given]
+        chosen, width = list(() if given is None else given), self.n_features_in_
         if chosen and all(isinstance(each, bool | np.bool_) for each in chosen):
             if len(chosen) != width:
                 raise ValueError(f"As a mask, categorical_features needs {width} values.")

@@ -22,6 +22,7 @@ from rfcli.analysis.importance import impurity_importance
 from rfcli.api.model import Model, per_target, pick_labels
 from rfcli.data.dataset import Dataset, check_weights
 from rfcli.data.inputs import rows_to_predict
+from rfcli.data.schema import Schema
 from rfcli.model import editing
 from rfcli.model.task import SeveralLabels
 from rfcli.parallel import starts_of
@@ -37,11 +38,11 @@ from rfcli.training.forest.out_of_bag import TREES_PER_CHECK
 from rfcli.training.trained import Trained, Watcher
 from rfcli.training.workers import Workers
 
-Metric = Callable[[Any, Any], float]  # of the truth and the predictions
+type Metric = Callable[[Any, Any], float]  # of the truth and the predictions
 
 _OUT_OF_BAG = "oob_score_", "oob_decision_function_", "oob_prediction_"
 _BUILT_ON_USE = {"estimators_", "estimators_samples_"}
-_OWN = {"weighted_vote": True, "categorical_features": None, "reading": None}
+_OWN = {"weighted_vote": True, "reading": None}
 
 
 class _Run(NamedTuple):
@@ -97,6 +98,7 @@ class _Forest(Estimator):
         trained = self._grow_on(data) if n_grown else self._grow_anew(data)
         for name in *_OUT_OF_BAG, "_estimators":
             vars(self).pop(name, None)
+        self.is_categorical_ = self._categorical_mask(data.schema)
         self.estimator_, options = self.estimator, trained.forest.options
         # scikit-learn's private name for a bag's size, which code written for its forests reads.
         n_drawn = round(options.sample_fraction * np.count_nonzero(data.weight_or_ones))
@@ -104,6 +106,13 @@ class _Forest(Estimator):
         if self.oob_score:
             self._set_oob_score_and_attributes(trained, data)
         return self
+
+    def _categorical_mask(self, schema: Schema) -> NDArray[np.bool_] | None:
+        """For each column of X, of which `reading` may have left some out."""
+        if not (layout := schema.layout):
+            return None
+        names = {feature.name for feature in layout.features if feature.kind == "category"}
+        return np.array([name in names for name in layout.columns]) if names else None
 
     def _grow_anew(self, data: Dataset) -> Trained:
         trained = self._train(data, parameters.options_of(self, data, self._seed()))
@@ -216,7 +225,7 @@ class _Forest(Estimator):
         check_is_fitted(self)
         if "_estimators" not in vars(self):
             given = {name: getattr(self, name) for name in self.estimator_params}
-            template = clone(self.estimator).set_params(**given)
+            template = clone(self.estimator).set_params(**given | {"categorical_features": None})
             self._estimators = tuple(
                 trees.as_estimators(self.model_.forest, self._leaf_facts, template)
             )
@@ -266,7 +275,7 @@ class _Forest(Estimator):
         forest = self._namesake()()
         forest.set_params(**{name: getattr(self, name) for name in forest.get_params()})
         fitted = {k: v for k, v in vars(self).items() if k.endswith("_") and k != "model_"}
-        vars(forest).update(fitted, estimators_=list(self.estimators_))
+        vars(forest).update(fitted, estimators_=list(self.estimators_), is_categorical_=None)
         return forest
 
 
@@ -310,12 +319,12 @@ class RandomForestClassifier(_ForestClassifier, ensemble.RandomForestClassifier)
     """A stand-in for `sklearn.ensemble.RandomForestClassifier`, with all its parameters.
 
     Weights act differently: they do not change the draw of the bags, and a tree's vote counts by
-    the mean weight in its leaf. The further parameters are:
+    the mean weight in its leaf. Text and a frame's categories need no mention in
+    `categorical_features`. The further parameters are:
 
     - `weighted_vote`: False gives every tree the same vote, as scikit-learn does.
     - `calibrate`: fit `predict_proba` to the out-of-bag rows, as `rfcli.train` does.
     - `randomness`: 1 for the best cut, 2 for the best of a grid, and 3 for a random one.
-    - `categorical_features`: names, positions from 0, or a mask. Text needs no mention.
     - `reading`: the keywords of `rfcli.train` on how to read text, such as `date_order`.
     """
 

@@ -25,7 +25,7 @@ _KNOWN = {
     *_AS_THEY_ARE,
     *("n_estimators", "criterion", "max_depth", "max_features", "max_samples", "monotonic_cst"),
     *("min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf", "class_weight"),
-    *("oob_score", "n_jobs", "random_state", "verbose", "warm_start"),
+    *("oob_score", "n_jobs", "random_state", "verbose", "warm_start", "categorical_features"),
 }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.tree._tree import NODE_DTYPE, Tree
+from sklearn.tree._utils import SPLIT_LEAF, SPLIT_NUMERIC
 
 from rfcli.analysis.importance import split_gains
 from rfcli.kernels.marks import IS_SUBSET, LEAF, MISSING_LEFT
@@ -35,14 +36,15 @@ def as_estimators(forest: Forest, facts: LeafFacts, template: Any) -> list[Any]:
     for place in np.unique(forest.trees.feature[forest.trees.flags & IS_SUBSET > 0]):
         if schema.features[place].categories != _TRUTHS:
             raise SubsetSplitError(
-                "scikit-learn's trees cannot hold a split on a subset of categories, as on"
-                f" {quoted(schema.features[place].name)}. Encode such columns before fit, or use"
-                " rfcli.analyze and draw_tree with model_."
+                "What reads scikit-learn's trees may take a split on a subset of categories for a"
+                f" threshold, and this forest has one on {quoted(schema.features[place].name)}."
+                " Encode such columns before fit, or use rfcli.analyze and draw_tree with model_."
             )
     widths = list(map(len, schema.label_classes)) or [len(schema.classes) or 1] * len(
         schema.target_names
     )
     in_use, first_leaf = np.arange(max(widths)) < np.array(widths)[:, None], 0
+    n_categories = np.full(schema.n_features, -1, np.intp)  # its mark for a number
     for trees in forest.trees.groups(_CELLS_PER_GROUP // schema.n_outputs):
         leaves = slice(first_leaf, first_leaf := first_leaf + len(trees.leaf_size))
         nodes, means = _nodes(
@@ -51,7 +53,7 @@ def as_estimators(forest: Forest, facts: LeafFacts, template: Any) -> list[Any]:
         values, starts = np.zeros((len(nodes), *in_use.shape)), starts_of(trees.tree_size)
         values[:, in_use] = means
         for start, end, depth in zip(starts, starts[1:], trees.depths().tolist(), strict=False):
-            tree = Tree(schema.n_features, np.array(widths, np.intp), len(widths))
+            tree = Tree(schema.n_features, np.array(widths, np.intp), len(widths), n_categories)
             state = {"nodes": nodes[start:end], "values": values[start:end]}
             tree.__setstate__(state | {"max_depth": depth, "node_count": int(end - start)})
             found.append(_fitted(template, tree, forest, len(found)))
@@ -63,6 +65,7 @@ def _fitted(template: Any, tree: Any, forest: Forest, number: int) -> Any:
     estimator.random_state = (forest.options.seed * 1_000_003 + number) % 2**31
     estimator.tree_, estimator.max_features_ = tree, forest.options.split_variables
     estimator.n_features_in_, estimator.n_outputs_ = tree.n_features, tree.n_outputs
+    estimator.is_categorical_ = None
     if forest.schema.n_classes:  # a forest's trees know the classes by their places
         classes = [np.arange(count, dtype=np.float64) for count in tree.n_classes]
         estimator.classes_ = classes if tree.n_outputs > 1 else classes[0]
@@ -102,6 +105,7 @@ def _nodes(forest: Forest, trees: Trees, facts: LeafFacts) -> tuple[Any, NDArray
     nodes["n_node_samples"] = trees.sum_upwards(facts.n_distinct.astype(np.float64))
     nodes["weighted_n_node_samples"] = weight
     nodes["missing_go_to_left"] = (trees.flags & MISSING_LEFT > 0) != is_swapped
+    nodes["split_kind"] = np.where(is_leaf, SPLIT_LEAF, SPLIT_NUMERIC)
     return nodes, means
 
 

@@ -25,7 +25,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.skipif(not sklearn.__version__.startswith("1.9."), reason="the list is for 1.9")
+@pytest.mark.skipif(not sklearn.__version__.startswith("1.10."), reason="the list is for 1.10")
 def test_they_pass_but_for_those_listed():
     command = (
         "-m pytest -p swap_forests --pyargs sklearn.ensemble.tests.test_forest --junitxml r.xml"

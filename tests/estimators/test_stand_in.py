@@ -258,6 +258,46 @@ def test_from_sklearn_predicts_the_same_on_every_cut(criterion):
     assert np.hstack(found) == pytest.approx(np.hstack(expected))
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("is_frame", [True, False])
+def test_from_sklearn_follows_splits_on_categories(name, is_frame):
+    random = np.random.default_rng(0)
+    spellings = {
+        "word": np.array(["a", "A", "a ", "NA", "1", "1.0", "é", np.nan], object),
+        "code": [*range(-5, 300 if "Extra" in name else 200), 0.5, np.nan],
+        "flag": [False, True],
+    }
+    x = pd.DataFrame({key: random.choice(values, 900) for key, values in spellings.items()})
+    x = x.assign(u=random.random(900))
+    y, new_rows = random.integers(0, 2, 900), x.assign(u=random.random(900))
+    new_rows.loc[:20, "word"], new_rows.loc[10:30, "code"] = "É", 1000.0
+    if not is_frame:
+        x, new_rows = (rows.iloc[:, 1:].to_numpy(float) for rows in (x, new_rows))
+    forest = getattr(ensemble, name)(5, categorical_features=np.arange(x.shape[1] - 1)).fit(x, y)
+    model = reloaded(rfcli.from_sklearn(forest), "m.rf")
+    answer = "predict_proba" if "Classifier" in name else "predict"
+    assert getattr(model, answer)(new_rows) == pytest.approx(getattr(forest, answer)(new_rows))
+
+
+def test_from_sklearn_refuses_none_as_a_category():
+    x = np.array([["a"], ["b"], [None]] * 5, object)
+    forest = ensemble.RandomForestRegressor(2, categorical_features=[0]).fit(x, np.arange(15))
+    with pytest.raises(rfcli.ModelError, match="takes None for a category"):
+        rfcli.from_sklearn(forest)
+
+
+@pytest.mark.parametrize("chosen", ["from_dtype", ["g"], [1], [False, True]])
+def test_categorical_features_are_those_of_scikit_learn(chosen):
+    x = pd.DataFrame({"u": X[:, 0], "g": np.arange(600) % 7})
+    x = x.astype({"g": "category"}) if chosen == "from_dtype" else x
+    y = np.arange(600) % 7 % 2
+    for kinds in ours, ensemble:
+        stump = kinds.RandomForestClassifier(3, max_depth=1, max_features=None)
+        assert stump.set_params(categorical_features=chosen).fit(x, y).score(x, y) == 1
+        assert stump.is_categorical_.tolist() == [False, True]
+        assert stump.set_params(categorical_features=None).fit(X, y).is_categorical_ is None
+
+
 def test_from_sklearn_takes_only_fitted_forests():
     with pytest.raises(rfcli.ModelError, match="not fitted"):
         rfcli.from_sklearn(ensemble.RandomForestClassifier())
