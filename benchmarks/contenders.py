@@ -160,6 +160,11 @@ def treelite(forest, work, jobs):
 
 def onnx_session(forest, work, jobs):
     import onnxruntime
+    from sklearn import linear_model
+
+    # skl2onnx 1.20 imports two classes that scikit-learn 1.10 no longer has.
+    for name in "PassiveAggressiveClassifier", "PassiveAggressiveRegressor":
+        vars(linear_model).setdefault(name, type(name, (), {}))
     from skl2onnx import to_onnx
     from skl2onnx.common.data_types import FloatTensorType
 

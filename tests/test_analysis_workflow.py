@@ -313,7 +313,9 @@ def test_opencvs_file_carries_the_error_and_on_request_the_importances():
     run("rf-model", "convert", "m.rf", "m.yml", "--importance", "t.csv")
     theirs = cv2.ml.RTrees_load("m.yml")
     shares = theirs.getVarImportance().ravel()
-    assert theirs.getOOBError() == pytest.approx(error) == rfcli.load("m.yml").oob_error
+    stored = cv2.FileStorage("m.yml", cv2.FILE_STORAGE_READ)
+    their_error = stored.getFirstTopLevelNode().getNode("oob_error").real()
+    assert their_error == pytest.approx(error) == rfcli.load("m.yml").oob_error
     assert (shares.sum(), shares.argmin()) == (pytest.approx(1), 2)
     shown = run("rf-model", "info", "m.yml").stdout
     assert f"out-of-bag error rate: {error:.4g}" in shown

@@ -90,8 +90,10 @@ class Estimator:
     def _column(self, chosen: Any, parameter: str) -> Choice:
         """From a name, or a position from 0. Positions from the end are no column's name."""
         width = self.n_features_in_
-        if not (isinstance(chosen, str) or -width <= chosen < width):
-            raise ValueError(f"{parameter} has a position outside 0 to {width - 1}.")
+        if not (isinstance(chosen, str) or chosen in range(-width, width)):
+            raise ValueError(
+                f"{parameter} takes names, or positions from 0 to {width - 1}, not {chosen}."
+            )
         return chosen if isinstance(chosen, str) else int(chosen) % width - width
 
     def _checked(self, X: Any, reset: bool = False) -> Any:

@@ -8,9 +8,8 @@ import onnxruntime
 import pandas as pd
 import pytest
 import shap
-import skl2onnx
 from scipy import sparse
-from sklearn import datasets, ensemble, tree
+from sklearn import datasets, ensemble, linear_model, tree
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
@@ -165,7 +164,12 @@ def test_each_node_describes_the_rows_of_its_bag(criterion):
     assert own.feature_importances_ == pytest.approx(forest.feature_importances_)
 
 
-def test_trees_are_drawn_and_exported():
+def test_trees_are_drawn_and_exported(monkeypatch):
+    # skl2onnx 1.20 imports two classes that scikit-learn 1.10 no longer has.
+    for name in "PassiveAggressiveClassifier", "PassiveAggressiveRegressor":
+        monkeypatch.setattr(linear_model, name, type(name, (), {}), raising=False)
+    import skl2onnx
+
     x = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
     forest = pickle.loads(pickle.dumps(ours.ExtraTreesClassifier(5, max_depth=3).fit(x, Y)))
     assert np.mean([each.predict_proba(x) for each in forest], axis=0) == pytest.approx(
@@ -182,7 +186,7 @@ def test_trees_are_drawn_and_exported():
 def test_what_those_trees_cannot_hold_is_named():
     frame = mixed_frame()
     forest = ours.RandomForestRegressor(3).fit(frame[["colour"]], frame["score"])
-    with pytest.raises(ValueError, match="subset of categories, as on 'colour'"):
+    with pytest.raises(ValueError, match="subset of categories .* on 'colour'"):
         forest[0]
     assert len(forest) == 3
     with pytest.raises(AttributeError, match="is a copy"):
@@ -296,6 +300,11 @@ def test_categorical_features_are_those_of_scikit_learn(chosen):
         assert stump.set_params(categorical_features=chosen).fit(x, y).score(x, y) == 1
         assert stump.is_categorical_.tolist() == [False, True]
         assert stump.set_params(categorical_features=None).fit(X, y).is_categorical_ is None
+
+
+def test_a_position_is_a_whole_number():
+    with pytest.raises(ValueError, match="takes names, or positions from 0 to 7"):
+        ours.RandomForestClassifier(categorical_features=[1.5]).fit(X, Y)
 
 
 def test_from_sklearn_takes_only_fitted_forests():
