@@ -47,7 +47,9 @@ boost-demo: $(VENV)/plot-installed
 
 PARALLEL := --numprocesses auto --maxprocesses 4
 
+# The tests start hundreds of commands, which need the bytecode even where Python writes none.
 test: $(VENV)/dev-installed
+	$(BIN)/python -m compileall -q rfcli
 	$(BIN)/python -m pytest $(PARALLEL)
 
 # An environment of its own, in which each >= of pyproject.toml is an ==.

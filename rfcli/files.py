@@ -136,13 +136,12 @@ class TextInput:
 def check_output(
     path: PathLike,
     inputs: Iterable[PathLike | None] = (),
-    holds_rows: bool = False,
-    own_word: bytes = b"",
+    holds: Literal["predictions", "rows"] | None = None,
 ) -> None:
     """Refuse now an output that could not be written after the work, or would destroy a file.
 
-    An output that `holds_rows` of text or data replaces no model, and any other output no table.
-    With a word that such an output always has, it replaces no table without that word either.
+    An output that `holds` rows of text or data replaces no model, and any other output no table.
+    Predictions replace no table but earlier predictions.
     """
     with _writing(path):
         if _is_stream(path):
@@ -154,8 +153,10 @@ def check_output(
             if any(os.path.samestat(target.stat(), other) for other in _statuses(inputs)):
                 raise RfcliError(f"{path}: that is also an input. Choose another output name.")
             content = _content_of(target)
-            is_foreign = content == "a table" and own_word and not _has_word(target, own_word)
-            if is_foreign or content == ("a model" if holds_rows else "a table"):
+            is_foreign = (
+                holds == "predictions" and content == "a table" and not _is_predictions(target)
+            )
+            if is_foreign or content == ("a model" if holds else "a table"):
                 raise RfcliError(
                     f"{path} holds {content}, which this would replace. Choose another output name,"
                     " or remove that file first."
@@ -172,12 +173,24 @@ def _statuses(inputs: Iterable[PathLike | None]) -> Iterator[os.stat_result]:
             yield os.fstat(0) if file == "-" else Path(split_tree(file)[0]).stat()
 
 
-def _has_word(file: Path, word: bytes) -> bool:
-    """Near its start or its end, where formats keep their columns' names."""
-    with file.open("rb") as stream:
+def _is_predictions(table: Path) -> bool:
+    """Whether its columns have the names that rfcli gives to predictions."""
+    with table.open("rb") as stream:
         start = stream.read(1 << 22)
-        stream.seek(max(0, file.stat().st_size - (1 << 22)))
-        return word in start or word in stream.read()
+    kind = TABLE_SIGNATURES.get(start[:4]) or TABLE_SIGNATURES.get(start[:5])
+    if kind == "root":
+        return b"\x05TTree\x0bpredictions" in start  # a key: its class and name, with their sizes
+    if kind == "parquet":
+        import pyarrow.parquet
+
+        try:
+            names = pyarrow.parquet.read_schema(table).names
+        except pyarrow.ArrowException:
+            return False
+    else:
+        names = re.split('[,\t"\r]', start.partition(b"\n")[0].decode(errors="replace"))
+    has_several = sum(name.startswith("prediction_") for name in names) > 1
+    return has_several or any(n == "prediction" or n.endswith("(predicted)") for n in names)
 
 
 def _content_of(file: Path) -> Literal["a model", "a table"] | None:

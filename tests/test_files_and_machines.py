@@ -45,6 +45,14 @@ def test_an_output_replaces_neither_data_nor_a_model_by_mistake(line):
     assert [Path(name).read_bytes() for name in ("v.csv", "other")] == before
 
 
+def test_the_originals_two_columns_are_text_and_may_be_replaced():
+    rfcli.train(write_table("v,y", "1,a", "2,b"), trees=1).save("m")
+    assert "text with tabs" in shell("rf_test -c m -d t.csv -o o.parquet").stderr
+    assert shell("rf_test -c m -d t.csv -o o.csv").returncode == 0
+    run("rf-test", "--in-sample", "-c", "m", "-d", "t.csv", "-o", "o.csv")
+    assert Path("o.csv").read_text().startswith("row,truth,prediction")
+
+
 @pytest.mark.parametrize("name", ["m.rf", "m.xml", "m.txt", "m.yml", "m.onnx", "m.c"])
 def test_save_writes_what_convert_writes_and_may_replace_it(name):
     model = rfcli.train(PENGUINS, trees=2, voting="hard")

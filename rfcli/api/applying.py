@@ -113,6 +113,6 @@ def predict_table(
 
     if not isinstance(output, str | os.PathLike):
         return write_to(output, None)
-    check_output(output, file_names(data), holds_rows=True, own_word=b"prediction")
+    check_output(output, file_names(data), holds="predictions")
     with write_whole(output) as stream:
         return write_to(stream, str(output))

@@ -251,7 +251,7 @@ def _check_folds(cv: Any, predictions: PathLike | None, data: Any, is_excluded: 
 
         table_format(str(predictions))
         inputs = file_names(data) if isinstance(data, FILE_TYPES) else []
-        check_output(predictions, inputs, holds_rows=True, own_word=b"prediction")
+        check_output(predictions, inputs, holds="predictions")
     return int(Setting("", "", least=2, most=MOST_FOLDS, negative="refused").check(cv, "cv"))
 
 

@@ -111,7 +111,7 @@ def tree(
     from rfcli.files import check_output, write_whole
 
     if output:
-        check_output(output, [path, model], holds_rows=True)
+        check_output(output, [path, model], holds="rows")
     forest, _ = _load(path, model)
     from rfcli import api
 

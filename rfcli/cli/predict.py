@@ -58,7 +58,7 @@ def command(
     from rfcli.files import check_output
 
     if output := None if output == "-" else output:
-        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=b"prediction")
+        check_output(output, [model, *file_names(data)], holds="predictions")
     loaded = api.load(model, **common.take_rules(values))
     with contextlib.nullcontext(output) if output else common.standard_output() as target:
         api.predict_table(loaded, data, target, **values)

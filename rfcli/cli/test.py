@@ -10,7 +10,8 @@ from rfcli.errors import DataError, RfcliError
 from rfcli.settings.options import Backend, MetricName, TaskName
 from rfcli.settings.reading import file_names
 
-_TABLE_ENDINGS = ".csv", ".tsv", ".parquet", ".pq", ".root", ".xlsx"
+_BINARY_ENDINGS = ".parquet", ".pq", ".root", ".xlsx"
+_TABLE_ENDINGS = ".csv", ".tsv", *_BINARY_ENDINGS
 
 
 class _Gate(NamedTuple):
@@ -114,9 +115,10 @@ def command(
         from rfcli.tables.writers import table_format
 
         table_format(output)
+    elif output and output.lower().endswith(_BINARY_ENDINGS):
+        raise click.UsageError("-o writes text with tabs here. For other formats, use rf-test.")
     if output:
-        own_word = b"prediction" if as_table else b"(predicted)"
-        check_output(output, [model, *file_names(data)], holds_rows=True, own_word=own_word)
+        check_output(output, [model, *file_names(data)], holds="predictions")
     loaded = api.load(model, **common.take_rules(values))
     schema = loaded.forest.schema
     if task and task != schema.task:

@@ -116,7 +116,7 @@ def command(
     if predictions := settings["cv_predictions"]:
         if output and Path(output).resolve() == Path(predictions).resolve():
             raise click.UsageError("The model and --cv-predictions need files of their own.")
-        check_output(predictions, [config, *file_names(validation)], holds_rows=True)
+        check_output(predictions, [config, *file_names(validation)], holds="rows")
     run = Run(count_jobs(jobs), backend, scheduler, partitioned, share_rows, scratch)
     values = {"task": task, "config": config, "tmva_options": tmva_options, **settings}
     with ConsoleProgress(output, bool(config), as_json, quiet) as progress:

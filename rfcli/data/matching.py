@@ -154,7 +154,13 @@ class Matcher:
 
     def _unless_ignored(self, table: Table, names: Sequence[str]) -> list[str]:
         ignored = {table.names.all[place] for place in table.names.present(self.reading.ignore)}
-        return [name for name in names if name not in ignored]
+        kept = [name for name in names if name not in ignored]
+        uses = table.derivation.uses if table.derivation else {}
+        for name in kept:
+            if used := ignored.intersection(uses.get(name, ())):
+                still = f"{quoted(name)} still uses {quoted(min(used))}. To do without it, pass "
+                self._note(table, [Remark(still, Option("ignore", name), ".")])
+        return kept
 
     def _dataset(self, x: Table | Matrix, roles: Roles) -> Dataset:
         model, target_table = self._model, roles.targets[0].table

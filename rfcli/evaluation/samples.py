@@ -79,8 +79,8 @@ def find_parts(forest: Forest, data: Dataset, jobs: int, holdout: float | None =
         if trained_on.partition(" ")[0] == found.partition(" ")[0]:
             raise DataError(
                 f"These are the {len(data.y)} rows that the model was trained on, but in another"
-                " order or with other labels, weights, groups or times. Give them as they were, or"
-                " give test data. ",
+                " order or with other labels, weights, groups or times. Give them as they were,"
+                " with none of those columns ignored, or give test data. ",
                 *_IN_SAMPLE,
             )
         if holdout:

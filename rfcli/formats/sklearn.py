@@ -42,8 +42,10 @@ def convert(estimator: Any) -> Forest:
         )
     if not getattr(estimator, "estimators_", None):
         raise ModelError(f"The {type(estimator).__name__} is not fitted.")
-    schema, first = _schema(estimator), estimator.estimators_[0]
+    categories, first = _categories(estimator), estimator.estimators_[0]
+    schema = _schema(estimator, _layout(estimator, categories))
     n_categories = np.array([len(each.categories) for each in schema.features])
+    n_codes = np.array([len(categories.get(place, ())) for place in range(schema.n_features)])
     sklearn_trees = [each.tree_ for each in estimator.estimators_]
     if (
         sum(n_categories[t.feature[t.split_kind > _NUMERIC]].sum() for t in sklearn_trees)
@@ -53,7 +55,7 @@ def convert(estimator: Any) -> Forest:
             "The forest has too many splits on too many categories to list their subsets. Train it"
             " again with rfcli.sklearn."
         )
-    trees = Trees.join([_read_tree(tree, schema, n_categories) for tree in sklearn_trees])
+    trees = Trees.join([_read_tree(tree, schema, n_categories, n_codes) for tree in sklearn_trees])
     settings = {
         "trees": len(trees),
         "max_depth": estimator.max_depth or 2**31 - 1,
@@ -71,8 +73,8 @@ def convert(estimator: Any) -> Forest:
     return forest
 
 
-def _schema(estimator: Any) -> Schema:
-    n_features, layout = estimator.n_features_in_, _layout(estimator)
+def _schema(estimator: Any, layout: Layout | None) -> Schema:
+    n_features = estimator.n_features_in_
     if not hasattr(estimator, "classes_"):
         return Schema(n_features, (), estimator.n_outputs_, layout)
     if estimator.n_outputs_ == 1:
@@ -81,39 +83,47 @@ def _schema(estimator: Any) -> Schema:
     return Schema(n_features, (), sum(map(len, label_classes)), layout, label_classes)
 
 
-def _layout(estimator: Any) -> Layout | None:
-    given = tuple(getattr(estimator, "feature_names_in_", ()))
-    features = list(map(Feature, given or numbered("x", estimator.n_features_in_)))
+def _categories(estimator: Any) -> dict[int, list[Any]]:
+    """By the feature's place, in the order of their codes."""
     # rfcli's own estimators have no encoder. Their `estimators_` read bools as numbers.
-    if encoder := getattr(estimator, "_categorical_encoder", None):
-        places = np.flatnonzero(estimator.is_categorical_)
-        for place, values in zip(places, encoder.categories_, strict=True):
-            features[place] = _categorical(features[place].name, values.tolist())
-    elif not given:
+    if not (encoder := getattr(estimator, "_categorical_encoder", None)):
+        return {}
+    places = np.flatnonzero(estimator.is_categorical_).tolist()
+    # NaN, which stands for missing values, comes last and has no code.
+    known = ([each for each in own.tolist() if each == each] for own in encoder.categories_)
+    return dict(zip(places, known, strict=True))
+
+
+def _layout(estimator: Any, categories: dict[int, list[Any]]) -> Layout | None:
+    given = tuple(getattr(estimator, "feature_names_in_", ()))
+    if not (given or categories):
         return None
+    names = given or numbered("x", estimator.n_features_in_)
+    features = tuple(_feature(name, categories.get(place, [])) for place, name in enumerate(names))
     # scikit-learn takes any other spelling for a missing value.
-    return Layout(
-        tuple(features), is_named=bool(given), columns=given, exact_spelling=bool(encoder)
-    )
+    return Layout(features, is_named=bool(given), columns=given, exact_spelling=bool(categories))
 
 
-def _categorical(name: str, values: list[Any]) -> Feature:
-    if None in values:
+def _feature(name: str, categories: list[Any]) -> Feature:
+    if None in categories:
         raise ModelError(
             f"The forest takes None for a category of {quoted(name)}, and rfcli for a missing"
             " value. Replace it by NaN or by a word, and fit again."
         )
-    # NaN, which stands for missing values, comes last and has no code.
-    return Feature(name, "category", tuple(label_text(each) for each in values if each == each))
+    if set(categories) <= {0, 1}:  # to scikit-learn True is 1, so each is listed in both spellings
+        categories = [*map(int, categories), *map(bool, categories)]
+    words = tuple(map(label_text, categories))
+    return Feature(name, "category", words) if words else Feature(name)
 
 
 def _subsets(
-    splits: Any, n_categories: NDArray[Any]
+    splits: Any, n_categories: NDArray[Any], n_codes: NDArray[Any]
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """For these records of nodes, how many categories each sends left, and which."""
     counts = n_categories[splits["feature"]]
     owner = np.repeat(np.arange(len(splits)), counts)
-    code = (np.arange(len(owner)) - starts_of(counts)[owner]).astype(np.uint32)
+    category = np.arange(len(owner)) - starts_of(counts)[owner]
+    code = (category % n_codes[splits["feature"]][owner]).astype(np.uint32)  # of either spelling
     words = splits["left_cat_bitset"]
     # Extra-Trees keep a seed in place of the bits, and go by the lowbias32 hash (Wellons, 2018).
     mixed = words[owner, 0] ^ code
@@ -122,10 +132,12 @@ def _subsets(
     listed = words[owner, code // 32 % words.shape[1]] >> code % 32
     is_left = np.where(splits["split_kind"][owner] == _HASHED, mixed, listed) & 1 > 0
     sizes = np.bincount(owner[is_left], minlength=len(splits))
-    return sizes.astype(np.int32), code[is_left].astype(np.int32)
+    return sizes.astype(np.int32), category[is_left].astype(np.int32)
 
 
-def _read_tree(tree: Any, schema: Schema, n_categories: NDArray[Any]) -> Trees:
+def _read_tree(
+    tree: Any, schema: Schema, n_categories: NDArray[Any], n_codes: NDArray[Any]
+) -> Trees:
     nodes = in_level_order(np.column_stack([tree.children_left, tree.children_right]))
     is_leaf = tree.children_left[nodes] < 0
     # `value` is (nodes, columns of y, the most classes that one has).
@@ -139,7 +151,7 @@ def _read_tree(tree: Any, schema: Schema, n_categories: NDArray[Any]) -> Trees:
     widened = widen_thresholds(float32_floor(threshold).astype(np.float64))
     threshold = np.where(threshold >= FLOAT32_MAX, np.finfo(np.float64).max, widened)
     is_subset = tree.split_kind[nodes] > _NUMERIC
-    sizes, members = _subsets(tree.__getstate__()["nodes"][nodes[is_subset]], n_categories)
+    sizes, members = _subsets(tree.__getstate__()["nodes"][nodes[is_subset]], n_categories, n_codes)
     is_missing_left = (tree.missing_go_to_left[nodes] > 0) & ~is_leaf
     return Trees(
         tree_size=np.array([len(nodes)], np.int32),

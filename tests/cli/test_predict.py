@@ -137,6 +137,30 @@ def test_rf_test_can_ignore_the_models_weight():
         for words in (["t.csv"], ["t.csv", "--ignore", "w"], ["plain.csv"])
     )
     assert weighted != ignored == plain
+    run("rf-train", "-d", "t.csv", "--target", "score", "--weight", "w*2", "--trees", 5, "-o", "m")
+    tested = "rf-test", "-c", "m", "--in-sample", "-d", "t.csv", "--ignore"
+    assert "'w*2' still uses 'w'" in run(*tested, "w").stderr
+    assert run_json(*tested, "w*2")["mse"] == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.tsv", "o.parquet", "o.root"])
+@pytest.mark.parametrize("target", ["score", "score,size"])
+def test_predictions_replace_only_predictions(name, target):
+    FRAME.dropna().to_csv("t.csv", index=False)
+    run("rf-train", "-d", "t.csv", "--target", target, "--trees", 2, "-o", "m")
+    commands = ["rf-test", "--in-sample"], ["rf-predict"]
+    for command in commands * 2:
+        run(*command, "-c", "m", "-d", "t.csv", "-o", name)
+    notes = pd.DataFrame({"prediction_date": [1, 2], "note": ["prediction", "predictions"]})
+    if name == "o.root":
+        with uproot.recreate(name) as file:
+            file.mktree("events", {"prediction_date": np.arange(2)})
+    else:
+        notes.to_parquet(name) if name == "o.parquet" else notes.to_csv(name)
+    for command in commands:
+        assert (
+            "holds a table" in run(*command, "-c", "m", "-d", "t.csv", "-o", name, status=1).stderr
+        )
 
 
 def test_arrays_that_cannot_be_kept_are_named():

@@ -186,7 +186,7 @@ def test_trees_are_drawn_and_exported(monkeypatch):
 def test_what_those_trees_cannot_hold_is_named():
     frame = mixed_frame()
     forest = ours.RandomForestRegressor(3).fit(frame[["colour"]], frame["score"])
-    with pytest.raises(ValueError, match="subset of categories .* on 'colour'"):
+    with pytest.raises(ValueError, match=r"subset of categories .* on 'colour'"):
         forest[0]
     assert len(forest) == 3
     with pytest.raises(AttributeError, match="is a copy"):
@@ -281,6 +281,16 @@ def test_from_sklearn_follows_splits_on_categories(name, is_frame):
     model = reloaded(rfcli.from_sklearn(forest), "m.rf")
     answer = "predict_proba" if "Classifier" in name else "predict"
     assert getattr(model, answer)(new_rows) == pytest.approx(getattr(forest, answer)(new_rows))
+
+
+@pytest.mark.parametrize("fitted_as", ["bool", "boolean", "category", "float"])
+def test_from_sklearn_takes_true_for_one_and_a_column_without_values(fitted_as):
+    y = np.arange(40) % 2
+    x = pd.DataFrame({"flag": y > 0, "empty": np.nan})
+    forest = ensemble.RandomForestClassifier(5, categorical_features=[0, 1])
+    model = reloaded(rfcli.from_sklearn(forest.fit(x.astype({"flag": fitted_as}), y)), "m.rf")
+    for given_as in "bool", "float":
+        assert np.array_equal(model.predict(x.astype({"flag": given_as})), y)
 
 
 def test_from_sklearn_refuses_none_as_a_category():

@@ -28,6 +28,7 @@ def saved(model, name):
 
 
 def load(content):
+    Path("damaged").unlink(missing_ok=True)  # writing over a file waits for the disk
     Path("damaged").write_bytes(content)
     return rfcli.load("damaged")
 

@@ -24,7 +24,7 @@ def check_outputs(output: str | None, plot: str | None, inputs: list[Any]) -> No
         from rfcli.tables.writers import table_format
 
         table_format(output)
-        check_output(output, inputs, holds_rows=True)
+        check_output(output, inputs, holds="rows")
     if plot and plot == output:
         raise OptionError(f"{plot} cannot be both the table and the plot.")
     if plot:
