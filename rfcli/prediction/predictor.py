@@ -31,7 +31,7 @@ from rfcli.tables.matrix import Matrix, SparseMatrix, dense
 _BLOCK_BYTES = 1 << 20
 _BLOCK_PER_TREE_BYTE = 4
 _LEAST_BLOCK_ROWS = 16
-_CACHED_TREE_NODES, _CACHED_FOREST_NODES = 20_000, 1_000_000
+_CACHED_TREE_NODES, _CACHED_FOREST_NODES = 60_000, 1_000_000
 _FEW_ROWS = 16
 _FEW_CELLS = 4096
 # Rows times trees below which a second thread costs more than it saves.
@@ -271,7 +271,7 @@ def new_walkers(packed: PackedTrees, n_rows: int, has_missing: bool = False) -> 
     first_stride = tree_size.bit_length() - 3
     # A tree stays in the cache if it is small, and is there already or has rows enough to fetch it.
     misses_cache = tree_size > _CACHED_TREE_NODES or (
-        n_nodes > _CACHED_FOREST_NODES and n_rows < tree_size
+        n_nodes > _CACHED_FOREST_NODES and 4 * n_rows < tree_size
     )
     if misses_cache:  # only the levels that several rows share are quick
         first_stride = min(first_stride - 2, n_rows.bit_length() + 1)

@@ -75,16 +75,19 @@ def _walk(walkers: Walkers, x: Floats, n: int, has_categories: bool) -> None:
                 still_moving += nodes[2 * places[lane] + 1] != 0
         n, stride = still_moving, 0 if walkers.misses_cache else STRIDE
     # One step for each walker in turn. Its next node arrives while all the others take theirs.
+    # Those that have arrived leave in a pass of their own, so that no store waits for a node.
     while n:
+        for _ in range(STRIDE):
+            for place in range(n):
+                walker, own = moving[place], moving[place:]
+                row_keys = keys[row_of[walker] * width :]
+                node = _step(walkers, x, nodes, at[walker], row_keys, own, slots, has_categories)
+                prefetch(nodes, 2 * node)
+                at[walker] = node
         still_moving = 0
         for place in range(n):
-            walker = moving[place]
-            node, row_keys = at[walker], keys[row_of[walker] * width :]
-            is_inner = nodes[2 * node + 1] != 0
-            node = _step(walkers, x, nodes, node, row_keys, moving[place:], slots, has_categories)
-            prefetch(nodes, 2 * node)
-            at[walker], moving[still_moving] = node, walker
-            still_moving += is_inner
+            moving[still_moving] = walker = moving[place]
+            still_moving += nodes[2 * at[walker] + 1] != 0
         n = still_moving
 
 
