@@ -11,11 +11,13 @@ from rfcli.kernels.binning import EDGE_STRIDE
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.kernels.prediction import coded
 from rfcli.kernels.runtime.buffers import codes, floats, singles_or_doubles
+from rfcli.kernels.runtime.targets import has_avx512
 from rfcli.model.trees import Trees
 from rfcli.parallel import per_thread, starts_of
 
 # Rough costs for one row, in cycles.
-_PER_TABLE, _PER_COLUMN, _PER_TEST, _PER_PIECE, _PER_STEP_OF_WALK = 5, 0.03, 0.02, 1, 4
+_PER_TABLE, _PER_COLUMN, _PER_PIECE, _PER_STEP_OF_WALK = 5, 0.03, 1, 4
+_PER_TEST, _PER_TEST_WITH_AVX512 = 0.08, 0.02
 
 
 def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | None:
@@ -40,7 +42,8 @@ def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | Non
     n_pieces = np.where(n_leaves > coded.MOST_LABELS, -(-n_leaves // coded.PIECE_LEAVES), 1)
     subset_tests = np.minimum(trees.subset_size + 1, widths[trees.feature[is_subset]])
     n_tests = len(splits) + int(subset_tests.sum())
-    cost = _PER_TABLE * n_tables + _PER_COLUMN * first_column[-1] + _PER_TEST * n_tests
+    per_test = _PER_TEST_WITH_AVX512 if has_avx512() else _PER_TEST
+    cost = _PER_TABLE * n_tables + _PER_COLUMN * first_column[-1] + per_test * n_tests
     if cost + _PER_PIECE * n_pieces.sum() > _PER_STEP_OF_WALK * (
         (depths + 2).sum() + schema.n_features
     ):
@@ -60,6 +63,7 @@ def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | Non
         first_column=first_column.astype(np.int32),
         n_categories=n_categories,
         n_columns=int(first_column[-1]),
+        has_avx512=has_avx512(),
         piece_output=np.empty(n_pieces.sum(), np.int32),
         test_start=np.zeros(n_pieces.sum() + 1, np.int64),
         value_start=np.zeros(n_pieces.sum() + 1, np.int64),

@@ -20,6 +20,7 @@ from rfcli.kernels.runtime.lanes import load, store, take, where
 from rfcli.kernels.runtime.memory import Bytes, Floats, Ints, Longs, Singles, Struct
 
 STRIP = 512  # rows
+_NARROW_STRIP = 128  # rows whose labels stay in the registers without AVX-512
 EDGES_PER_COLUMN, MOST_LABELS, MOST_DEPTH = 254, 256, 32
 PIECE_LEAVES = MOST_LABELS - 2 * MOST_DEPTH  # the paths to them take the other labels
 _MISSING = 255
@@ -39,6 +40,7 @@ class CodedTrees(Struct):
     first_column: Ints  # per feature, if it is categorical
     n_categories: Ints  # per feature; the one after the last stands for missing
     n_columns: int
+    has_avx512: bool
     # Per piece
     n_pieces: int = 0
     piece_output: Ints
@@ -183,6 +185,17 @@ def _write_columns(coded: CodedTrees, x: Any, n_rows: int, columns: Bytes) -> No
             codes[STRIP * (category >> 3) + row] = 1 << (category & 7)
 
 
+@inline
+def _label_rows(coded: CodedTrees, piece: int, columns: Bytes, found: Bytes, n_rows: int) -> None:
+    tests, test_column = coded.tests, coded.test_column
+    labels = load(found, 0, n_rows) & 0
+    for place in range(coded.test_start[piece], coded.test_start[piece + 1]):
+        test, codes = tests[TEST_SIZE * place :], load(columns, STRIP * test_column[place], n_rows)
+        moves = (codes & test[_MASK] > test[_LIMIT]) & (labels == test[_OLD_LABEL])
+        labels = where(moves, test[_NEW_LABEL], labels)
+    store(found, 0, labels)
+
+
 @kernel
 def add_pieces(
     coded: CodedTrees,
@@ -195,7 +208,7 @@ def add_pieces(
     totals: Floats,
 ) -> None:
     """Add each row's leaves to its sums, in the order of the trees. The last two are scratch."""
-    n_outputs, tests, test_column = coded.n_outputs, coded.tests, coded.test_column
+    n_outputs = coded.n_outputs
     found = columns[STRIP * coded.n_columns :]
     for first in range(0, n_rows, STRIP):
         size, own_sums = min(STRIP, n_rows - first), sums[first * n_outputs :]
@@ -207,15 +220,11 @@ def add_pieces(
             for row in range(size):
                 totals[STRIP * output + row] = own_sums[row * n_outputs + output]
         for piece in range(coded.n_pieces):
-            labels = load(found, 0, STRIP) & 0
-            for place in range(coded.test_start[piece], coded.test_start[piece + 1]):
-                test, codes = (
-                    tests[TEST_SIZE * place :],
-                    load(columns, STRIP * test_column[place], STRIP),
-                )
-                moves = (codes & test[_MASK] > test[_LIMIT]) & (labels == test[_OLD_LABEL])
-                labels = where(moves, test[_NEW_LABEL], labels)
-            store(found, 0, labels)
+            if coded.has_avx512:
+                _label_rows(coded, piece, columns, found, STRIP)
+            else:
+                for row in range(0, STRIP, _NARROW_STRIP):
+                    _label_rows(coded, piece, columns[row:], found[row:], _NARROW_STRIP)
             values, total = (
                 coded.values[coded.value_start[piece] :],
                 totals[STRIP * coded.piece_output[piece] :],

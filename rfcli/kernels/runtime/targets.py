@@ -49,6 +49,10 @@ def usable_targets() -> list[Target]:
     return [Target(triple, cpu) for cpu in cpus]
 
 
+def has_avx512() -> bool:
+    return usable_targets()[0].cpu == "x86-64-v4"
+
+
 def shipped_targets() -> list[Target]:
     """Those of a wheel that is built on this machine, the plainest first."""
     triple = _own_triple()
