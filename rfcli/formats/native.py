@@ -24,8 +24,7 @@ _INDEX_BITS = np.uint64(0xFFFF)
 _UINT32 = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
 _ZLIB_START, _LAST_DEFLATE_BLOCK = b"\x78\x01", b"\x03\x00"  # RFC 1950 and 1951
-# The share of a plane's bytes that differ from the one before.
-_CHANGES_OF_RUNS, _CHANGES_OF_NOISE = 0.1, 0.99
+_CHANGES_OF_RUNS = 0.5  # the share of a plane's bytes that differ from the one before
 # The other arrays hold int32. All whole numbers are stored as that.
 _TYPES = {"threshold": float, "leaf_weight": float, "entry_value": float, "flags": np.uint8}
 _N_ARRAYS = {1: 7, 2: 10, 3: 10, 4: 11, 5: 11, 6: 11}  # by format version
@@ -107,7 +106,7 @@ def _deflate(planes: list[NDArray[np.uint8]]) -> bytes:
         changes = np.count_nonzero(plane[1:] != plane[:-1]) / len(plane)
         # A search for repeats is slow and finds little here, and one for runs pays only on runs.
         deflater = zlib_ng.compressobj(
-            level=int(changes < _CHANGES_OF_NOISE),
+            level=1,
             wbits=-zlib_ng.MAX_WBITS,
             strategy=zlib_ng.Z_RLE if changes < _CHANGES_OF_RUNS else zlib_ng.Z_HUFFMAN_ONLY,
         )
