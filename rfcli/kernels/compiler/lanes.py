@@ -227,7 +227,17 @@ def _emit_to_floats(context: Any, builder: Any, signature: Any, lanes: Any) -> A
     vector = context.get_value_type(signature.return_type)
     if lanes.type == vector:
         return lanes
-    return builder.fpext(lanes, vector) if _is_float(lanes) else builder.sitofp(lanes, vector)
+    if _is_float(lanes):
+        return builder.fpext(lanes, vector)
+    if lanes.type.element.width < 64:
+        return builder.sitofp(lanes, vector)
+    # Without AVX-512, LLVM converts signed int64 lane by lane, but unsigned ones all at once.
+    is_negative = builder.icmp_signed("<", lanes, lanes.type(None))
+    sizes = builder.uitofp(
+        builder.select(is_negative, builder.sub(lanes.type(None), lanes), lanes), vector
+    )
+    signs = builder.and_(lanes, lanes.type([WORD(-(2**63))] * vector.count))
+    return builder.bitcast(builder.or_(builder.bitcast(sizes, lanes.type), signs), vector)
 
 
 @operation(declared.to_ints, lambda lanes: LanesType(types.int32, lanes.count), LanesType)
