@@ -33,6 +33,7 @@ def train():
     options = f"Silent:!DrawProgressBar:AnalysisType={job['task']}"
     if "split" in job:
         options += f":ModelPersistence:NumFolds=2:SplitType=Deterministic:SplitExpr={job['split']}"
+        ROOT.SetOwnership(loader, False)  # CrossValidation deletes it
         folds = TMVA.CrossValidation("job", loader, options)
         folds.BookMethod("BDT", "bdt", job["options"])
         clock = ROOT.TStopwatch()
