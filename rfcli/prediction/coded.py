@@ -11,7 +11,6 @@ from rfcli.kernels.binning import EDGE_STRIDE
 from rfcli.kernels.marks import IS_SUBSET, LEAF
 from rfcli.kernels.prediction import coded
 from rfcli.kernels.runtime.buffers import codes, floats, singles_or_doubles
-from rfcli.kernels.runtime.targets import has_avx512
 from rfcli.model.trees import Trees
 from rfcli.parallel import per_thread, starts_of
 
@@ -22,6 +21,9 @@ _PER_TEST, _PER_TEST_WITH_AVX512 = 0.08, 0.02
 
 def pack(trees: Trees, schema: Schema, n_outputs: int) -> coded.CodedTrees | None:
     """Each leaf must have one entry, and all of a tree's must be for the same output."""
+    # This loads LLVM, which a command that runs no kernel must not wait for.
+    from rfcli.kernels.runtime.targets import has_avx512
+
     depths, n_leaves = trees.depths(), trees.leaves_per_tree()
     if depths.max() > coded.MOST_DEPTH:
         return None

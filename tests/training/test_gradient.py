@@ -162,7 +162,7 @@ def test_training_and_prediction_send_rows_the_same_way(n_towns, search):
 def test_a_row_gets_the_same_answer_alone_and_in_a_large_batch(
     depth, loss, cuts, avx512, monkeypatch
 ):
-    monkeypatch.setattr("rfcli.prediction.coded.has_avx512", lambda: avx512)
+    monkeypatch.setattr("rfcli.kernels.runtime.targets.has_avx512", lambda: avx512)
     x, y = sample(loss, 3000, 3)
     x[:, 1] = np.where(x[:, 0] > 0, 40, 0) + np.arange(3000) % 37
     x[::11, 0], x[::13, 1] = np.nan, np.nan
